@@ -4,6 +4,7 @@ import { availableParallelism } from "node:os";
 import { benchAddressing } from "./addressing.ts";
 import { benchAws } from "./aws.ts";
 import { withPacketRig } from "./packet-rig.ts";
+import { benchPods } from "./pods.ts";
 import { benchReaction } from "./reaction.ts";
 import { isMet, type Result, render } from "./results.ts";
 import { withRig } from "./rig.ts";
@@ -18,6 +19,7 @@ const BENCHMARKS = new Map<string, () => Promise<Result[]>>([
   ["routing", () => withRig(benchRouting, ["endpointslice-controller"])],
   ["throughput", () => withPacketRig(benchThroughput)],
   ["reaction", () => withPacketRig(benchReaction)],
+  ["pods", () => withPacketRig(benchPods, true)],
   ["aws", () => withRig(benchAws)],
   ["one-network", benchOneNetwork],
   ["many-networks", benchManyNetworks],

@@ -8,6 +8,7 @@ import type { CommonStatus } from "../src/api/schema/status.ts";
 import { withDebianPrograms } from "../src/lab/debian.ts";
 import { Lab } from "../src/lab/lab.ts";
 import type { LaunchedOperator } from "../src/lab/operator.ts";
+import { ensurePodTools } from "../src/lab/pods.ts";
 import type { Daemon } from "../src/lab/process.ts";
 import { CLUSTER_TOOLS, ensurePrograms } from "../src/lab/programs.ts";
 import { enter, openSandbox } from "../src/lab/sandbox.ts";
@@ -82,11 +83,12 @@ export function arrivalAfter(probe: Daemon, port: string, time: number): Promise
   });
 }
 
-export async function withPacketRig<R>(use: (rig: PacketRig) => Promise<R>): Promise<R> {
+export async function withPacketRig<R>(use: (rig: PacketRig) => Promise<R>, runsPods = false): Promise<R> {
   const dir = mkdtempSync(join(tmpdir(), "netloom-bench-"));
   const programs = await ensurePrograms(CLUSTER_TOOLS, process.env);
   const sandbox = await openSandbox(await withDebianPrograms({ iperf3: "iperf3" }, process.env));
-  const lab = new Lab(sandbox, { dir, programs, nodes: 3, untuned: true, agentFlags: [LEASE] });
+  const pods = runsPods ? await ensurePodTools(process.env) : undefined;
+  const lab = new Lab(sandbox, { dir, programs, pods, nodes: 3, untuned: true, agentFlags: [LEASE] });
   try {
     await lab.start();
     if (!lab.operator) throw new Error("the lab has no operator");

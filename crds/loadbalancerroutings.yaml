@@ -99,6 +99,36 @@ spec:
                         description: The Node that it is on.
                         type: string
                         maxLength: 253
+                      ports:
+                        description: "For a Service's Pod: the ports that it serves. Absent means all."
+                        maxItems: 128
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            protocol:
+                              type: string
+                              enum:
+                                - TCP
+                                - UDP
+                              description: The protocol.
+                            port:
+                              type: integer
+                              minimum: 1
+                              maximum: 65535
+                              description: The balancer's port.
+                            targetPort:
+                              type: integer
+                              minimum: 1
+                              maximum: 65535
+                              description: The backend's port.
+                          required:
+                            - protocol
+                            - port
+                            - targetPort
+                      draining:
+                        description: Its Pod is ending, and gets new connections only if no other can.
+                        type: boolean
                     required:
                       - name
                       - ips

@@ -200,6 +200,7 @@ spec:
                       message: must not overlap one another
                   description: What it balances.
                 networkInterfaceSelector:
+                  description: The backends. Required without serviceRef.
                   type: object
                   properties:
                     matchLabels:
@@ -248,7 +249,17 @@ spec:
                           - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && self.values.size() > 0)
                             message: must be given for In and NotIn, and left out for Exists and DoesNotExist
                             fieldPath: .values
-                  description: The backends.
+                serviceRef:
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      description: Its name.
+                  required:
+                    - name
+                  description: A Service whose ready Pods are the backends. Each port goes where the Service's port of that number does.
                 healthCheck:
                   description: How backends are checked.
                   type: object
@@ -546,8 +557,13 @@ spec:
                 - type
                 - networkRef
                 - ports
-                - networkInterfaceSelector
               x-kubernetes-validations:
+                - rule: has(self.networkInterfaceSelector) != has(self.serviceRef)
+                  message: is required, or else serviceRef, but not both
+                  fieldPath: .networkInterfaceSelector
+                - rule: "!has(self.serviceRef) || self.ports.all(p, !has(p.endPort) && !has(p.targetPort))"
+                  message: cannot have endPort or targetPort with serviceRef
+                  fieldPath: .ports
                 - rule: "!has(self.subnet) || self.type == 'Internal'"
                   message: is only for Internal balancers
                   fieldPath: .subnet
@@ -613,7 +629,7 @@ spec:
                       type: integer
                       minimum: 0
                       maximum: 2147483647
-                      description: How many of those pass the health check. All, if there is none.
+                      description: How many of those are not draining, and pass the health check if there is one.
                   required:
                     - total
                     - ready

@@ -312,7 +312,11 @@ spec:
                     netns:
                       type: string
                       maxLength: 255
-                      description: The network namespace on that Node, in which it is eth0.
+                      description: The network namespace on that Node, in which it is eth0, or netloom0 in a Pod.
+                    podUID:
+                      description: The Pod whose namespace that is.
+                      type: string
+                      maxLength: 64
                     mtu:
                       type: integer
                       minimum: 0

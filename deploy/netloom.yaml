@@ -61,6 +61,31 @@ rules:
       - ""
     resources:
       - namespaces
+      - pods
+      - services
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - pods/status
+      - services/status
+    verbs:
+      - patch
+  - apiGroups:
+      - apps
+    resources:
+      - statefulsets
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - discovery.k8s.io
+    resources:
+      - endpointslices
     verbs:
       - get
       - list
@@ -80,9 +105,11 @@ rules:
       - ipaddresses
       - ips
       - loadbalancerroutings
+      - loadbalancers
       - nattables
       - networkclasses
       - networkids
+      - networkinterfaces
       - networkpolicyrules
       - nodeindexes
     verbs:
@@ -124,9 +151,7 @@ rules:
   - apiGroups:
       - netloom.dev
     resources:
-      - loadbalancers
       - natgateways
-      - networkinterfaces
       - networks
     verbs:
       - get

@@ -109,6 +109,17 @@ agent:
   probePort: 9179
   # How many agents an upgrade replaces at once. Traffic flows on meanwhile.
   maxUnavailable: 1
+  cni:
+    # Install the CNI plugin, so that Pods can join Networks. Every node needs glibc and libstdc++.
+    enabled: false
+    # Where the runtime looks for plugins.
+    binDir: /opt/cni/bin
+    # Where the runtime looks for configurations.
+    confDir: /etc/cni/net.d
+    # Run it after the cluster's plugin. Turn this off where Multus calls it.
+    chain: true
+    # The DNS servers that Pods may still ask. Defaults to the Service kube-dns.
+    clusterDns: []
   # Before an uninstall: remove all that the agents made. This ends all traffic.
   cleanup: false
   # More flags. They override those above.

@@ -1,5 +1,6 @@
 // The rules of every role, from what the controllers, the agent and the kinds declare.
 import { AGENT_PERMISSIONS } from "../../src/agent/agent.ts";
+import { POD_PERMISSIONS } from "../../src/agent/pods/serve.ts";
 import { CertificateSigningRequest } from "../../src/api/builtin.ts";
 import { DaemonSet } from "../../src/api/daemon-set.ts";
 import { Instance } from "../../src/api/instance.ts";
@@ -34,6 +35,7 @@ export function roles(): Record<string, { ClusterRole: Rule[]; Role?: Rule[] }> 
     operator: permissionsOf(selectControllers(controllers, ["*", "-certificate-approver"]), true),
     approver: selectControllers(controllers, ["certificate-approver"]).flatMap((one) => one.permissions),
     agent: AGENT_PERMISSIONS,
+    "agent-cni": POD_PERMISSIONS,
     "agent-bootstrap": toRequest(BOOTSTRAP),
     "agent-renewal": toRequest(RENEWAL),
     view,

@@ -14,6 +14,7 @@ const labels = (about: string, usual: Record<string, string> = {}) =>
 const anyObject = z.record(z.string(), z.unknown());
 const duration = z.string().regex(/^(\d+(\.\d+)?(ms|s|m|h))+$/);
 const ROUGHLY_IPV6_PREFIX = /^[\da-fA-F]*:[\da-fA-F:.]+\/(12[0-8]|1[01]\d|[1-9]?\d)$/;
+const folder = z.string().regex(/^\//);
 const port = z.int().min(1).max(65_535);
 const vni = z.int().min(1).max(MAX_NETWORK_ID);
 
@@ -91,6 +92,19 @@ const agent = group({
     .union([z.int().min(1), z.string().regex(/^[1-9]\d*%$/)])
     .default(1)
     .describe("How many agents an upgrade replaces at once. Traffic flows on meanwhile."),
+  cni: group({
+    enabled: flag(
+      false,
+      "Install the CNI plugin, so that Pods can join Networks. Every node needs glibc and libstdc++.",
+    ),
+    binDir: folder.default("/opt/cni/bin").describe("Where the runtime looks for plugins."),
+    confDir: folder.default("/etc/cni/net.d").describe("Where the runtime looks for configurations."),
+    chain: flag(true, "Run it after the cluster's plugin. Turn this off where Multus calls it."),
+    clusterDns: z
+      .array(z.string().regex(/^[\da-fA-F:.]+$/))
+      .default([])
+      .describe("The DNS servers that Pods may still ask. Defaults to the Service kube-dns."),
+  }),
   cleanup: flag(false, "Before an uninstall: remove all that the agents made. This ends all traffic."),
   ...podFields({
     priorityClassName: "system-node-critical",

@@ -3,6 +3,7 @@ import { ClusterNode, Lease } from "../api/builtin.ts";
 import { NetworkInterface } from "../api/network-interface.ts";
 import { Node } from "../api/node.ts";
 import { NodeReport } from "../api/node-report.ts";
+import type { CniSettings } from "../cni/install.ts";
 import type { Addresses } from "../controller/endpoints.ts";
 import { withEndpoints } from "../controller/endpoints.ts";
 import { Metrics } from "../controller/metrics.ts";
@@ -19,6 +20,9 @@ import type { Environment } from "../util/programs.ts";
 import type { AgentIdentity } from "./identity/identity.ts";
 import { Loop } from "./loop.ts";
 import { NodeAgent } from "./node.ts";
+import { PodCommands } from "./pods/commands.ts";
+import { Sandboxes } from "./pods/sandboxes.ts";
+import { POD_PERMISSIONS, servePods } from "./pods/serve.ts";
 import { register, renewLease } from "./registration.ts";
 import type { NodeSettings } from "./settings.ts";
 import type { Wishes } from "./system/discover.ts";
@@ -36,6 +40,8 @@ export interface AgentOptions extends Addresses {
   namespace: string;
   leaseDurationMs: number;
   syncPeriodMs: number;
+  /** With it, Pods can join Networks on this node. */
+  cni?: CniSettings;
 }
 
 const RENEWALS_IN_A_TERM = 4;
@@ -79,7 +85,11 @@ export async function runAgent(options: AgentOptions, signal: AbortSignal): Prom
       try {
         await preflight(
           client.transport,
-          { kinds: WATCHED, permissions: AGENT_PERMISSIONS, namespace: options.namespace },
+          {
+            kinds: WATCHED,
+            permissions: [...AGENT_PERMISSIONS, ...(options.cni ? POD_PERMISSIONS : [])],
+            namespace: options.namespace,
+          },
           log,
           signal,
         );
@@ -106,7 +116,7 @@ async function loadIdentity(options: AgentOptions, certDir: string, signal: Abor
 type Identity = Pick<AgentIdentity, "access" | "keepFresh">;
 
 async function serveNode(
-  { log, namespace, leaseDurationMs, syncPeriodMs }: AgentOptions,
+  { log, namespace, leaseDurationMs, syncPeriodMs, cni }: AgentOptions,
   settings: NodeSettings,
   client: Client,
   metrics: Metrics,
@@ -123,7 +133,10 @@ async function serveNode(
     if (!nodes.items.has(name)) await lease.run();
     await register(watch, settings);
   });
-  const node = new NodeAgent(settings, client, watch, metrics, log);
+  const sandboxes = cni && new Sandboxes(cni.stateDir, log);
+  const node = new NodeAgent(settings, client, watch, metrics, log, sandboxes);
+  const pods = sandboxes && new PodCommands(node, sandboxes, cni.clusterDns);
+  const leaving = new AbortController();
   const renewals = setInterval(lease.wake, leaseDurationMs / RENEWALS_IN_A_TERM);
 
   const serve = async (): Promise<void> => {
@@ -133,17 +146,20 @@ async function serveNode(
     watch.cache.store(ClusterNode).listen(registration.wake);
     registration.wake();
     await node.start();
+    if (pods) await servePods(cni, pods, log, leaving.signal);
     log.info("started");
     onReady();
     while (!signal.aborted) {
       // Agents that started together fall out of step.
       await pause(syncPeriodMs * (0.5 + Math.random()), signal);
+      await pods?.prune();
       await node.resync();
     }
   };
   try {
     await Promise.race([serve(), whenAborted(signal)]);
   } finally {
+    leaving.abort();
     clearInterval(renewals);
     watch.stop();
     await Promise.all([lease.stop(), registration.stop(), node.stop()]);

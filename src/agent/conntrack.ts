@@ -5,7 +5,7 @@ import { has } from "../ip/intervals.ts";
 import { covered } from "../ip/prefix.ts";
 import { groupBy, uniqueBy } from "../util/collections.ts";
 import { FIRST_VERDICT_MARK } from "./names.ts";
-import type { RouterState, Vip, Workload } from "./state.ts";
+import type { RouterState, Vip, VipPort, Workload } from "./state.ts";
 
 export interface TrackedFlow {
   protocol: string;
@@ -57,9 +57,9 @@ export function reliedOn({ workloads, blocks, vips, self }: RouterState): Set<st
     ...blocks
       .filter(({ mark }) => mark === self.mark)
       .map(({ ip, port, holder }) => `${ip} ${port} ${holder}`),
-    ...vips.flatMap(({ address, backends, buckets, ports }) =>
+    ...vips.flatMap(({ address, part = 0, backends, buckets, ports }) =>
       [...backends, ...new Set(buckets), ...ports.map((entry) => JSON.stringify(entry))].map(
-        (part) => `${address} ${part}`,
+        (fact) => `${address} ${part} ${fact}`,
       ),
     ),
   ]);
@@ -71,13 +71,14 @@ export function staleFlowFilters(flows: readonly TrackedFlow[], state: RouterSta
   const routing = state.workloads.filter(({ prefixes }) => prefixes.length > 0);
   const workloadAt = (address: string): Workload | undefined =>
     byAddress.get(address) ?? routing.find(({ prefixes }) => has(covered(prefixes), parseAddress(address)));
-  const vips = new Map(state.vips.map((vip) => [vip.address, vip]));
+  const vips = groupBy(state.vips, ({ address }) => address);
   const blocks = groupBy(state.blocks, ({ holder }) => holder);
 
   function whyStale(flow: TrackedFlow): string[] | undefined {
     const { protocol, source, destination, replySource, replyDestination, replyPort, mark } = flow;
     const [caller, callee] = [workloadAt(source), workloadAt(replySource)];
-    const vip = vips.get(destination);
+    const parts = vips.get(destination) ?? [];
+    const vip = parts.find((part) => entriesFor(part, flow).length > 0) ?? parts[0];
     const isUdp = protocol === "udp";
 
     if (replySource !== destination) {
@@ -111,10 +112,15 @@ export function staleFlowFilters(flows: readonly TrackedFlow[], state: RouterSta
   );
 }
 
-function listensOn({ ports }: Vip, { protocol, port: dialled = 0, targetPort }: TrackedFlow): boolean {
-  const entry = ports.find(
+function entriesFor({ ports }: Vip, { protocol, port: dialled = 0 }: TrackedFlow): VipPort[] {
+  return ports.filter(
     ({ port, endPort = port, ...rest }) =>
       rest.protocol.toLowerCase() === protocol && port <= dialled && dialled <= endPort,
   );
-  return entry !== undefined && (protocol !== "udp" || targetPort === (entry.targetPort ?? dialled));
+}
+
+function listensOn(vip: Vip, flow: TrackedFlow): boolean {
+  const leadsThere = ({ targetPort = flow.port, only }: VipPort): boolean =>
+    targetPort === flow.targetPort && only?.includes(flow.replySource) !== false;
+  return entriesFor(vip, flow).some((entry) => flow.protocol !== "udp" || leadsThere(entry));
 }

@@ -1,8 +1,10 @@
+import type { EventEmitter } from "node:events";
 import type { Client } from "../kube/client.ts";
 import type { Logger } from "../util/log.ts";
 import type { Site } from "./desired/objects.ts";
 import type { AgentMetrics } from "./metrics.ts";
 import type { NetworkAgent } from "./network.ts";
+import type { Sandboxes } from "./pods/sandboxes.ts";
 import type { Reports } from "./reports.ts";
 import type { NodeSettings } from "./settings.ts";
 import type { SharedWatches } from "./watches.ts";
@@ -15,6 +17,9 @@ export interface NodeContext {
   readonly watches: SharedWatches;
   readonly reports: Reports;
   readonly metrics: AgentMetrics;
+  readonly sandboxes?: Sandboxes;
+  /** Says `synced` whenever a Network has been brought up to date. */
+  readonly progress: EventEmitter;
   /** The Nodes of the overlay. */
   sites(): ReadonlyMap<string, Site>;
   /** Whether another Network of this node still has a router with that ID. */

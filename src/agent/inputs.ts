@@ -1,3 +1,4 @@
+import { annotationOf, isForPod, POD_UID } from "../api/annotations.ts";
 import { LoadBalancer } from "../api/load-balancer.ts";
 import { Network } from "../api/network.ts";
 import { NetworkInterface } from "../api/network-interface.ts";
@@ -45,7 +46,13 @@ function inputIn(object: KubeObject, readsLabelsOf: (nic: NetworkInterface) => b
   }
   // A lost attachment must be written again.
   if (isOfKind(NetworkInterface, object))
-    return [generation, readsLabelsOf(object) && labels, digestOf(object.status), !object.status.attachment];
+    return [
+      generation,
+      readsLabelsOf(object) && labels,
+      digestOf(object.status),
+      !object.status.attachment,
+      isForPod(object) && [annotationOf(object, POD_UID)],
+    ];
   if (isOfKind(LoadBalancer, object)) return [generation, object.status.ips];
   if (isOfKind(Network, object)) return [generation, object.status.id];
   return generation;

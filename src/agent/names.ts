@@ -8,6 +8,9 @@ export const OVERLAY = "overlay";
 export const SAME_NODE = "local";
 export const OUTSIDE = "outside";
 
+/** A Pod's link into its Network, unless Multus names it. */
+export const POD_LINK = "netloom0";
+
 /** Every link that the agent has in the node's own namespace starts with this. */
 export const HOST_LINKS = "nlx";
 /** Routers of one node reach each other over this link. VXLAN does not deliver to its own address. */

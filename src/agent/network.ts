@@ -17,6 +17,8 @@ import { Feed } from "./feed.ts";
 import { checksFor, HealthChecks } from "./health/checks.ts";
 import { Probes } from "./health/probes.ts";
 import { Loop } from "./loop.ts";
+import { type Plug, plugOf } from "./pods/plug.ts";
+import type { Sandbox } from "./pods/sandboxes.ts";
 import type { Uplinked } from "./state.ts";
 import { Router } from "./system/router.ts";
 
@@ -62,6 +64,14 @@ export class NetworkAgent {
     this.#sync.wake();
   }
 
+  sync(): Promise<void> {
+    return this.#sync.run();
+  }
+
+  plugOf(sandbox: Sandbox): Plug | undefined {
+    return this.#synced && plugOf(sandbox, this.#synced.objects, this.#synced.desired);
+  }
+
   /** Compares the kernel with what should be there. */
   repair(): Promise<void> {
     return this.#repair.run();
@@ -98,16 +108,16 @@ export class NetworkAgent {
   }
 
   async #program(objects: NetworkObjects, self: Site, sites: ReadonlyMap<string, Site>): Promise<void> {
-    const { settings, reports } = this.#node;
+    const { settings, reports, sandboxes } = this.#node;
     const { router, health } = await this.#routerFor(idOf(objects));
-    const around = { self, sites, settings, isHealthy: health.isHealthy };
+    const around = { self, sites, settings, isHealthy: health.isHealthy, sandboxOf: sandboxes?.of };
     const desired = desiredState(objects, around, this.#synced?.desired.enforcement ?? new Map());
     const inForce = describeInForce(objects, desired, around);
     const { networkId, publicAddresses, workloads } = desired.router;
 
     // Watches are not in step, so a policy that is older than a new interface may not have arrived yet.
-    const known = this.#synced?.desired.enforcement;
-    if (workloads.some(({ name }) => !known?.has(name)))
+    const known = new Set(this.#synced?.desired.router.workloads.map(({ link }) => link));
+    if (workloads.some(({ link }) => !known.has(link)))
       await this.#feed.local.verifySpecs(NetworkPolicy, objects.policies);
     this.#held = unique([...this.#held, ...publicAddresses]);
     await reports.hold(networkId, this.key, publicAddresses);
@@ -123,6 +133,7 @@ export class NetworkAgent {
     health.run(checksFor(objects, self.name));
     this.#held = publicAddresses;
     this.#synced = { objects, desired, inForce };
+    this.#node.progress.emit("synced");
   }
 
   async #repairOnce(): Promise<void> {

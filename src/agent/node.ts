@@ -1,6 +1,8 @@
+import { EventEmitter } from "node:events";
 import { Instance } from "../api/instance.ts";
 import { NetworkInterface } from "../api/network-interface.ts";
 import { Node } from "../api/node.ts";
+import { parseKey } from "../api/object.ts";
 import type { Metrics } from "../controller/metrics.ts";
 import { canonicalAddress } from "../ip/address.ts";
 import type { Client } from "../kube/client.ts";
@@ -16,6 +18,7 @@ import { Loop } from "./loop.ts";
 import { AgentMetrics } from "./metrics.ts";
 import { NetworkAgent } from "./network.ts";
 import type { HostState } from "./nft/host.ts";
+import type { Sandbox, Sandboxes } from "./pods/sandboxes.ts";
 import { Reports } from "./reports.ts";
 import type { NodeSettings } from "./settings.ts";
 import { Host } from "./system/host.ts";
@@ -34,6 +37,8 @@ export class NodeAgent implements NodeContext {
   readonly watches: SharedWatches;
   readonly reports: Reports;
   readonly metrics: AgentMetrics;
+  readonly sandboxes?: Sandboxes;
+  readonly progress = new EventEmitter().setMaxListeners(0);
   readonly #watch: Watch;
   readonly #host: Host;
   readonly #networks = new Map<string, NetworkAgent>();
@@ -48,13 +53,21 @@ export class NodeAgent implements NodeContext {
   #removing?: number;
   #stopped = false;
 
-  constructor(settings: NodeSettings, client: Client, watch: Watch, metrics: Metrics, log: Logger) {
+  constructor(
+    settings: NodeSettings,
+    client: Client,
+    watch: Watch,
+    metrics: Metrics,
+    log: Logger,
+    sandboxes?: Sandboxes,
+  ) {
     this.settings = settings;
     this.client = client;
     this.log = log;
     this.watches = new SharedWatches(client, log);
     this.reports = new Reports(settings.name, watch);
     this.metrics = new AgentMetrics(metrics, () => this.#networks.values());
+    this.sandboxes = sandboxes;
     this.#watch = watch;
     this.#host = new Host(settings, log);
     this.#hostLoop = new Loop(log, () => this.#syncHostOnce());
@@ -88,6 +101,17 @@ export class NodeAgent implements NodeContext {
     await Promise.all(
       [this.#hostLoop, this.#pruneLoop, ...this.#networks.values()].map((part) => part.stop()),
     );
+  }
+
+  /** The Networks here that a Pod's interface may be in, or may just have left. */
+  networksNear({ nic }: Sandbox): NetworkAgent[] {
+    return [...this.#networks.values()].filter(
+      ({ key }) => parseKey(key).namespace === parseKey(nic).namespace,
+    );
+  }
+
+  interfaceOf({ nic }: Sandbox): NetworkInterface | undefined {
+    return this.#watch.cache.store(NetworkInterface).items.get(nic);
   }
 
   sites(): ReadonlyMap<string, Site> {
@@ -142,6 +166,7 @@ export class NodeAgent implements NodeContext {
       tunnelEnds: specs.flatMap(({ address }) => (address ? canonicalAddress(address) : [])),
       nodeAddresses: specs.flatMap(({ hostAddresses = [] }) => hostAddresses),
       routers: [...this.#networks.values()].flatMap(({ uplinked }) => uplinked ?? []),
+      probed: this.sandboxes?.probed,
     };
   }
 

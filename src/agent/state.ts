@@ -4,6 +4,7 @@ import type { LoadBalancer } from "../api/load-balancer.ts";
 import type { PortBlock } from "../api/network-interface.ts";
 import type { Direction } from "../api/network-policy.ts";
 import type { Allowance } from "../policy/flatten.ts";
+import type { Sandbox } from "./pods/sandboxes.ts";
 
 /** The router of some Network on some Node. */
 export interface Hop {
@@ -19,6 +20,8 @@ export interface Hop {
 export interface Workload {
   name: string;
   netns: string;
+  /** A Pod's namespace is its runtime's. Any other is the agent's own. */
+  sandbox?: Sandbox;
   /** The router's end of its link. */
   link: string;
   ips: string[];
@@ -39,11 +42,16 @@ export interface Filter {
   through: { addresses: string[]; allowed: Allowance[] }[];
 }
 
-/** One address of a balancer. */
+/** Where backends differ in their target port, a port has an entry for each, and `only` says whose it is. */
+export type VipPort = LoadBalancer["spec"]["ports"][number] & { only?: string[] };
+
+/** One address of a balancer, with those of its ports that have the same backends. */
 export interface Vip {
   address: string;
+  /** Tells apart several of one address. Absent on the first. */
+  part?: number;
   isPublic: boolean;
-  ports: LoadBalancer["spec"]["ports"];
+  ports: VipPort[];
   /** For each bucket of flows, the mark of a router that has a backend. Empty if there is no backend. */
   buckets: number[];
   /** The backends on this node that take new connections. */

@@ -2,13 +2,30 @@ import { z } from "zod";
 import { memoize } from "../util/collections.ts";
 import { hashOf } from "../util/hash.ts";
 import { compiledAddress, SHARD_ENTRIES, shardNumber, WRITTEN_WHOLE } from "./compiled.ts";
+import { balancedProtocol, MAX_BALANCER_PORTS } from "./ports.ts";
 import { defineKind, type ObjectOf } from "./schema/define.ts";
-import { reference } from "./schema/names.ts";
+import { port, reference } from "./schema/names.ts";
+
+const servedPort = z.object({
+  protocol: balancedProtocol.describe("The protocol."),
+  port: port.describe("The balancer's port."),
+  targetPort: port.describe("The backend's port."),
+});
+export type ServedPort = z.output<typeof servedPort>;
 
 const backend = z.object({
   name: z.string().max(63).describe("The NetworkInterface."),
   ips: z.array(compiledAddress).max(2).describe("Its private addresses, of the balancer's families."),
   node: z.string().max(253).optional().describe("The Node that it is on."),
+  ports: z
+    .array(servedPort)
+    .max(MAX_BALANCER_PORTS)
+    .optional()
+    .describe("For a Service's Pod: the ports that it serves. Absent means all."),
+  draining: z
+    .boolean()
+    .optional()
+    .describe("Its Pod is ending, and gets new connections only if no other can."),
 });
 export type Backend = z.output<typeof backend>;
 
@@ -38,9 +55,10 @@ export const LoadBalancerRouting = defineKind({
 });
 export type LoadBalancerRouting = ObjectOf<typeof LoadBalancerRouting>;
 
-export const hashOfBackend = memoize(({ name, ips, node }: Backend) =>
-  hashOf(JSON.stringify([name, ips, node])),
-);
+export const hashOfBackend = memoize(({ name, ips, node, ports, draining = false }: Backend) => {
+  const served = ports?.map((one) => [one.protocol, one.port, one.targetPort]);
+  return hashOf(JSON.stringify(served ? [name, ips, node, served, draining] : [name, ips, node]));
+});
 
 /** Stands for a set of backends, in any order. */
 export function backendsDigest(backends: readonly Backend[]): string {
@@ -52,4 +70,18 @@ export function backendsDigest(backends: readonly Backend[]): string {
 
 export function digestOfHashes(count: number, sum: number): string {
   return `${count}-${sum.toString(16)}`;
+}
+
+/** The port on which a Service's Pod serves this port of the balancer. */
+export function targetOf(
+  { ports }: Backend,
+  { protocol, port }: Omit<ServedPort, "targetPort">,
+): number | undefined {
+  return ports?.find((one) => one.protocol === protocol && one.port === port)?.targetPort;
+}
+
+/** Those that get new connections. */
+export function unlessDraining<T extends Backend>(backends: readonly T[]): T[] {
+  const active = backends.filter(({ draining }) => !draining);
+  return active.length > 0 ? active : [...backends];
 }

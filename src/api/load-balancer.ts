@@ -50,7 +50,10 @@ const fields = z.object({
     .default([{ name: "v4" }])
     .describe("Its addresses. For an Internal balancer, ip pins one of the Network's."),
   ports: balancerPorts.min(1).describe("What it balances."),
-  networkInterfaceSelector: labelSelector.describe("The backends."),
+  networkInterfaceSelector: labelSelector.optional().describe("The backends. Required without serviceRef."),
+  serviceRef: reference(
+    "A Service whose ready Pods are the backends. Each port goes where the Service's port of that number does.",
+  ).optional(),
   healthCheck: healthCheck.optional().describe("How backends are checked."),
   replicas: z
     .int32()
@@ -73,6 +76,19 @@ function onlyFor(type: Fields["type"], field: keyof Fields): Rule<Fields> {
 
 const spec = withRules(
   fields,
+  {
+    cel: "has(self.networkInterfaceSelector) != has(self.serviceRef)",
+    holds: (self) => !self.networkInterfaceSelector !== !self.serviceRef,
+    message: "is required, or else serviceRef, but not both",
+    field: "networkInterfaceSelector",
+  },
+  {
+    cel: "!has(self.serviceRef) || self.ports.all(p, !has(p.endPort) && !has(p.targetPort))",
+    holds: (self) =>
+      !self.serviceRef || self.ports.every(({ endPort, targetPort }) => !endPort && !targetPort),
+    message: "cannot have endPort or targetPort with serviceRef",
+    field: "ports",
+  },
   onlyFor("Internal", "subnet"),
   onlyFor("Public", "replicas"),
   onlyFor("Public", "template"),
@@ -98,7 +114,9 @@ export const LoadBalancer = defineKind({
     backends: z
       .object({
         total: count.describe("How many selected interfaces have an address of one of its families."),
-        ready: count.describe("How many of those pass the health check. All, if there is none."),
+        ready: count.describe(
+          "How many of those are not draining, and pass the health check if there is one.",
+        ),
       })
       .optional()
       .describe("Its backends."),

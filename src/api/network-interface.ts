@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { familyOfText } from "../ip/address.ts";
 import { addressAnswer, addressRequest, celStatedFamily, statedFamily } from "./address-request.ts";
+import { annotationOf, POD_UID } from "./annotations.ts";
 import { address, disjointPrefixes, prefix, unicastAddress, unicastPrefix } from "./schema/addresses.ts";
 import { providerID } from "./schema/cloud.ts";
 import { defineKind, type ObjectOf } from "./schema/define.ts";
@@ -38,7 +39,11 @@ export type PortBlock = z.output<typeof portBlock>;
 
 const attachment = z.object({
   node: objectName.describe("The Node."),
-  netns: z.string().max(255).describe("The network namespace on that Node, in which it is eth0."),
+  netns: z
+    .string()
+    .max(255)
+    .describe("The network namespace on that Node, in which it is eth0, or netloom0 in a Pod."),
+  podUID: z.string().max(64).optional().describe("The Pod whose namespace that is."),
   mtu: count.describe("Its MTU."),
   digest: z.string().max(64).describe("Stands for the addresses and blocks that are in force."),
 });
@@ -88,3 +93,9 @@ export const NetworkInterface = defineKind({
   ],
 });
 export type NetworkInterface = ObjectOf<typeof NetworkInterface>;
+
+/** The UID of the Pod that has it inside now. An agent without the CNI plugin never says so. */
+export function joinedPodOf(nic: NetworkInterface): string | undefined {
+  const { node, podUID } = nic.status.attachment ?? {};
+  return podUID === annotationOf(nic, POD_UID) && node === nic.spec.nodeRef?.name ? podUID : undefined;
+}

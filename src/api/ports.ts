@@ -9,9 +9,13 @@ export const rangeInOrder: Rule<{ port?: number; endPort?: number }> = {
   field: "endPort",
 };
 
+export const MAX_BALANCER_PORTS = 128;
+
+export const balancedProtocol = z.enum(["TCP", "UDP"]);
+
 const balancerPort = withRules(
   z.object({
-    protocol: z.enum(["TCP", "UDP"]).default("TCP").describe("The protocol."),
+    protocol: balancedProtocol.default("TCP").describe("The protocol."),
     port: port.describe("The port, or the first of a range."),
     endPort: port.optional().describe("The last port of the range."),
     targetPort: port.optional().describe("The port on the backends. Defaults to the one that was dialled."),
@@ -25,7 +29,7 @@ const balancerPort = withRules(
   },
 );
 
-export const balancerPorts = withRules(z.array(balancerPort).max(128), {
+export const balancerPorts = withRules(z.array(balancerPort).max(MAX_BALANCER_PORTS), {
   // Of two ranges that overlap, one starts inside the other.
   cel: `self.all(a, self.exists_one(b,
     a.protocol == b.protocol && b.port <= a.port && a.port <= (has(b.endPort) ? b.endPort : b.port)))`,

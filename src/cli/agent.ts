@@ -1,9 +1,12 @@
 import { hostname } from "node:os";
+import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { DEFAULT_VXLAN_PORT, PRIVATE_PREFIXES } from "../agent/settings.ts";
+import type { CniSettings } from "../cni/install.ts";
 import { canonicalAddress, tryParseAddress } from "../ip/address.ts";
 import { canonicalPrefix, tryParsePrefix } from "../ip/prefix.ts";
 import { UsageError } from "../util/errors.ts";
+import { packagePath } from "../util/package.ts";
 import type { DaemonFlags } from "./daemon.ts";
 import { addDaemonOptions, daemonOptions } from "./daemon.ts";
 import { commaList, durationOption, integerFrom } from "./flags.ts";
@@ -22,6 +25,12 @@ interface Flags extends DaemonFlags {
   certDir?: string;
   leaseDuration: number;
   syncPeriod: number;
+  cniBinDir?: string;
+  cniConfDir?: string;
+  cniChain: boolean;
+  cniStateDir: string;
+  cniPlugin: string;
+  clusterDns?: string[];
 }
 
 export function addAgentCommand(program: Command): void {
@@ -60,6 +69,21 @@ export function addAgentCommand(program: Command): void {
     )
     .addOption(
       durationOption("--sync-period <time>", "the mean time between full comparisons with the kernel", "30s"),
+    )
+    .option("--cni-bin-dir <dir>", "install the CNI plugin here, so that Pods can join Networks")
+    .option("--cni-conf-dir <dir>", "the folder of the cluster's CNI configuration")
+    .option("--no-cni-chain", "do not run the plugin after the cluster's, since Multus calls it")
+    .option("--cni-state-dir <dir>", "the folder of the plugin's socket", "/run/netloom")
+    .addOption(
+      new Option("--cni-plugin <file>", "the plugin to install").default(
+        packagePath("dist/netloom-cni"),
+        "the image's",
+      ),
+    )
+    .option(
+      "--cluster-dns <list>",
+      "the DNS servers that Pods may still ask (default: Service kube-dns)",
+      addressList,
     );
   addDaemonOptions(agent, { metrics: ":9178", probes: ":9179" })
     .addHelpText(
@@ -75,8 +99,30 @@ export function addAgentCommand(program: Command): void {
       const { requirePrograms } = await import("../agent/system/requirements.ts");
       const { cleanUp } = await import("../agent/system/cleanup.ts");
       requirePrograms(process.env);
-      await cleanUp(agent.opts<Flags>().netnsPrefix);
+      const flags = agent.opts<Flags>();
+      await cleanUp(flags.netnsPrefix, cniOf(flags));
     });
+
+  agent
+    .command("build-plugin")
+    .description("make the CNI plugin's executable, for --cni-plugin; the image has one")
+    .argument("<file>", "where to write it")
+    .action(async (file: string) => (await import("../cni/executable.ts")).buildPlugin(resolve(file)));
+}
+
+function cniOf(flags: Flags): CniSettings | undefined {
+  const {
+    cniBinDir: binDir,
+    cniConfDir: confDir,
+    cniPlugin: plugin,
+    cniChain: isChained,
+    clusterDns,
+  } = flags;
+  if (binDir && confDir)
+    return { plugin, binDir, confDir, isChained, stateDir: resolve(flags.cniStateDir), clusterDns };
+  if (binDir ?? confDir ?? clusterDns)
+    throw new UsageError("the CNI plugin needs both --cni-bin-dir and --cni-conf-dir");
+  return undefined;
 }
 
 async function run(flags: Flags): Promise<void> {
@@ -84,6 +130,8 @@ async function run(flags: Flags): Promise<void> {
   const { uplink, mtu, vxlanPort, closedPrefixes, exportTable, netnsPrefix, namespace, certDir } = flags;
   if (flags.leaseDuration < 1000 || flags.syncPeriod < 1000)
     throw new UsageError("--lease-duration and --sync-period must be at least 1s");
+
+  const cni = cniOf(flags);
 
   const { runAgent } = await import("../agent/agent.ts");
   const name = nodeName(flags.nodeName);
@@ -103,6 +151,7 @@ async function run(flags: Flags): Promise<void> {
       wishes,
       namespace,
       certDir,
+      cni,
       leaseDurationMs: flags.leaseDuration,
       syncPeriodMs: flags.syncPeriod,
     },
@@ -130,6 +179,10 @@ function nodeName(text: string): string {
 function address(text: string): string {
   if (tryParseAddress(text) === undefined) throw new InvalidArgumentError("Write an IP address.");
   return canonicalAddress(text);
+}
+
+function addressList(text: string): string[] {
+  return commaList(text).map(address);
 }
 
 function prefixList(text: string): string[] {

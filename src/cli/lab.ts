@@ -28,6 +28,7 @@ export function addLabCommand(program: Command): void {
     .option("--nodes <count>", "how many nodes", integerFrom(1, MAX_LAB_NODES), 3)
     .option("--single-nic", "give each node one link for both underlay and uplink")
     .option("--aws", "also start moto, an emulator of AWS, for Networks that name a class")
+    .option("--no-pods", "start no scheduler and no stand-ins for the kubelet")
     .option("--agent-flag <flag>", "pass this to every agent; may be repeated", repeated, [])
     .action(
       async ({
@@ -38,6 +39,7 @@ export function addLabCommand(program: Command): void {
         nodes: number;
         singleNic?: boolean;
         aws?: boolean;
+        pods: boolean;
         agentFlag: string[];
       }) => {
         const env = await (await load()).labUp(
@@ -53,14 +55,14 @@ export function addLabCommand(program: Command): void {
     .command("exec")
     .description("run a command in it, and pass on its streams and exit status")
     .addOption(dirOption())
-    .argument("<target>", "an interface as NAMESPACE/NAME, outside, or a node's name")
+    .argument("<target>", "an interface or a Pod in a Network as NAMESPACE/NAME, outside, or a node's name")
     .argument("<command...>", "the command, after --")
     .addHelpText(
       "after",
       "\nExample:\n  netloom lab exec --dir /tmp/lab shop/web-1 -- ping -c 1 198.51.100.10",
     )
     .action(async (target: string, command: string[], { dir }: { dir: string }) => {
-      process.exitCode = await (await load()).labExec(dir, target, command, process.env);
+      process.exitCode = await (await import("../lab/exec.ts")).labExec(dir, target, command, process.env);
     });
 
   lab

@@ -7,6 +7,7 @@ import type { Select } from "../kube/subscriptions.ts";
 import type { Logger } from "../util/log.ts";
 import type { Brood } from "./children.ts";
 import type { Metrics } from "./metrics.ts";
+import type { Verdict } from "./verdict.ts";
 
 /**
  * All that a pass can do, limited by type to the kinds that its controller declared.
@@ -21,6 +22,8 @@ export interface Context<in Readable, in Writable> extends Reader<Readable> {
   create<T extends Writable & KubeObject>(kind: Kind<T>, draft: Draft<NoInfer<T>>): Promise<T>;
   update<T extends Writable & KubeObject>(kind: Kind<T>, object: NoInfer<T>): Promise<T>;
   delete<T extends Writable & KubeObject>(kind: Kind<T>, object: NoInfer<T>): Promise<void>;
+  /** For a built-in kind, whose status others write too. The controller must ask for the permission. */
+  patchStatus<T extends Readable & KubeObject>(kind: Kind<T>, object: NoInfer<T>, status: object): Promise<T>;
   /** Keeps an owner's children as declared. Those no longer wanted are deleted once the whole pass has succeeded. */
   own<T extends Writable & KubeObject>(kind: Kind<T>, brood: Brood<NoInfer<T>>): Promise<void>;
 
@@ -53,4 +56,6 @@ export interface Context<in Readable, in Writable> extends Reader<Readable> {
   /** Runs this key again at that time, or sooner. */
   wakeAt(time: number): void;
   event(notice: Notice): void;
+  /** A Warning Event, for an object whose status is not Netloom's to write. */
+  warn(problem: Verdict): void;
 }

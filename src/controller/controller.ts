@@ -26,7 +26,8 @@ export interface Controller {
 
 export type Running = Pick<Runner<KubeObject>, "start" | "stop" | "resync" | "idle">;
 
-interface Definition<T, Reads extends Sources, Writes extends Kinds, Memory, Result> extends RunnerSettings {
+interface Definition<T, Reads extends Sources, Writes extends Kinds, Memory, Result>
+  extends RunnerSettings<T> {
   /** The kinds and views that it reads, besides its own kind and those that it writes. */
   reads?: Reads;
   writes?: Writes;

@@ -12,6 +12,7 @@ import type { Context } from "./context.ts";
 import type { Metrics } from "./metrics.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Slot } from "./slot.ts";
+import type { Verdict } from "./verdict.ts";
 import { Writer } from "./writer.ts";
 
 /** One run of one controller on one object. */
@@ -89,6 +90,10 @@ export class Pass extends Writer implements Context<unknown, unknown> {
 
   wakeAt(time: number): void {
     this.nextAt = Math.min(this.nextAt, time);
+  }
+
+  warn({ reason, message }: Verdict): void {
+    this.event({ type: "Warning", reason, note: message });
   }
 
   event(notice: Notice): void {

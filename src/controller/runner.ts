@@ -11,7 +11,7 @@ import { rest } from "./rest.ts";
 import type { Runtime } from "./runtime.ts";
 import { Slot } from "./slot.ts";
 
-export interface RunnerSettings {
+export interface RunnerSettings<T = KubeObject> {
   name: string;
   /** How many passes may run at once. The default is 8. */
   workers?: number;
@@ -19,6 +19,8 @@ export interface RunnerSettings {
   restMs?: number;
   /** It costs nothing until an object of this kind exists: it has no keys, and its views are not opened. */
   startsWith?: Kind;
+  /** The other objects of the kind cost it no pass and no memory. */
+  only?(object: T): boolean;
   /** An object that has this starts it too, or could never go. */
   finalizer?: { name: string };
 }
@@ -35,7 +37,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export class Runner<T extends KubeObject> {
   readonly #runtime: Runtime;
   readonly #kind: Kind<T>;
-  readonly #settings: RunnerSettings & { workers: number; restMs: number };
+  readonly #settings: RunnerSettings<T> & { workers: number; restMs: number };
   readonly #reconcile: Reconcile<T>;
   readonly #queue = new Queue();
   readonly #slots = new Map<string, Slot>();
@@ -44,7 +46,7 @@ export class Runner<T extends KubeObject> {
   #dormancy?: Subscription;
   #active = 0;
 
-  constructor(runtime: Runtime, kind: Kind<T>, settings: RunnerSettings, reconcile: Reconcile<T>) {
+  constructor(runtime: Runtime, kind: Kind<T>, settings: RunnerSettings<T>, reconcile: Reconcile<T>) {
     const { name, workers = 8, restMs = 0 } = settings;
     this.#runtime = runtime;
     this.#kind = kind;
@@ -67,7 +69,9 @@ export class Runner<T extends KubeObject> {
       this.#dormancy = awaited.listen(() => this.start());
       return;
     }
-    this.#subscription = this.#runtime.cache.store(this.#kind).listen(this.#wake);
+    this.#subscription = this.#runtime.cache.store(this.#kind).listen((key, before, after) => {
+      if (this.#isOwn(before) || this.#isOwn(after)) this.#add(key);
+    });
     this.resync();
   }
 
@@ -83,7 +87,11 @@ export class Runner<T extends KubeObject> {
   resync(): void {
     if (!this.#subscription) return;
     for (const [key, object] of this.#runtime.cache.store(this.#kind).items)
-      this.#add(key, isUnanswered(object) ? "change" : "startup");
+      if (this.#isOwn(object)) this.#add(key, isUnanswered(object) ? "change" : "startup");
+  }
+
+  #isOwn(object: T | undefined): object is T {
+    return object !== undefined && this.#settings.only?.(object) !== false;
   }
 
   readonly #wake = (key: string): void => this.#add(key);
@@ -108,7 +116,8 @@ export class Runner<T extends KubeObject> {
   };
 
   async #work({ key, waitedMs }: Work): Promise<void> {
-    const object = this.#runtime.cache.store(this.#kind).items.get(key);
+    const cached = this.#runtime.cache.store(this.#kind).items.get(key);
+    const object = this.#isOwn(cached) ? cached : undefined;
     if (this.#slots.get(key)?.uid !== object?.metadata.uid) this.#drop(key);
     if (!object) return this.#release(key);
 

@@ -35,6 +35,10 @@ export class Writer {
     return this.#write(kind, refKey(object.metadata), this.#client.updateStatus(kind, object, status));
   }
 
+  patchStatus<T extends KubeObject>(kind: Kind<T>, object: T, status: object): Promise<T> {
+    return this.#write(kind, refKey(object.metadata), this.#client.patchStatus(kind, object, status));
+  }
+
   async delete<T extends KubeObject>(kind: Kind<T>, object: T): Promise<void> {
     this.writes++;
     const terminating = await this.#client.delete(kind, object);

@@ -1,4 +1,5 @@
-import type { NetworkInterface } from "../api/network-interface.ts";
+import { isForPod } from "../api/annotations.ts";
+import { joinedPodOf, type NetworkInterface } from "../api/network-interface.ts";
 import type { NodeReport } from "../api/node-report.ts";
 import type { Verdict } from "../controller/verdict.ts";
 import { met, quiet, waiting } from "../controller/verdict.ts";
@@ -26,6 +27,8 @@ export function digestOf({ ips = [], prefixes = [], publicIPs = [], nat = [] }: 
 
 const NOT_PLACED = quiet(waiting("NotPlaced", "is on no Node; set spec.nodeRef"));
 
+const NO_POD = quiet(waiting("WaitingForPod", "its Pod has not joined; see the Pod's Events"));
+
 /** The agent's part of the status, which stays while the interface stays on that Node, and what follows from it. */
 export function reportAttachment(
   read: Reader<NodeReport | NodeState>,
@@ -35,6 +38,8 @@ export function reportAttachment(
   const node = nic.spec.nodeRef?.name;
   if (node === undefined) return { verdict: NOT_PLACED };
   const attachment = nic.status.attachment?.node === node ? nic.status.attachment : undefined;
+  if (isForPod(nic) && !joinedPodOf(nic) && read.get(nodeStates, node, healthOf)?.health !== "down")
+    return { attachment, verdict: NO_POD };
   const isCurrent = attachment !== undefined && attachment.digest === digestOf(values);
   const state = isCurrent && read.get(nodeStates, node, healthOf);
   return {

@@ -56,7 +56,9 @@ export class Client {
 
   /** Undefined only if the server says that the object does not exist. An error is never absence. */
   async get<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef, timeoutMs?: number): Promise<T | undefined> {
-    return unlessMissing(ref, this.#call(kind, { method: "GET", path: objectPath(kind, ref), timeoutMs }));
+    const request = { method: "GET", path: objectPath(kind, ref), timeoutMs } as const;
+    const object = await unlessMissing(ref, this.#call(kind, request));
+    return object && kept(kind, object);
   }
 
   /** One consistent snapshot, fetched in pages. `onItem` may swap an object for an equal one that is held already. */
@@ -73,13 +75,17 @@ export class Client {
       );
     };
     const items: T[] = [];
+    const take = (item: unknown): void => {
+      const object = kept(kind, decode(kind, item));
+      if (object) items.push(onItem(object));
+    };
     let body = await fetchPage();
     for (;;) {
       const { metadata, items: received } = body;
       // The server works on the next page while this one is taken in.
       const [next] = await Promise.all([
         metadata.continue ? fetchPage(metadata.continue) : undefined,
-        setImmediate().then(() => inSlices(received ?? [], (item) => items.push(onItem(decode(kind, item))))),
+        setImmediate().then(() => inSlices(received ?? [], take)),
       ]);
       if (!next) return { items, resourceVersion: metadata.resourceVersion };
       body = next;
@@ -138,6 +144,17 @@ export class Client {
     });
   }
 
+  /** Merges into the status of a built-in kind, which others write too. */
+  async patchStatus<T extends KubeObject>(kind: Kind<T>, { metadata }: T, status: object): Promise<T> {
+    const object = await this.#call(kind, {
+      method: "PATCH",
+      path: `${objectPath(kind, metadata)}/status`,
+      body: { metadata: { resourceVersion: metadata.resourceVersion }, status },
+      contentType: "application/strategic-merge-patch+json",
+    });
+    return kept(kind, object) ?? object;
+  }
+
   /** A JSON merge patch. */
   patch<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef, body: object, timeoutMs?: number): Promise<T> {
     const contentType = "application/merge-patch+json";
@@ -180,6 +197,10 @@ async function unlessMissing<T>({ name }: ObjectRef, reply: Promise<T>): Promise
   }
 }
 
+function kept<T extends KubeObject>(kind: Kind<T>, object: T): T | undefined {
+  return kind.slim ? kind.slim(object) : object;
+}
+
 function decode<T extends KubeObject>(kind: Kind<T>, value: unknown): T {
   if (isRecord(value) && isRecord(value.metadata)) {
     // Lists of built-in kinds leave these out of their items.
@@ -204,7 +225,10 @@ function decodeEvent<T extends KubeObject>(kind: Kind<T>, line: string): WatchEv
   const hasVersion = typeof resourceVersion === "string" && VERSION.test(resourceVersion);
   const isChange = type === "ADDED" || type === "MODIFIED" || type === "DELETED";
   const isComplete = type === "BOOKMARK" || (isChange && typeof name === "string" && name !== "");
-  if (isComplete && hasVersion && (sent ?? kind.name) === kind.name)
-    return { type, object: decode(kind, object) };
-  throw new SyntaxError(`the API server sent something other than an event of a ${kind.name}`);
+  if (!isComplete || !hasVersion || (sent ?? kind.name) !== kind.name)
+    throw new SyntaxError(`the API server sent something other than an event of a ${kind.name}`);
+
+  const whole = decode(kind, object);
+  const shown = type === "BOOKMARK" ? whole : kept(kind, whole);
+  return shown ? { type, object: shown } : { type: "DELETED", object: whole };
 }

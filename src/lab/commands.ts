@@ -1,35 +1,29 @@
 import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { closeSync, existsSync, mkdirSync, openSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { constants } from "node:os";
-import { delimiter, join } from "node:path";
-import { z } from "zod";
-import type { ObjectRef } from "../api/object.ts";
-import { parseKey } from "../api/object.ts";
-import { pause, pollUntil } from "../util/async.ts";
-import { unique } from "../util/collections.ts";
-import { UserError } from "../util/errors.ts";
+import { join } from "node:path";
+import { pollUntil } from "../util/async.ts";
+import { messageOf, UserError } from "../util/errors.ts";
 import { packagePath } from "../util/package.ts";
 import type { Environment } from "../util/programs.ts";
-import { pathFolders, run } from "../util/programs.ts";
 import { counted } from "../util/text.ts";
 import { awsEnvironment, MOTO_TOOLS } from "./moto.ts";
+import { ensurePodTools } from "./pods.ts";
 import { groupOf, killWhere } from "./process.ts";
 import { CLUSTER_TOOLS, ensurePrograms } from "./programs.ts";
-import { enter, openSandbox } from "./sandbox.ts";
+import { openSandbox } from "./sandbox.ts";
 import { belongsTo, kubeconfigIn, readState, workDir, writeState } from "./state.ts";
 
-// `netloom lab up`, `exec` and `down`. The lab itself runs in a process of its own, which `up` leaves behind.
+// `netloom lab up` and `down`. The lab itself runs in a process of its own, which `up` leaves behind.
 
 const START_TIMEOUT_MS = 600_000;
 const STOP_TIMEOUT_MS = 10_000;
-const ATTACH_TIMEOUT_MS = 10_000;
 
 export interface UpOptions {
   dir: string;
   nodes: number;
   singleNic?: boolean;
   aws?: boolean;
+  pods: boolean;
   agentFlags: string[];
 }
 
@@ -52,6 +46,8 @@ export async function labUp(
   await ensurePrograms(CLUSTER_TOOLS, env);
   if (options.aws) await ensurePrograms(MOTO_TOOLS, env);
 
+  const pods = options.pods && (await canRunPods(env));
+
   const ownsDir = !existsSync(dir);
   mkdirSync(workDir(dir), { recursive: true, mode: 0o700 });
   const logPath = join(workDir(dir), "lab.log");
@@ -59,7 +55,7 @@ export async function labUp(
   const args = [
     packagePath("dist/lab/supervisor.js"),
     `${workDir(dir)}/`,
-    JSON.stringify({ ...options, ownsDir }),
+    JSON.stringify({ ...options, pods, ownsDir }),
   ];
   const supervisor = spawn(process.execPath, args, {
     env,
@@ -84,6 +80,15 @@ export async function labUp(
   throw new UserError(`the lab did not start: ${why}`);
 }
 
+async function canRunPods(env: Environment): Promise<boolean> {
+  try {
+    return Boolean(await ensurePodTools(env));
+  } catch (error) {
+    console.error(`This lab will run no Pods: ${messageOf(error)}`);
+    return false;
+  }
+}
+
 /** Resolves false if there was no lab. */
 export async function labDown(dir: string): Promise<boolean> {
   const state = readState(dir);
@@ -104,60 +109,4 @@ export async function labDown(dir: string): Promise<boolean> {
     rmSync(path, { recursive: true, force: true, maxRetries: 3 });
   if (state.ownsDir && readdirSync(dir).length === 0) rmSync(dir, { recursive: true });
   return true;
-}
-
-/** Runs a command behind an interface, on a node or on the outside host. Resolves with its exit status. */
-export async function labExec(
-  dir: string,
-  target: string,
-  command: readonly string[],
-  env: Environment,
-): Promise<number> {
-  const state = readState(dir);
-  if (!state?.ready || !belongsTo(dir, state.pid))
-    throw new UserError(`no lab is running in ${dir}; start one with \`netloom lab up --dir ${dir}\``);
-  const { door, kubectl } = state.ready;
-  const netns = target.includes("/") ? await netnsOf(parseKey(target), kubectl, dir) : target;
-  if (!/^\w[\w.-]*$/.test(netns) || !existsSync(`/proc/${door.pid}/root/run/netns/${netns}`)) {
-    throw new UserError(`the lab has no host "${target}"; use NAMESPACE/NAME, outside, or a node's name`);
-  }
-
-  const PATH = unique([...pathFolders(env), ...pathFolders(state.ready.env)]).join(delimiter);
-  // Unlike nsenter alone, this gives the command its namespace's /sys.
-  const child = spawn(...enter(door, undefined, ["ip", "netns", "exec", netns, ...command]), {
-    env: { ...env, ...state.ready.env, PATH },
-    stdio: "inherit",
-  });
-  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(name, () => child.kill(name));
-  await once(child, "exit");
-  return child.signalCode ? 128 + constants.signals[child.signalCode] : (child.exitCode ?? 1);
-}
-
-const shown = z.object({
-  spec: z.object({ nodeRef: z.object({ name: z.string() }).optional() }),
-  status: z.object({
-    attachment: z.object({ node: z.string(), netns: z.string() }).optional(),
-    conditions: z.array(z.object({ message: z.string() })).optional(),
-  }),
-});
-
-/** Waits a little, since the interface may have been created or moved a moment ago. */
-async function netnsOf({ namespace = "", name }: ObjectRef, kubectl: string, dir: string): Promise<string> {
-  const env = { HOME: workDir(dir), KUBECONFIG: kubeconfigIn(dir) };
-  const deadline = performance.now() + ATTACH_TIMEOUT_MS;
-  for (;;) {
-    const output = await run(
-      kubectl,
-      ["get", "nlnic", `--namespace=${namespace}`, "--output=json", "--", name],
-      { env },
-    );
-    const { spec, status } = shown.parse(JSON.parse(output));
-    if (status.attachment && status.attachment.node === spec.nodeRef?.name) return status.attachment.netns;
-    if (!spec.nodeRef) throw new UserError(`${namespace}/${name} is on no Node; set its spec.nodeRef`);
-    if (performance.now() > deadline)
-      throw new UserError(
-        `${namespace}/${name} is not programmed: ${status.conditions?.[0]?.message ?? "it has no status"}`,
-      );
-    await pause(100);
-  }
 }

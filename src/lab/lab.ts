@@ -8,6 +8,7 @@ import { Installation } from "./install.ts";
 import { startMoto } from "./moto.ts";
 import type { LaunchedOperator } from "./operator.ts";
 import { launchOperator } from "./operator.ts";
+import { POD_CONTROLLERS, PodRuntime, type PodTools } from "./pods.ts";
 import type { Daemon } from "./process.ts";
 import { Relay } from "./relay.ts";
 import { enter, type Sandbox } from "./sandbox.ts";
@@ -19,6 +20,8 @@ export interface LabOptions extends ClusterOptions {
   certificates?: boolean;
   /** Start moto, for Networks with an AWS class. */
   aws?: boolean;
+  /** With these, it runs Pods. */
+  pods?: PodTools;
   operatorFlags?: readonly string[];
   agentFlags?: readonly string[];
 }
@@ -31,13 +34,19 @@ export class Lab {
   readonly agents = new Map<string, Daemon>();
   /** Each node's only way to the API server. */
   readonly relays = new Map<string, Relay>();
+  readonly pods?: PodRuntime;
   operator?: LaunchedOperator;
   readonly #options: LabOptions;
   readonly #installation: Installation;
 
   constructor(sandbox: Sandbox, options: LabOptions) {
     this.sandbox = sandbox;
-    this.cluster = new Cluster(options);
+    const { pods, controllers = [] } = options;
+    this.cluster = new Cluster({
+      ...options,
+      controllers: [...controllers, ...(pods ? POD_CONTROLLERS : [])],
+    });
+    this.pods = pods && new PodRuntime(this.cluster, sandbox, pods);
     this.nodes = labNodes(options.nodes);
     this.#options = options;
     this.#installation = new Installation(this.cluster);
@@ -51,6 +60,7 @@ export class Lab {
     await this.#installation.apply();
     await this.#installation.writeOperatorKubeconfig(cluster.path("operator.kubeconfig"));
     const operator = await this.launchOperator();
+    await this.pods?.prepare(nodes);
 
     const port = Number(new URL(cluster.server).port);
     await inParallel(nodes, async (node) => {
@@ -59,7 +69,9 @@ export class Lab {
       if (certificates) cluster.writeKubeconfig(kubeconfig, await cluster.bootstrapToken());
       else await this.#installation.writeAgentKubeconfig(kubeconfig, node);
     });
-    await Promise.all([operator.ready(), inParallel(nodes, (node) => this.startAgent(node))]);
+    const startNode = (node: LabNode): Promise<void> =>
+      this.startAgent(node).then(() => this.pods?.startKubelet(node));
+    await Promise.all([operator.ready(), inParallel(nodes, startNode)]);
     await inParallel(nodes, ({ name, zone }) =>
       cluster.kubectl(["label", "nlnode", name, `${ZONE_LABEL}=${zone}`]),
     );
@@ -92,6 +104,7 @@ export class Lab {
       ...(this.#options.certificates ? [`--cert-dir=${cluster.path(name)}`] : []),
       // The nodes share one /run/netns.
       `--netns-prefix=node${number}`,
+      ...(this.pods?.agentFlags(node) ?? []),
       ...(this.#options.agentFlags ?? []),
       ...flags,
     ]);

@@ -9,6 +9,7 @@ import { findProgram, isExecutable, pathFolders } from "../util/programs.ts";
 
 const KUBERNETES = "1.34.3";
 const ETCD = "3.4.16";
+const CNI_PLUGINS = "1.3.0";
 const HELM = "4.2.0";
 
 /** Programs that come from conda-forge together, into one folder of the cache. */
@@ -30,6 +31,13 @@ export const HELM_TOOLS = {
   folder: `helm-${HELM}`,
   packages: [`kubernetes-helm=${HELM}`],
   programs: ["helm"],
+} as const;
+
+export const CNI_TOOLS = {
+  folder: `cni-plugins-${CNI_PLUGINS}`,
+  packages: [`cni-plugins=${CNI_PLUGINS}`],
+  programs: ["ptp", "host-local"],
+  isExact: true,
 } as const;
 
 /** Gives the path of each program of a toolset. */

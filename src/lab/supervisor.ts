@@ -5,6 +5,7 @@ import { copyFileSync } from "node:fs";
 import { z } from "zod";
 import { messageOf } from "../util/errors.ts";
 import { Lab } from "./lab.ts";
+import { ensurePodTools } from "./pods.ts";
 import { CLUSTER_TOOLS, ensurePrograms } from "./programs.ts";
 import { openSandbox } from "./sandbox.ts";
 import { kubeconfigIn, workDir, writeState } from "./state.ts";
@@ -15,13 +16,15 @@ const options = z.object({
   nodes: z.number(),
   singleNic: z.boolean().optional(),
   aws: z.boolean().optional(),
+  pods: z.boolean(),
   agentFlags: z.array(z.string()),
 });
 
 async function supervise({ dir, ownsDir, ...rest }: z.output<typeof options>): Promise<void> {
   const stopped = once(process, "SIGTERM");
   const programs = await ensurePrograms(CLUSTER_TOOLS, process.env);
-  const lab = new Lab(await openSandbox(process.env), { ...rest, dir: workDir(dir), programs });
+  const pods = rest.pods ? await ensurePodTools(process.env) : undefined;
+  const lab = new Lab(await openSandbox(process.env), { ...rest, pods, dir: workDir(dir), programs });
   const start = async (): Promise<void> => {
     await lab.start();
     copyFileSync(lab.cluster.kubeconfig, kubeconfigIn(dir));

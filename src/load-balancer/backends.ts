@@ -3,6 +3,7 @@ import { LoadBalancer } from "../api/load-balancer.ts";
 import { type Backend, digestOfHashes, hashOfBackend } from "../api/load-balancer-routing.ts";
 import { keyOf } from "../api/object.ts";
 import { selects } from "../api/schema/selector.ts";
+import { Service } from "../api/workloads.ts";
 import { FAMILIES, familyOfText } from "../ip/address.ts";
 import { isRouted } from "../ipam/blocks.ts";
 import { ALL, index } from "../kube/collection.ts";
@@ -11,11 +12,12 @@ import { Tally } from "../kube/tally.ts";
 import { expansion, view } from "../kube/view.ts";
 import { balancerEndpoints, interfaceEndpoints } from "../network/endpoints.ts";
 import { networkKeyOf } from "../network/members.ts";
+import { follow, servedBy, servingByPod, servingPods } from "./service.ts";
 
 /** All of a balancer that decides who its backends are. */
 const pools = view(LoadBalancer, {
   name: "backend pools",
-  reads: [balancerEndpoints],
+  reads: [balancerEndpoints, Service],
   derive(balancer, read) {
     const addresses = read.get(balancerEndpoints, keyOf(balancer))?.addresses ?? [];
     // The family behind an ipRef shows only in its address. The others are known before there is one.
@@ -26,12 +28,15 @@ const pools = view(LoadBalancer, {
       key: keyOf(balancer),
       networkKey: networkKeyOf(balancer),
       selector: balancer.spec.networkInterfaceSelector,
+      service: follow(read, balancer),
       families: FAMILIES.filter(
         (family) => stated.includes(family) || addresses.some((ip) => familyOfText(ip) === family),
       ),
     };
   },
 });
+
+type Pool = NonNullable<(typeof pools)["item"]>;
 
 const poolsByNetwork = index(pools, (pool) => pool.networkKey);
 
@@ -42,25 +47,25 @@ export interface Membership {
 
 export const memberships = expansion(interfaceEndpoints, {
   name: "backends",
-  reads: [pools],
+  reads: [pools, servingPods],
   idOf: (membership: Membership) => membership.balancer,
-  derive({ name, networkKey, labels, addresses, node, terminating }, read): Membership[] {
+  derive({ name, networkKey, labels, addresses, node, pod, terminating }, read): Membership[] {
     if (terminating) return [];
-    const selecting = read.list(poolsByNetwork, networkKey, (pool) =>
-      selects(pool.selector, labels) ? pool.families : undefined,
-    );
-    return selecting
-      .filter((pool) => selects(pool.selector, labels))
-      .map(({ key, families }) => {
+    const mayPick = ({ service, selector }: Pool): boolean =>
+      service ? pod !== undefined : selects(selector, labels);
+    const terms = (pool: Pool): unknown => (mayPick(pool) ? [pool.families, pool.service] : undefined);
+    return read
+      .list(poolsByNetwork, networkKey, terms)
+      .filter(mayPick)
+      .flatMap(({ key, families, service }) => {
         const ips = addresses.filter(
           (address) => !isRouted(address) && families.includes(familyOfText(address)),
         );
-        return {
-          balancer: key,
-          backend: { name, ips: ips.length < addresses.length ? ips : addresses, node },
-        };
-      })
-      .filter(({ backend }) => backend.ips.length > 0);
+        const served = service ? servedBy(read.list(servingByPod, `${service.key} ${pod}`), service) : {};
+        if (ips.length === 0 || !served) return [];
+        const backend = { name, ips: ips.length < addresses.length ? ips : addresses, node, ...served };
+        return { balancer: key, backend };
+      });
   },
 });
 
@@ -68,6 +73,7 @@ export const backendsByBalancer = index(memberships, (membership) => membership.
 
 export interface BackendSummary {
   total: number;
+  draining: number;
   digest: string;
   nodes: string[];
 }
@@ -75,6 +81,10 @@ export interface BackendSummary {
 /** Sums up one balancer's backends as they come and go. */
 export class BackendCensus {
   readonly #nodes = new Tally({ index: backendsByBalancer, groupOf: ({ backend }) => backend.node });
+  readonly #draining = new Tally({
+    index: backendsByBalancer,
+    groupOf: ({ backend }) => (backend.draining ? ALL : undefined),
+  });
   readonly #hashes = new Tally({
     index: backendsByBalancer,
     groupOf: () => ALL,
@@ -84,6 +94,7 @@ export class BackendCensus {
   read(read: Reader<Membership>, key: string): BackendSummary {
     const total = read.count(backendsByBalancer, key);
     const digest = digestOfHashes(total, this.#hashes.read(read, key).get(ALL) ?? 0);
-    return { total, digest, nodes: [...this.#nodes.read(read, key).keys()] };
+    const draining = this.#draining.read(read, key).get(ALL) ?? 0;
+    return { total, draining, digest, nodes: [...this.#nodes.read(read, key).keys()] };
   }
 }

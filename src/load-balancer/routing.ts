@@ -10,9 +10,13 @@ import { backendsByBalancer, type Membership, memberships } from "./backends.ts"
 
 const ROLE = "loadbalancer-routing";
 
+/** A backend with more ports takes more of a shard's places, which keeps shards under their size. */
+const PORTS_IN_A_PLACE = 32;
+
 const PACKING = {
   entriesOf: ({ spec }: LoadBalancerRouting) => spec.backends,
   idOf: ({ name }: Backend) => name,
+  weigh: ({ ports = [] }: Backend) => Math.ceil((ports.length + 1) / PORTS_IN_A_PLACE),
 };
 
 /** Publishes a balancer's backends in shards. */

@@ -9,6 +9,7 @@ import { NetworkID } from "../api/network-id.ts";
 import { NodeReport } from "../api/node-report.ts";
 import { keyOf } from "../api/object.ts";
 import { conditionOf } from "../api/schema/status.ts";
+import { Service } from "../api/workloads.ts";
 import { classOf } from "../cloud/classes.ts";
 import { outcomeOf, providerIDOf, provisions } from "../cloud/provision.ts";
 import type { Context } from "../controller/context.ts";
@@ -29,6 +30,7 @@ import { nonEmpty } from "../util/collections.ts";
 import { BackendCensus, memberships } from "./backends.ts";
 import { daemonSetName, daemonSetOf, isDaemonSetNameTaken, replicaPlanOf } from "./children.ts";
 import { countReady, judgeProgrammed } from "./programmed.ts";
+import { follow } from "./service.ts";
 
 interface Addresses {
   ips: { name: string; ip: string }[];
@@ -36,6 +38,11 @@ interface Addresses {
 }
 
 const RUN_BY_CLOUD = met("NotNeeded", "its cloud runs it, so replicas and template have no effect");
+
+const NO_PODS_IN_CLOUD = stalled(
+  "Unsupported",
+  "Pods cannot join a Network in a cloud; use networkInterfaceSelector",
+);
 
 /** Reports a balancer's addresses, backends and Instances. */
 export const balancerStatusController = controller(LoadBalancer, {
@@ -54,6 +61,7 @@ export const balancerStatusController = controller(LoadBalancer, {
     nodeStates,
     NodeReport,
     provisions,
+    Service,
   ],
   conditions: ["Allocated", "Scheduled", "Programmed"],
   restMs: 250,
@@ -63,27 +71,33 @@ export const balancerStatusController = controller(LoadBalancer, {
     const { type } = balancer.spec;
     const { ips, verdict } =
       type === "Public" ? await publicAddresses(ctx, balancer) : await internalAddresses(ctx, balancer);
-    const { total } = backends;
+    const { total, draining } = backends;
     if (classOf(ctx, balancer)) {
       const cloud = outcomeOf(ctx, balancer);
       const healthy = cloud.facts?.serving ?? balancer.status.backends?.ready ?? 0;
       const ready = balancer.spec.healthCheck ? Math.min(healthy, total) : total;
       return {
         status: { ips: nonEmpty(ips), providerID: providerIDOf(cloud, balancer), backends: { total, ready } },
-        conditions: { Allocated: verdict, Scheduled: RUN_BY_CLOUD, Programmed: cloud.verdict },
+        conditions: {
+          Allocated: verdict,
+          Scheduled: RUN_BY_CLOUD,
+          Programmed: balancer.spec.serviceRef ? NO_PODS_IN_CLOUD : cloud.verdict,
+        },
       };
     }
     return {
-      status: { ips: nonEmpty(ips), backends: { total, ready: countReady(ctx, balancer, total) } },
+      status: { ips: nonEmpty(ips), backends: { total, ready: countReady(ctx, balancer, total - draining) } },
       conditions: {
         Allocated: verdict,
         Scheduled: judgeInstances(ctx, balancer),
-        Programmed: judgeProgrammed(
-          ctx,
-          balancer,
-          ips.map(({ ip }) => ip),
-          backends,
-        ),
+        Programmed:
+          follow(ctx, balancer)?.problem ??
+          judgeProgrammed(
+            ctx,
+            balancer,
+            ips.map(({ ip }) => ip),
+            backends,
+          ),
       },
     };
   },

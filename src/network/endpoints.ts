@@ -2,7 +2,7 @@ import { IP } from "../api/ip.ts";
 import { IPAddress } from "../api/ip-address.ts";
 import { LoadBalancer } from "../api/load-balancer.ts";
 import { Network } from "../api/network.ts";
-import { NetworkInterface } from "../api/network-interface.ts";
+import { joinedPodOf, NetworkInterface } from "../api/network-interface.ts";
 import { isTerminating, keyOf, type Labels } from "../api/object.ts";
 import type { Demand } from "../ipam/demand.ts";
 import { balancerDemands, interfaceDemands } from "../ipam/views.ts";
@@ -24,6 +24,8 @@ export interface Endpoint {
   /** Addresses and routed prefixes, IPv4 first. */
   addresses: string[];
   node?: string;
+  /** The UID of the Pod that has joined through it. */
+  pod?: string;
   terminating: boolean;
 }
 
@@ -54,6 +56,7 @@ function endpointOf(object: NetworkInterface | LoadBalancer, addresses: string[]
     labels,
     addresses,
     node,
+    pod: object.kind === "NetworkInterface" ? joinedPodOf(object) : undefined,
     terminating: isTerminating(object),
   };
 }

@@ -25,6 +25,9 @@ import { balancerAddressController, interfaceAddressController } from "../public
 import { schedulerController } from "../scheduler/controller.ts";
 import { daemonSetController } from "../scheduler/daemon-set-controller.ts";
 import { UsageError } from "../util/errors.ts";
+import { podController } from "../workloads/pod-controller.ts";
+import { podReleaseController } from "../workloads/release.ts";
+import { serviceController } from "../workloads/service-controller.ts";
 import type { Settings } from "./settings.ts";
 
 /** Every controller, with fresh state. */
@@ -48,6 +51,9 @@ export function allControllers(settings: Settings): Controller[] {
     routingController,
     balancerStatusController,
     policyController,
+    podController,
+    podReleaseController(gcGracePeriodMs),
+    serviceController,
     nodeController(),
     certificateApprover(),
     schedulerController(),

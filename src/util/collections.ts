@@ -1,8 +1,8 @@
 import { sameData } from "./json.ts";
 
 /** Groups items by key, keeping their order. */
-export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
+export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
   for (const item of items) {
     getOrCreate(groups, keyOf(item), () => []).push(item);
   }

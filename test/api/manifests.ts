@@ -22,7 +22,10 @@ const BAD_ADDRESSES = [
   "",
 ];
 
+const following = { ...lb, networkInterfaceSelector: undefined, serviceRef: { name: "web" } };
+
 export const GOOD = [
+  ["LoadBalancer", following],
   ["Node", undefined],
   ["LoadBalancer", { ...lb, ports: many(128, (n) => ({ port: 1 + n })), healthCheck: { port: 80 } }],
   ["LoadBalancer", { ...lb, ports: [{ port: 53 }, { protocol: "UDP", port: 53 }] }],
@@ -105,6 +108,19 @@ export const BAD = [
     policy({ ports: [{ protocol: "ICMP", port: 8 }] }),
     "spec.ingress[0].ports[0].port",
     /ICMP/,
+  ],
+  ["LoadBalancer", { ...lb, serviceRef: { name: "web" } }, "spec.networkInterfaceSelector", /not both/],
+  [
+    "LoadBalancer",
+    { ...lb, networkInterfaceSelector: undefined },
+    "spec.networkInterfaceSelector",
+    /or else serviceRef/,
+  ],
+  [
+    "LoadBalancer",
+    { ...following, ports: [{ port: 80, targetPort: 8080 }] },
+    "spec.ports",
+    /with serviceRef/,
   ],
   ["LoadBalancer", { ...lb, ports: [] }, "spec.ports", /1/],
   ["LoadBalancer", { ...lb, ports: [{ port: 9, endPort: 8 }] }, "spec.ports[0].endPort", /not be below/],

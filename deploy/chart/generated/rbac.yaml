@@ -5,6 +5,31 @@ operator:
         - ""
       resources:
         - namespaces
+        - pods
+        - services
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - ""
+      resources:
+        - pods/status
+        - services/status
+      verbs:
+        - patch
+    - apiGroups:
+        - apps
+      resources:
+        - statefulsets
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - discovery.k8s.io
+      resources:
+        - endpointslices
       verbs:
         - get
         - list
@@ -24,9 +49,11 @@ operator:
         - ipaddresses
         - ips
         - loadbalancerroutings
+        - loadbalancers
         - nattables
         - networkclasses
         - networkids
+        - networkinterfaces
         - networkpolicyrules
         - nodeindexes
       verbs:
@@ -68,9 +95,7 @@ operator:
     - apiGroups:
         - netloom.dev
       resources:
-        - loadbalancers
         - natgateways
-        - networkinterfaces
         - networks
       verbs:
         - get
@@ -185,6 +210,22 @@ agent:
       verbs:
         - create
         - patch
+agent-cni:
+  ClusterRole:
+    - apiGroups:
+        - ""
+      resources:
+        - pods
+      verbs:
+        - get
+    - apiGroups:
+        - ""
+      resources:
+        - services
+      resourceNames:
+        - kube-dns
+      verbs:
+        - get
 agent-bootstrap:
   ClusterRole:
     - apiGroups:

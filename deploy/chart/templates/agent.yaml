@@ -7,11 +7,26 @@ securityContext:
   readOnlyRootFilesystem: true
 volumeMounts:
   - { name: netns, mountPath: /run/netns, mountPropagation: Bidirectional }
+  {{- if (.cni).enabled }}
+  - { name: cni-state, mountPath: /run/netloom }
+  - { name: cni-bin, mountPath: /host/cni/bin }
+  - { name: cni-conf, mountPath: /host/cni/net.d }
+  {{- end }}
 {{- end }}
 {{- $self := list $ "agent" }}
 {{- $command := list "setpriv" "--no-new-privs" "--inh-caps=-all" "--bounding-set=-all,+net_admin,+net_raw,+sys_admin" "--" "netloom" }}
 {{- with .Values.agent }}
 {{- if .enabled }}
+{{- $cni := list }}
+{{- if (.cni).enabled }}
+{{- $cni = list "--cni-bin-dir=/host/cni/bin" "--cni-conf-dir=/host/cni/net.d" }}
+{{- if eq (toString .cni.chain) "false" }}
+{{- $cni = append $cni "--no-cni-chain" }}
+{{- end }}
+{{- with .cni.clusterDns }}
+{{- $cni = append $cni (printf "--cluster-dns=%s" (join "," .)) }}
+{{- end }}
+{{- end }}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -33,11 +48,19 @@ spec:
       volumes:
         - name: netns
           hostPath: { path: /run/netns, type: DirectoryOrCreate }
+        {{- if (.cni).enabled }}
+        - name: cni-state
+          hostPath: { path: /run/netloom, type: DirectoryOrCreate }
+        - name: cni-bin
+          hostPath: { path: {{ required "agent.cni.binDir must be set" .cni.binDir | quote }}, type: DirectoryOrCreate }
+        - name: cni-conf
+          hostPath: { path: {{ required "agent.cni.confDir must be set" .cni.confDir | quote }}, type: DirectoryOrCreate }
+        {{- end }}
       {{- if .cleanup }}
       initContainers:
         - {{ include "netloom.container" $self | indent 10 | trim }}
           command: {{ toJson $command }}
-          args: {{ concat (list "agent" "cleanup") .extraArgs | toJson }}
+          args: {{ concat (list "agent" "cleanup") $cni .extraArgs | toJson }}
           {{- include "netloom.agentPrivileges" . | nindent 10 }}
       containers:
         - name: done
@@ -68,7 +91,7 @@ spec:
             - --log-level={{ $.Values.logLevel }}
             - --metrics-bind-address=[$(NODE_IP)]:{{ .metricsPort | int }}
             - --health-probe-bind-address=[$(NODE_IP)]:{{ .probePort | int }}
-            {{- range .extraArgs }}
+            {{- range concat $cni .extraArgs }}
             - {{ quote . }}
             {{- end }}
           env:

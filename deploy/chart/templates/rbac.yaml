@@ -30,6 +30,9 @@ subjects:
 {{- $bootstrappers := dict "kind" "Group" "apiGroup" "rbac.authorization.k8s.io" "name" "system:bootstrappers:netloom" }}
 {{- include "netloom.grant" (list $ "operator" (list $operator)) }}
 {{- include "netloom.grant" (list $ "agent" (list $agent $certified)) }}
+{{- if (.Values.agent.cni).enabled }}
+{{- include "netloom.grant" (list $ "agent-cni" (list $agent $certified)) }}
+{{- end }}
 {{- if .Values.certificates.enabled }}
 {{- include "netloom.grant" (list $ "approver" (list $operator)) }}
 {{- include "netloom.grant" (list $ "agent-bootstrap" (list $bootstrappers)) }}

@@ -1,8 +1,9 @@
 import type { LoadBalancer } from "../../api/load-balancer.ts";
-import type { Backend } from "../../api/load-balancer-routing.ts";
+import { type Backend, targetOf, unlessDraining } from "../../api/load-balancer-routing.ts";
 import { familyOfText } from "../../ip/address.ts";
 import { healthyIn } from "../../node/reports.ts";
-import type { Hop, Vip } from "../state.ts";
+import { by, groupBy } from "../../util/collections.ts";
+import type { Hop, Vip, VipPort } from "../state.ts";
 import type { Hops } from "./hops.ts";
 import type { SharedObjects, Surroundings } from "./objects.ts";
 import { idOf } from "./objects.ts";
@@ -17,6 +18,9 @@ export function routedBackends({ routings }: SharedObjects, { metadata }: LoadBa
     .flatMap(({ spec }) => spec.backends);
 }
 
+type Member = Backend & { ip: string; hop: Hop };
+type Port = LoadBalancer["spec"]["ports"][number];
+
 /** The balancer's addresses, each with where its new connections go. */
 export function vipsOf(
   objects: SharedObjects,
@@ -26,25 +30,48 @@ export function vipsOf(
   around: Surroundings,
 ): Vip[] {
   const backends = usableBackends(objects, balancer, hops, around);
-  return addresses.map((address) => {
-    const members = backends.flatMap(({ name, ips, hop }) =>
-      ips.filter((ip) => familyOfText(ip) === familyOfText(address)).map((ip) => ({ name, ip, hop })),
+  return addresses.flatMap((address) => {
+    const all = backends.flatMap((backend) =>
+      backend.ips
+        .filter((ip) => familyOfText(ip) === familyOfText(address))
+        .map((ip) => ({ ...backend, ip })),
     );
-    const pick = rendezvous(members);
-    const length = bucketCount(new Set(members.map(({ hop }) => hop)).size);
-    return {
-      address,
-      isPublic: balancer.spec.type === "Public",
-      ports: balancer.spec.ports,
-      buckets: Array.from({ length }, (_, bucket) => pick(bucket)?.hop.mark).filter(
-        (mark) => mark !== undefined,
-      ),
-      backends: members
-        .filter(({ hop }) => hop === hops.self)
-        .map(({ ip }) => ip)
-        .sort(),
-    };
+    return partsOf(balancer, all).map(({ ports, members }, part): Vip => {
+      const active = unlessDraining(members);
+      const pick = rendezvous(active);
+      const length = bucketCount(new Set(active.map(({ hop }) => hop)).size);
+      // Other routers may send here a moment longer, and a draining backend is better than none.
+      const local = unlessDraining(members.filter(({ hop }) => hop === hops.self)).sort(by(({ ip }) => ip));
+      return {
+        address,
+        ...(part > 0 && { part }),
+        isPublic: balancer.spec.type === "Public",
+        ports: ports.flatMap((port) => targetsOf(port, local)),
+        buckets: Array.from({ length }, (_, bucket) => pick(bucket)?.hop.mark).filter(
+          (mark) => mark !== undefined,
+        ),
+        backends: local.map(({ ip }) => ip),
+      };
+    });
   });
+}
+
+/** A Service's Pod serves a named port only if it has one of that name. */
+function partsOf({ spec }: LoadBalancer, all: Member[]): { ports: Port[]; members: Member[] }[] {
+  if (!spec.serviceRef) return [{ ports: spec.ports, members: all }];
+  const serving = (port: Port): Member[] => all.filter((member) => targetOf(member, port));
+  const alike = groupBy(spec.ports, (port) => String(serving(port).map(({ name }) => name)));
+  return [...alike.values()].map((ports) => ({ ports, members: ports.slice(0, 1).flatMap(serving) }));
+}
+
+function targetsOf(port: Port, local: readonly Member[]): VipPort[] {
+  const byTarget = [...groupBy(local, (member) => targetOf(member, port) ?? port.targetPort)];
+  if (byTarget.length === 0) return [port];
+  return byTarget.map(([targetPort, members]) => ({
+    ...port,
+    ...(targetPort && { targetPort }),
+    ...(byTarget.length > 1 && { only: members.map(({ ip }) => ip) }),
+  }));
 }
 
 function usableBackends(

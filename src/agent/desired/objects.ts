@@ -13,6 +13,7 @@ import type { NodeReport } from "../../api/node-report.ts";
 import { canonicalAddress } from "../../ip/address.ts";
 import type { NodeState } from "../../node/state.ts";
 import { stateOfNode } from "../../node/state.ts";
+import type { Sandbox } from "../pods/sandboxes.ts";
 import type { NodeSettings } from "../settings.ts";
 
 /** The objects of a Network that its peers need too. */
@@ -48,6 +49,8 @@ export interface Surroundings {
   settings: Pick<NodeSettings, "netnsPrefix" | "exportTable">;
   /** What this node's own health checks say. Other nodes' results come from their reports. */
   isHealthy: (balancer: string, backend: string) => boolean;
+  /** The Pod that has joined as this interface. Absent if the agent serves no Pods. */
+  sandboxOf?: (nic: string) => Sandbox | undefined;
 }
 
 export function sitesOf(nodes: Iterable<Node>): Map<string, Site> {

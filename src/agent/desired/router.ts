@@ -1,4 +1,6 @@
+import { annotationOf, isForPod, POD_UID } from "../../api/annotations.ts";
 import type { LoadBalancer } from "../../api/load-balancer.ts";
+import { keyOf } from "../../api/object.ts";
 import { canonicalAddress } from "../../ip/address.ts";
 import { canonicalPrefix } from "../../ip/prefix.ts";
 import { by, unique, uniqueBy } from "../../util/collections.ts";
@@ -53,14 +55,19 @@ export function desiredState(objects: NetworkObjects, around: Surroundings, befo
     before,
   );
   const filters = new Filters(networkId, addressesOf);
-  const workloads = local.map(({ nic: { metadata, status }, publicIPs }): Workload => {
+  const workloads = local.flatMap(({ nic, publicIPs }): Workload | [] => {
+    const { metadata, status } = nic;
     const { ips = [], prefixes = [], nat = [] } = status;
-    const netns = workloadNetns(netnsPrefix, networkId, metadata);
+    const sandbox = around.sandboxOf?.(keyOf(nic));
+    if (isForPod(nic) && (!sandbox || sandbox.podUid !== annotationOf(nic, POD_UID))) return [];
+    const pod = isForPod(nic) ? sandbox : undefined;
+    const netns = pod?.netns ?? workloadNetns(netnsPrefix, networkId, metadata);
     return {
       name: metadata.name,
       netns,
+      ...(pod && { sandbox: pod }),
       // A link with other addresses is another link, so one that exists needs no look inside its namespace.
-      link: `w${shortHash(netns, ...ips)}`,
+      link: `w${shortHash(netns + (pod?.containerId ?? ""), ...ips)}`,
       ips,
       prefixes,
       publicIPs,
@@ -92,14 +99,14 @@ export function desiredState(objects: NetworkObjects, around: Surroundings, befo
     prefixes: objects.network.spec.prefixes?.map(canonicalPrefix) ?? [],
     workloads,
     idleNetns: placed
-      .filter(({ nic, hop }) => hop === hops.self && !nic.status.ips)
+      .filter(({ nic, hop }) => hop === hops.self && !nic.status.ips && !isForPod(nic))
       .map(({ nic }) => workloadNetns(netnsPrefix, networkId, nic.metadata)),
     routes: [
       ...remote.flatMap(({ nic, hop }) => rangesHeldBy(nic).map((to) => ({ to, hop }))),
       ...peered.routes,
     ],
     peers: peered.peers,
-    vips: uniqueBy([...vips, ...peered.vips], ({ address }) => address),
+    vips: uniqueBy([...vips, ...peered.vips], ({ address, part }) => `${address} ${part}`),
     filters: filters.all,
     publicAddresses: unique([...oneToOne.map(({ ip }) => ip), ...natAddresses, ...publicVips]).sort(),
     oneToOne,

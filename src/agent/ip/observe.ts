@@ -34,7 +34,11 @@ const links = z.array(
 );
 
 /** Runs several listings in one process, which prints a line of JSON for each. */
-async function listings(netns: Netns, family: Family, commands: readonly string[]): Promise<unknown[]> {
+export async function listings(
+  netns: Netns,
+  family: Family,
+  commands: readonly string[],
+): Promise<unknown[]> {
   const output = await netns.run(
     "ip",
     [family === "IPv4" ? "-4" : "-6", "-json", "-Numeric", "-batch", "-"],
@@ -82,6 +86,13 @@ export async function observeRouter(netns: Netns): Promise<Found[]> {
   return found.concat(
     ends.filter(({ ifname }) => ifname === OVERLAY).map(({ mac }) => forgetContent(tunnelEnd(mac, "", 0))),
   );
+}
+
+export async function observeRoutes(netns: Netns): Promise<Found[]> {
+  const found = FAMILIES.map(async (family) =>
+    foundRoutes((await listings(netns, family, [OWN_ROUTES]))[0], family),
+  );
+  return (await Promise.all(found)).flat();
 }
 
 export async function observeHost(): Promise<Found[]> {

@@ -1,4 +1,4 @@
-import { familyOfText } from "../../ip/address.ts";
+import { FAMILIES, familyOfText } from "../../ip/address.ts";
 import { memoize } from "../../util/collections.ts";
 import {
   FAR,
@@ -15,11 +15,13 @@ import {
 import type { NodeSettings } from "../settings.ts";
 import type { Hop, RouterState, Workload } from "../state.ts";
 import type { Entry } from "./entries.ts";
-import { MAIN_TABLE, neighbour, route, rule, setting, tunnelEnd } from "./entries.ts";
+import { MAIN_TABLE, neighbour, route, rule, setting, tunnelEnd, withLength } from "./entries.ts";
+import { defaultRoutes, EVERYWHERE, GATEWAYS } from "./pod.ts";
 
 export const RULE_PRIORITIES = { unmarked: 50, steered: 100 };
 const LAST_RESORT = 1000;
-const DEFAULTS = ["0.0.0.0/0", "::/0"];
+const DEFAULTS = Object.values(EVERYWHERE);
+const OWN_END = { link: "eth0" };
 
 /** A link of a router. It counts as there once it is up, which is the last step of making it. */
 export interface Link {
@@ -29,7 +31,7 @@ export interface Link {
   /** Run in the node's own namespace, where a tunnel's socket must stay. */
   create: string;
   /** Sets up its other end. */
-  far?: { netns?: string; commands: string[] };
+  far?: { netns?: string; sysctls?: Record<string, number>; commands: string[] };
 }
 
 export function shapeOf(mtu: number, mac: string, tunnel?: { local?: string; port?: number }): string {
@@ -62,8 +64,8 @@ export function routerLinks(
     ...workloads.map((workload) => ({
       name: workload.link,
       shape: shapeOf(mtu, NEAR.mac),
-      create: `link add ${end(workload.link, netns, NEAR.mac)} type veth peer ${end("eth0", workload.netns, FAR.mac)}`,
-      far: { netns: workload.netns, commands: workloadCommands(workload) },
+      create: `link add ${end(workload.link, netns, NEAR.mac)} type veth peer ${end((workload.sandbox ?? OWN_END).link, workload.netns, FAR.mac)}`,
+      far: workloadEnd(workload),
     })),
   ];
   if (peers.length === 0) return links;
@@ -71,14 +73,21 @@ export function routerLinks(
   return [...links, { name: SAME_NODE, shape: shapeOf(mtu, mac), create }];
 }
 
-function workloadCommands({ ips }: Workload): string[] {
-  const forAddress = (ip: string): string[] =>
-    familyOfText(ip) === "IPv4"
-      ? [`address add ${ip}/32 dev eth0`, `route replace 0.0.0.0/0 via ${IPV4_GATEWAY} dev eth0 onlink`]
-      : [`address add ${ip}/128 dev eth0 nodad`, `route replace ::/0 via ${NEAR.address} dev eth0`];
+function workloadEnd({ netns, ips, sandbox }: Workload): Link["far"] {
+  const end = sandbox ?? OWN_END;
+  const { link } = end;
+  const forAddress = (ip: string): string[] => [
+    `address add ${withLength(ip)} dev ${link}${familyOfText(ip) === "IPv6" ? " nodad" : ""}`,
+    ...defaultRoutes(familyOfText(ip), end),
+  ];
+  // A runtime may have turned IPv6 off.
+  const families = sandbox ? ips.map(familyOfText) : FAMILIES;
+  const sysctls =
+    sandbox && families.includes("IPv6") ? { [`net/ipv6/conf/${link}/disable_ipv6`]: 0 } : undefined;
   // Asking for the gateway would cost a second, if the workload sends before the router's end is up.
-  const gateways = [IPV4_GATEWAY, NEAR.address].map((gateway) => neighbour(gateway, NEAR.mac, "eth0").add);
-  return ["link set lo up", "link set eth0 up", ...gateways, ...ips.flatMap(forAddress)];
+  const gateways = families.map((family) => neighbour(GATEWAYS[family], NEAR.mac, link).add);
+  const commands = ["link set lo up", `link set ${link} up`, ...gateways, ...ips.flatMap(forAddress)];
+  return { netns, sysctls, commands };
 }
 
 export function routerEntries({ hops, workloads, routes, prefixes, peers }: RouterState): Entry[] {

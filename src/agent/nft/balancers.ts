@@ -1,7 +1,7 @@
 // A connection is balanced twice: to a router that has a backend, and there to one of its own.
 // `meta priority` carries the flow's hash meanwhile, since nft cannot look up a hash in a map directly.
 
-import { groupBy, memoize } from "../../util/collections.ts";
+import { groupBy, memoize, unique } from "../../util/collections.ts";
 import { hashOf, shortHash } from "../../util/hash.ts";
 import { FIRST_VERDICT_MARK } from "../names.ts";
 import type { RouterState, Vip } from "../state.ts";
@@ -10,7 +10,7 @@ import type { Table } from "./table.ts";
 
 const PINS = "type classid : mark; flags dynamic,timeout; timeout 15m; size 262144";
 
-const idOfVip = ({ address }: Vip): string => shortHash(address);
+const idOfVip = ({ address, part }: Vip): string => shortHash(address) + (part ? `_${part}` : "");
 
 function hashFlow({ address }: Vip, client: string, clientPort: string, port: string): string {
   return `meta priority set jhash ${client} . ${clientPort} . ${port} mod 4294967295 seed ${hashOf(address)}`;
@@ -18,7 +18,7 @@ function hashFlow({ address }: Vip, client: string, clientPort: string, port: st
 
 function portMatches({ ports }: Vip): string[] {
   return [...groupBy(ports, ({ protocol }) => protocol.toLowerCase())].map(
-    ([protocol, entries]) => `${protocol} dport { ${entries.map(portRange).join(", ")} }`,
+    ([protocol, entries]) => `${protocol} dport { ${unique(entries.map(portRange)).join(", ")} }`,
   );
 }
 
@@ -28,10 +28,17 @@ function byAddress(
   vips: readonly Vip[],
   chainOf: (vip: Vip) => string,
 ): string[] {
+  // The first part also gets what has no port, such as ICMP errors.
+  const byPort = (first: Vip, others: readonly Vip[]): string =>
+    table.chain(`${name}_${shortHash(first.address)}`, [
+      ...others.flatMap((vip) => portMatches(vip).map((ports) => `${ports} goto ${chainOf(vip)}`)),
+      `goto ${chainOf(first)}`,
+    ]);
   return perFamily((dialect) => {
-    const entries = vips
-      .filter(({ address }) => speaks(dialect, address))
-      .map((vip) => [vip.address, `goto ${chainOf(vip)}`] as const);
+    const spoken = vips.filter(({ address }) => speaks(dialect, address));
+    const entries = [...groupBy(spoken, ({ address }) => address)].flatMap(([address, [first, ...others]]) =>
+      first ? [[address, `goto ${others.length > 0 ? byPort(first, others) : chainOf(first)}`] as const] : [],
+    );
     return `${dialect.ip} daddr vmap ${table.map(name + dialect.v, `type ${dialect.addr} : verdict`, entries)}`;
   });
 }
@@ -115,9 +122,10 @@ export function backendRules(table: Table, { vips }: RouterState): string[] {
     const dnat = `dnat ${ip} to meta mark map ${backends}`;
     return table.chain(`backend_${idOfVip(vip)}`, [
       `meta mark set numgen inc mod ${vip.backends.length}`,
-      ...vip.ports.flatMap(({ protocol, port, targetPort }) =>
-        targetPort ? `${protocol.toLowerCase()} dport ${port} ${dnat} : ${targetPort}` : [],
-      ),
+      ...vip.ports.flatMap(({ protocol, port, targetPort, only }) => {
+        const whose = only ? `meta mark { ${only.map((one) => vip.backends.indexOf(one)).join(", ")} } ` : "";
+        return targetPort ? `${whose}${protocol.toLowerCase()} dport ${port} ${dnat} : ${targetPort}` : [];
+      }),
       ...portMatches(vip).map((ports) => `${ports} ${dnat}`),
       "drop",
     ]);

@@ -2,6 +2,7 @@ import { SPECIAL_PREFIXES } from "../../ip/prefix.ts";
 import { HOST_LINKS, hostLink } from "../names.ts";
 import type { NodeSettings } from "../settings.ts";
 import type { Uplinked } from "../state.ts";
+import { vouchForProbes } from "./pod.ts";
 import type { Dialect } from "./syntax.ts";
 import { addressSet, perFamily, quote, rangeSet, speaks } from "./syntax.ts";
 import { Table } from "./table.ts";
@@ -13,6 +14,8 @@ export interface HostState {
   tunnelEnds: string[];
   nodeAddresses: string[];
   routers: Uplinked[];
+  /** The cluster addresses of the Pods that the kubelet probes. */
+  probed?: string[];
 }
 
 /** Keeps tenants away from the node and the cluster, and strangers away from the overlay. */
@@ -75,5 +78,6 @@ export function hostTable(state: HostState, settings: NodeSettings): Table {
     ],
     "filter hook forward priority filter - 10",
   );
+  vouchForProbes(table, state.probed ?? []);
   return table;
 }

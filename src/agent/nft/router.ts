@@ -7,13 +7,12 @@ import { balancerRules } from "./balancers.ts";
 import { addTranslation, steeringRules } from "./nat.ts";
 import { policyRules, verdictMark } from "./policy.ts";
 import type { Dialect } from "./syntax.ts";
-import { addressSet, DIALECTS, perFamily, quote, rangeSet, speaks } from "./syntax.ts";
+import { addressSet, DIALECTS, NEIGHBOUR_DISCOVERY, perFamily, quote, rangeSet, speaks } from "./syntax.ts";
 import { Table } from "./table.ts";
 
 export const SPOOFED = "spoofed";
 
 const WORKLOADS = quote("w*");
-const NEIGHBOUR_DISCOVERY = "icmpv6 type { nd-neighbor-solicit, nd-neighbor-advert } ip6 hoplimit 255";
 
 /**
  * A router's rules. Any router can pick the one that a packet belongs to, and sends it there untranslated.

@@ -13,6 +13,7 @@ export interface Dialect {
   ip: string;
   nfproto: string;
   addr: string;
+  ttl: string;
   icmp: string;
   /** Matches an ICMP error that quotes a packet whose fields are where `quoted` says. */
   error: string;
@@ -27,6 +28,7 @@ export const DIALECTS: Record<Family, Dialect> = {
     ip: "ip",
     nfproto: "meta nfproto ipv4",
     addr: "ipv4_addr",
+    ttl: "ttl",
     icmp: "icmp",
     // 0x45 is a header without options.
     error: "icmp type { 3, 11, 12 } @th,64,8 0x45",
@@ -45,6 +47,7 @@ export const DIALECTS: Record<Family, Dialect> = {
     ip: "ip6",
     nfproto: "meta nfproto ipv6",
     addr: "ipv6_addr",
+    ttl: "hoplimit",
     icmp: "icmpv6",
     error: "icmpv6 type { 1, 2, 3, 4 }",
     quoted: {
@@ -57,6 +60,8 @@ export const DIALECTS: Record<Family, Dialect> = {
     icmpNumber: 58,
   },
 };
+
+export const NEIGHBOUR_DISCOVERY = "icmpv6 type { nd-neighbor-solicit, nd-neighbor-advert } ip6 hoplimit 255";
 
 export function dialectOf(address: string): Dialect {
   return DIALECTS[familyOfText(address)];

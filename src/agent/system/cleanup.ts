@@ -1,3 +1,4 @@
+import { type CniSettings, uninstall } from "../../cni/install.ts";
 import { entryChanges } from "../ip/entries.ts";
 import { observeHost } from "../ip/observe.ts";
 import { SWITCH, TABLE } from "../names.ts";
@@ -5,7 +6,8 @@ import { networksInKernel, removeRouter } from "./namespaces.ts";
 import { HOST, hostHasLink } from "./netns.ts";
 
 /** Removes all that an agent made on this node, but for sysctls, which others may rely on by now. */
-export async function cleanUp(netnsPrefix: string): Promise<void> {
+export async function cleanUp(netnsPrefix: string, cni?: CniSettings): Promise<void> {
+  if (cni) await uninstall(cni);
   await HOST.batches(entryChanges(await observeHost(), []).remove);
   for (const networkId of networksInKernel(netnsPrefix)) await removeRouter(netnsPrefix, networkId);
   if (hostHasLink(SWITCH)) await HOST.batch("ip", [`link del ${SWITCH}`]);

@@ -10,7 +10,7 @@ import type { Listed } from "../nft/diff.ts";
 import { nftScript, parseListing } from "../nft/diff.ts";
 import type { Table } from "../nft/table.ts";
 
-const NETNS_DIR = "/run/netns";
+export const NETNS_DIR = "/run/netns";
 
 /** A network namespace that programs can be run in: a named one, or the node's own. */
 export class Netns {

@@ -2,7 +2,8 @@ import { inParallel } from "../../util/async.ts";
 import { sameData } from "../../util/json.ts";
 import type { Entry } from "../ip/entries.ts";
 import { entryChanges } from "../ip/entries.ts";
-import { observeLinks, observeRouter } from "../ip/observe.ts";
+import { observeLinks, observeRouter, observeRoutes } from "../ip/observe.ts";
+import { networkRoutes } from "../ip/pod.ts";
 import type { Link } from "../ip/router.ts";
 import { routerEntries, routerLinks } from "../ip/router.ts";
 import type { NodeSettings } from "../settings.ts";
@@ -39,7 +40,10 @@ export async function wire(
     ? undefined
     : last;
   const entries = routerEntries(state);
-  const namespaces = [...state.workloads.map(({ netns }) => netns), ...state.idleNetns];
+  const namespaces = [
+    ...state.workloads.flatMap(({ netns, sandbox }) => (sandbox ? [] : netns)),
+    ...state.idleNetns,
+  ];
   const present = before?.links ?? (await observeLinks(router));
   const hadNamespaces = before?.namespaces ?? workloadNamespaces(settings.netnsPrefix, state.networkId);
   const changes = entryChanges(before?.entries ?? (await observeRouter(router)), entries);
@@ -49,10 +53,27 @@ export async function wire(
   const made = await syncLinks(router, present, links, hadNamespaces, namespaces).finally(() =>
     router.batches(changes.add),
   );
+  await routeOpenPods(state, before?.state, made);
   return {
     wiring: { state, entries, namespaces, links: new Map(links.map(({ name, shape }) => [name, shape])) },
     made,
   };
+}
+
+/** Pods with cluster access have a route for each prefix of the Network and its peers. */
+async function routeOpenPods(
+  state: RouterState,
+  before: RouterState | undefined,
+  made: readonly Link[],
+): Promise<void> {
+  const open = state.workloads.filter(({ sandbox }) => sandbox?.cluster?.isOpen);
+  await inParallel(open, async (workload) => {
+    const netns = new Netns(workload.netns);
+    const isNew = made.some(({ name }) => name === workload.link);
+    const present = isNew ? [] : before ? networkRoutes(before, workload) : await observeRoutes(netns);
+    const { add, remove } = entryChanges(present, networkRoutes(state, workload));
+    await netns.batch("ip", [...add.ip, ...remove.ip]);
+  });
 }
 
 async function syncLinks(
@@ -64,7 +85,7 @@ async function syncLinks(
 ): Promise<Link[]> {
   const [had, wanted] = [new Set(oldNamespaces), new Set(namespaces)];
   const isSound = ({ name, shape, far }: Link): boolean =>
-    present.get(name) === shape && (!far?.netns || had.has(far.netns));
+    present.get(name) === shape && (!far?.netns || had.has(far.netns) || !wanted.has(far.netns));
   const sound = new Set(links.filter(isSound).map(({ name }) => name));
   const missing = links.filter(({ name }) => !sound.has(name));
 
@@ -79,6 +100,7 @@ async function syncLinks(
   ]);
   const ready: string[] = [];
   const setUp = async ({ name, far }: Link): Promise<void> => {
+    if (far?.sysctls) await new Netns(far.netns).sysctl(far.sysctls);
     if (far) await new Netns(far.netns).batch("ip", far.commands);
     ready.push(`link set ${name} up`);
   };

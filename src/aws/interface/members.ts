@@ -43,7 +43,8 @@ export const cloudInterfaces = view(NetworkInterface, {
 
     const networkKey = networkKeyOf(nic);
     const selecting = ({ spec }: NetworkPolicy | LoadBalancer): true | undefined =>
-      selects(spec.networkInterfaceSelector, nic.metadata.labels) || undefined;
+      (spec.networkInterfaceSelector && selects(spec.networkInterfaceSelector, nic.metadata.labels)) ||
+      undefined;
     const namesOf = (all: (NetworkPolicy | LoadBalancer)[]): string[] =>
       all
         .filter(selecting)

@@ -1,12 +1,14 @@
 // The last step of a packet: into an interface, or through a balancer to its backends.
 
 import type { LoadBalancer } from "../../api/load-balancer.ts";
+import { LoadBalancerRouting, targetOf, unlessDraining } from "../../api/load-balancer-routing.ts";
 import { NetworkInterface } from "../../api/network-interface.ts";
 import { isTerminating } from "../../api/object.ts";
-import { selects } from "../../api/schema/selector.ts";
 import { familyOfText } from "../../ip/address.ts";
 import { networkKeyOf } from "../../network/members.ts";
+import { groupBy } from "../../util/collections.ts";
 import { counted } from "../../util/text.ts";
+import { selectedBy } from "../backends.ts";
 import { endpoint } from "../output.ts";
 import { titleOf } from "../readiness.ts";
 import type { Question } from "./question.ts";
@@ -37,34 +39,37 @@ export function deliver(trail: Trail, holder: NetworkInterface | LoadBalancer, p
       `${titleOf(holder)} does not serve ${protocol}${port ? ` port ${port}` : ""}`,
     );
 
-  const selected = trail.world
-    .membersOf(NetworkInterface, networkKeyOf(holder))
-    .filter(
-      ({ metadata, status }) =>
-        selects(holder.spec.networkInterfaceSelector, metadata.labels) &&
-        status.ips?.some(isOfFamily(destination)),
-    )
-    .filter((nic) => !isTerminating(nic));
-  if (selected.length === 0)
-    return trail.drop(
-      "balancer",
-      `${titleOf(holder)} selects no interface with an ${familyOfText(destination)} address`,
-    );
+  const { world } = trail;
+  const networkKey = networkKeyOf(holder);
+  const interfaces = world.membersOf(NetworkInterface, networkKey).filter((nic) => !isTerminating(nic));
+  const selected = selectedBy(holder, interfaces, world.membersOf(LoadBalancerRouting, networkKey)).filter(
+    (backend) => backend.ips.some(isOfFamily(destination)) && (!backend.ports || targetOf(backend, served)),
+  );
+  if (selected.length === 0) {
+    const { serviceRef } = holder.spec;
+    const lack = serviceRef ? `has no ready Pod of Service ${serviceRef.name}` : "selects no interface";
+    return trail.drop("balancer", `${titleOf(holder)} ${lack} with an ${familyOfText(destination)} address`);
+  }
   // Where none is placed yet, the question is about all of them.
-  const placed = selected.filter(({ spec }) => spec.nodeRef);
-  const backends = trail.world.healthyOf(holder, placed.length > 0 ? placed : selected);
+  const placed = selected.filter(({ nic }) => nic.spec.nodeRef);
+  const candidates = (placed.length > 0 ? placed : selected).map(({ nic }) => nic);
+  const healthy = new Set(world.healthyOf(holder, candidates));
+  const backends = unlessDraining(selected.filter(({ nic }) => healthy.has(nic)));
   if (backends.length === 0)
     return trail.drop("balancer", `no backend of ${titleOf(holder)} passes its health check`);
 
-  const targetPort = served.targetPort ?? port;
-  trail.pass(
-    "balancer",
-    `${titleOf(holder)} sends ${endpoint(destination, port)} to port ${targetPort} of ${counted(backends.length, "backend")}`,
-  );
-  return trail.judge("Ingress", backends, {
-    protocol,
-    port: targetPort,
-    address: source,
-    through: holder.metadata.name,
+  const byTarget = groupBy(backends, (backend) => targetOf(backend, served) ?? served.targetPort ?? port);
+  const verdicts = [...byTarget].map(([targetPort, alike]) => {
+    trail.pass(
+      "balancer",
+      `${titleOf(holder)} sends ${endpoint(destination, port)} to port ${targetPort} of ${counted(alike.length, "backend")}`,
+    );
+    const connection = { protocol, port: targetPort, address: source, through: holder.metadata.name };
+    return trail.judge(
+      "Ingress",
+      alike.map(({ nic }) => nic),
+      connection,
+    );
   });
+  return verdicts.reduce((one, other) => (one === other ? one : "partly"));
 }

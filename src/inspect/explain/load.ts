@@ -2,6 +2,7 @@ import { IP } from "../../api/ip.ts";
 import { IPAddress } from "../../api/ip-address.ts";
 import { IPPool } from "../../api/ip-pool.ts";
 import { LoadBalancer } from "../../api/load-balancer.ts";
+import { LoadBalancerRouting } from "../../api/load-balancer-routing.ts";
 import { NATGateway } from "../../api/nat-gateway.ts";
 import { NATGatewayAutoscaler } from "../../api/nat-gateway-autoscaler.ts";
 import { Network } from "../../api/network.ts";
@@ -13,6 +14,7 @@ import type { Manifest } from "../../manifests/check.ts";
 import { networkKeyOf } from "../../network/members.ts";
 import { peerOf } from "../../peering/link.ts";
 import { claimKey } from "../../public/claims.ts";
+import { unique } from "../../util/collections.ts";
 import type { ClusterReader } from "../reader.ts";
 import type { Snapshot } from "../snapshot.ts";
 import { forecast } from "./forecast.ts";
@@ -72,6 +74,10 @@ async function readCluster(
   // A tenant who may not read the ledger can still ask about its own public addresses.
   if (hidden.has(IPAddress) && !home) await readNamespace(reader.namespace);
   for (const { metadata } of manifests) await readNamespace(metadata.namespace);
+
+  const following = snapshot.all(LoadBalancer).filter(({ spec }) => spec.serviceRef);
+  for (const namespace of unique(following.map(({ metadata }) => metadata.namespace)))
+    await reader.read([LoadBalancerRouting], namespace, snapshot);
 
   const isChecked = snapshot.all(LoadBalancer).some(({ spec }) => spec.healthCheck);
   if (isChecked && !(await reader.readIfAllowed([NodeReport], undefined, snapshot))) hidden.add(NodeReport);

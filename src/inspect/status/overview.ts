@@ -6,6 +6,7 @@ import { IPAddress } from "../../api/ip-address.ts";
 import { IPPool } from "../../api/ip-pool.ts";
 import { KINDS } from "../../api/kinds.ts";
 import { LoadBalancer } from "../../api/load-balancer.ts";
+import { LoadBalancerRouting } from "../../api/load-balancer-routing.ts";
 import { NATGateway } from "../../api/nat-gateway.ts";
 import { NATGatewayAutoscaler } from "../../api/nat-gateway-autoscaler.ts";
 import { Network } from "../../api/network.ts";
@@ -13,11 +14,11 @@ import { NetworkInterface } from "../../api/network-interface.ts";
 import { NetworkPolicy } from "../../api/network-policy.ts";
 import { Node, ZONE_LABEL } from "../../api/node.ts";
 import { type Kind, type KubeObject, keyNear, keyOf, refKey } from "../../api/object.ts";
-import { selects } from "../../api/schema/selector.ts";
 import { type CommonStatus, hasStatus } from "../../api/schema/status.ts";
 import { type Member, networkKeyOf } from "../../network/members.ts";
 import { peerOf } from "../../peering/link.ts";
 import { groupBy } from "../../util/collections.ts";
+import { selectedBy } from "../backends.ts";
 import type { ClusterReader } from "../reader.ts";
 import { type Cause, whyNotReady } from "../readiness.ts";
 import type { Objects } from "../snapshot.ts";
@@ -42,6 +43,8 @@ export async function readOverview(reader: ClusterReader, namespace: string | un
     [...WITH_STATUS.filter((kind) => kind.namespaced), AddressBlock],
     namespace,
   );
+  if (snapshot.all(LoadBalancer).some(({ spec }) => spec.serviceRef))
+    await reader.read([LoadBalancerRouting], namespace, snapshot);
   const hidden: string[] = [];
   for (const kind of [IPAddress, IPPool, Node]) {
     // Without the claims, a pool would look empty.
@@ -82,6 +85,7 @@ function networksOf(objects: Objects) {
   const interfacesIn = byNetwork(NetworkInterface);
   const gatewaysIn = byNetwork(NATGateway);
   const balancersIn = byNetwork(LoadBalancer);
+  const routingsIn = byNetwork(LoadBalancerRouting);
   const policiesIn = byNetwork(NetworkPolicy);
   const ranges = groupBy(rangeUsage(objects), ({ namespace, network }) =>
     refKey({ namespace, name: network }),
@@ -107,7 +111,9 @@ function networksOf(objects: Objects) {
       state: network.status.peerings?.find(({ name }) => name === peering.name)?.state ?? "Pending",
     })),
     gateways: gatewaysIn(network).map((gateway) => gatewayOf(gateway, scalers.get(keyOf(gateway)) ?? [])),
-    balancers: balancersIn(network).map((balancer) => balancerOf(balancer, interfacesIn(network))),
+    balancers: balancersIn(network).map((balancer) =>
+      balancerOf(balancer, interfacesIn(network), routingsIn(network)),
+    ),
     policies: policiesIn(network).map((policy) => ({
       ...summary(policy),
       targets: policy.status.targets ?? 0,
@@ -134,7 +140,11 @@ function gatewayOf(gateway: NATGateway, scalers: readonly NATGatewayAutoscaler[]
   };
 }
 
-function balancerOf(balancer: LoadBalancer, interfaces: readonly NetworkInterface[]) {
+function balancerOf(
+  balancer: LoadBalancer,
+  interfaces: readonly NetworkInterface[],
+  routings: readonly LoadBalancerRouting[],
+) {
   const { spec, status } = balancer;
   return {
     ...summary(balancer),
@@ -142,9 +152,7 @@ function balancerOf(balancer: LoadBalancer, interfaces: readonly NetworkInterfac
     ips: status.ips?.map(({ ip }) => ip) ?? [],
     ports: spec.ports,
     backends: status.backends ?? { total: 0, ready: 0 },
-    selected: interfaces
-      .filter(({ metadata }) => selects(spec.networkInterfaceSelector, metadata.labels))
-      .map(({ metadata }) => metadata.name),
+    selected: selectedBy(balancer, interfaces, routings).map(({ name }) => name),
   };
 }
 

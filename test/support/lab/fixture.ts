@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { test as base, expect } from "vitest";
 import { OUTSIDE_HOST, PUBLIC_PREFIXES } from "../../../src/lab/fabric.ts";
 import { Lab } from "../../../src/lab/lab.ts";
+import { ensurePodTools } from "../../../src/lab/pods.ts";
 import { CLUSTER_TOOLS, ensurePrograms } from "../../../src/lab/programs.ts";
 import { openSandbox } from "../../../src/lab/sandbox.ts";
 import { network } from "../objects.ts";
@@ -21,13 +22,14 @@ export function sandboxOrSkip(skip, rootless) {
 }
 
 /** Starts a lab that has a pool. */
-export async function startLab(skip, { rootless, ...options } = {}) {
+export async function startLab(skip, { rootless, pods, ...options } = {}) {
   const sandbox = await sandboxOrSkip(skip, rootless);
   const dir = mkdtempSync(join(tmpdir(), "netloom-lab-"));
   const lab = new Lab(sandbox, {
     dir,
     programs: await ensurePrograms(CLUSTER_TOOLS, process.env),
     nodes: 3,
+    pods: pods && (await ensurePodTools(process.env)),
     ...options,
   });
   const close = async () => {
@@ -89,3 +91,5 @@ export const test = testInLab("worker", {
   agentFlags: ["--lease-duration=5s"],
   operatorFlags: QUICK_ELECTION,
 });
+
+export const testWithPods = testInLab("file", { pods: true });

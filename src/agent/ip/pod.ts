@@ -1,0 +1,104 @@
+// A Pod's routes. Its cluster's plugin checks that its own are still there, so they are outranked and not removed.
+
+import { FAMILIES, type Family, familyOfText } from "../../ip/address.ts";
+import { IPV4_GATEWAY, NEAR, ROUTE_PROTOCOL } from "../names.ts";
+import type { ClusterRoute, ClusterSide, Sandbox } from "../pods/sandboxes.ts";
+import type { RouterState, Workload } from "../state.ts";
+import { type Batches, type Entry, routeRemoval } from "./entries.ts";
+
+/** A copy of the cluster's routes, for DNS and for answers from the cluster's address. */
+const CLUSTER_TABLE = 176;
+/** Sends all else into the Network, which may use the same ranges as the cluster. */
+const NETWORK_TABLE = 177;
+const METRICS = { network: 100, cluster: 200, unplugged: 4000 };
+
+export const EVERYWHERE = { IPv4: "0.0.0.0/0", IPv6: "::/0" };
+export const GATEWAYS = { IPv4: IPV4_GATEWAY, IPv6: NEAR.address };
+
+const isDefault = ({ to }: ClusterRoute): boolean => to.endsWith("/0");
+
+function spell({ to, via, metric }: ClusterRoute, link: string): string {
+  const way = via
+    ? ` via ${familyOfText(via) === "IPv6" ? "inet6 " : ""}${via} dev ${link} onlink`
+    : ` dev ${link}`;
+  return `${to}${way}${metric === undefined ? "" : ` metric ${metric}`}`;
+}
+
+function perFamily(cluster: ClusterSide, commands: (side: ClusterSide, family: Family) => string[]): Batches {
+  const [ip = [], ip6 = []] = FAMILIES.map((family) => {
+    const isOurs = (text: string): boolean => familyOfText(text) === family;
+    const addresses = cluster.addresses.filter((address) => isOurs(address.ip));
+    const routes = cluster.routes.filter(({ to }) => isOurs(to));
+    return addresses.length > 0
+      ? commands({ ...cluster, addresses, routes, dns: cluster.dns.filter(isOurs) }, family)
+      : [];
+  });
+  return { ip, "ip -6": ip6, bridge: [] };
+}
+
+function rulesOf({ addresses, dns, isOpen }: ClusterSide): string[] {
+  return [
+    ...addresses.map(({ ip }) => `pref ${CLUSTER_TABLE} from ${ip} table ${CLUSTER_TABLE}`),
+    ...dns.map((ip) => `pref ${CLUSTER_TABLE} to ${ip} dport 53 table ${CLUSTER_TABLE}`),
+    ...(isOpen ? [] : [`pref ${NETWORK_TABLE} table ${NETWORK_TABLE}`]),
+  ];
+}
+
+/** With cluster access, what no tenant may reach through the uplink goes the cluster's way. */
+function accessRoutes(
+  { routes, isOpen }: ClusterSide,
+  family: Family,
+  closed: readonly string[],
+): ClusterRoute[] {
+  const way = routes.find(isDefault);
+  const prefixes = closed.filter((to) => familyOfText(to) === family);
+  return way && isOpen ? prefixes.map((to) => ({ to, via: way.via, metric: METRICS.cluster })) : [];
+}
+
+/** Takes the default route from the cluster's link. */
+export function divert(cluster: ClusterSide, closedPrefixes: readonly string[]): Batches {
+  const { link } = cluster;
+  return perFamily(cluster, (side, family) => [
+    ...side.routes.map((route) => `route replace ${spell(route, link)} table ${CLUSTER_TABLE}`),
+    ...accessRoutes(side, family, closedPrefixes).map((route) => `route replace ${spell(route, link)}`),
+    `route replace unreachable ${EVERYWHERE[family]} table ${NETWORK_TABLE} metric ${METRICS.unplugged}`,
+    ...rulesOf(side).map((rule) => `rule add ${rule}`),
+    ...side.routes.filter(isDefault).map(({ to }) => `route del ${to} dev ${link}`),
+  ]);
+}
+
+export function undivert(cluster: ClusterSide, closedPrefixes: readonly string[]): Batches {
+  const { link } = cluster;
+  return perFamily(cluster, (side, family) => [
+    ...side.routes.filter(isDefault).map((route) => `route replace ${spell(route, link)}`),
+    ...rulesOf(side).map((rule) => `rule del ${rule}`),
+    ...accessRoutes(side, family, closedPrefixes).map((route) => `route del ${spell(route, link)}`),
+    ...[CLUSTER_TABLE, NETWORK_TABLE].map((table) => `route flush table ${table}`),
+  ]);
+}
+
+/** The way from a workload to its router. */
+export function intoNetwork(to: string, link: string): string {
+  const family = familyOfText(to);
+  return `${to} via ${GATEWAYS[family]} dev ${link}${family === "IPv4" ? " onlink" : ""}`;
+}
+
+export function defaultRoutes(
+  family: Family,
+  { link, cluster }: Pick<Sandbox, "link" | "cluster">,
+): string[] {
+  const main = `route replace ${intoNetwork(EVERYWHERE[family], link)}`;
+  return cluster ? [main, `${main} table ${NETWORK_TABLE}`] : [main];
+}
+
+/** What a Pod with cluster access must send into its Network, though it lies in the cluster's ranges. */
+export function networkRoutes({ prefixes, peers }: RouterState, { ips, sandbox }: Workload): Entry[] {
+  if (!sandbox?.cluster?.isOpen) return [];
+  const metric = METRICS.network;
+  return [...prefixes, ...peers.flatMap(({ theirs }) => theirs)]
+    .filter((to) => ips.some((ip) => familyOfText(ip) === familyOfText(to)))
+    .map((to) => ({
+      ...routeRemoval({ to, metric }),
+      add: `route replace ${intoNetwork(to, sandbox.link)} metric ${metric} proto ${ROUTE_PROTOCOL}`,
+    }));
+}

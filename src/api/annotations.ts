@@ -1,0 +1,26 @@
+import type { KubeObject } from "./object.ts";
+
+export const ANNOTATION_PREFIX = "netloom.dev/";
+
+/** What people write on Pods and Services. */
+export const NETWORK = "netloom.dev/network";
+export const IPS = "netloom.dev/ips";
+export const SUBNET = "netloom.dev/subnet";
+export const PUBLIC_IP = "netloom.dev/public-ip";
+export const CLUSTER_ACCESS = "netloom.dev/cluster-access";
+export const INTERNAL = "netloom.dev/internal";
+export const POOL = "netloom.dev/pool";
+
+/** What the operator writes on a Pod's interface. The UID is absent while a StatefulSet has no such Pod. */
+export const POD = "netloom.dev/pod";
+export const POD_UID = "netloom.dev/pod-uid";
+export const STATEFUL_SET = "netloom.dev/stateful-set";
+
+export function annotationOf(object: KubeObject, key: string): string | undefined {
+  return object.metadata.annotations?.[key];
+}
+
+/** Whether an interface is a Pod's, and so goes into that Pod's namespace and no other. */
+export function isForPod(nic: KubeObject): boolean {
+  return annotationOf(nic, POD) !== undefined;
+}

@@ -1,0 +1,161 @@
+// Kubernetes' own workload kinds, with the fields that Netloom reads.
+
+import type { Family } from "../ip/address.ts";
+import { ANNOTATION_PREFIX } from "./annotations.ts";
+import type { Kind, KubeObject, ObjectMeta } from "./object.ts";
+
+export const READINESS_GATE = "netloom.dev/ready";
+export const BALANCER_CLASS = "netloom.dev/lb";
+export const SERVICE_NAME_LABEL = "kubernetes.io/service-name";
+export const SOURCE_RANGES = "service.beta.kubernetes.io/load-balancer-source-ranges";
+
+interface PortOwner {
+  port: number | string;
+}
+
+/** A probe or a lifecycle hook. */
+export interface Handler {
+  httpGet?: PortOwner;
+  tcpSocket?: PortOwner;
+  grpc?: PortOwner;
+}
+
+export interface Container {
+  ports?: { name?: string; containerPort: number }[];
+  startupProbe?: Handler;
+  readinessProbe?: Handler;
+  livenessProbe?: Handler;
+  lifecycle?: { postStart?: Handler; preStop?: Handler };
+}
+
+export interface PodCondition {
+  type: string;
+  status: string;
+  reason?: string;
+  message?: string;
+  lastTransitionTime?: string;
+}
+
+export interface Pod extends KubeObject {
+  kind: "Pod";
+  spec: {
+    nodeName?: string;
+    hostNetwork?: boolean;
+    readinessGates?: { conditionType: string }[];
+    initContainers?: Container[];
+    containers?: Container[];
+  };
+  status?: { phase?: string; conditions?: PodCondition[] };
+}
+export const Pod: Kind<Pod> = { name: "Pod", group: "", version: "v1", plural: "pods", namespaced: true };
+
+/** The Pods that speak to Netloom, and those that may replace a StatefulSet's Pod that did. */
+export const CachedPod: Kind<Pod> = {
+  ...Pod,
+  slim({ apiVersion, kind, metadata, spec, status }) {
+    const { labels, ownerReferences } = metadata;
+    const identity = { ...identityOf(metadata), ownerReferences };
+    if (!identity.annotations) {
+      const isStateful = ownerReferences?.some((owner) => owner.kind === StatefulSet.name);
+      return isStateful ? { apiVersion, kind, metadata: identity, spec: {} } : undefined;
+    }
+    const { nodeName, hostNetwork, readinessGates } = spec;
+    const conditions = status?.conditions?.filter(({ type }) => type === READINESS_GATE);
+    return {
+      apiVersion,
+      kind,
+      metadata: { ...identity, labels },
+      spec: { nodeName, hostNetwork, readinessGates },
+      status: { phase: status?.phase, conditions },
+    };
+  },
+};
+
+export interface StatefulSet extends KubeObject {
+  kind: "StatefulSet";
+  spec: { replicas?: number; ordinals?: { start?: number } };
+}
+export const StatefulSet: Kind<StatefulSet> = {
+  name: "StatefulSet",
+  group: "apps",
+  version: "v1",
+  plural: "statefulsets",
+  namespaced: true,
+  slim: ({ apiVersion, kind, metadata, spec: { replicas, ordinals } }) => ({
+    apiVersion,
+    kind,
+    metadata: identityOf(metadata),
+    spec: { replicas, ordinals },
+  }),
+};
+
+export interface NamedPort {
+  name?: string;
+  protocol: string;
+  port: number;
+}
+
+export interface Service extends KubeObject {
+  kind: "Service";
+  spec: {
+    type?: string;
+    loadBalancerClass?: string;
+    ports?: NamedPort[];
+    clusterIPs?: string[];
+    ipFamilies?: Family[];
+    loadBalancerIP?: string;
+    loadBalancerSourceRanges?: string[];
+    sessionAffinity?: string;
+  };
+  status?: { loadBalancer?: { ingress?: { ip?: string; ipMode?: string }[] } };
+}
+export const Service: Kind<Service> = {
+  name: "Service",
+  group: "",
+  version: "v1",
+  plural: "services",
+  namespaced: true,
+  slim: (service) => ({ ...service, metadata: identityOf(service.metadata) }),
+};
+
+export interface EndpointSlice extends KubeObject {
+  kind: "EndpointSlice";
+  ports?: Partial<NamedPort>[] | null;
+  endpoints?:
+    | {
+        targetRef?: { uid?: string };
+        conditions?: { ready?: boolean; serving?: boolean; terminating?: boolean };
+      }[]
+    | null;
+}
+export const EndpointSlice: Kind<EndpointSlice> = {
+  name: "EndpointSlice",
+  group: "discovery.k8s.io",
+  version: "v1",
+  plural: "endpointslices",
+  namespaced: true,
+  slim({ apiVersion, kind, metadata, ports, endpoints }) {
+    const service = metadata.labels?.[SERVICE_NAME_LABEL];
+    if (service === undefined) return undefined;
+    return {
+      apiVersion,
+      kind,
+      metadata: { ...identityOf(metadata), labels: { [SERVICE_NAME_LABEL]: service } },
+      ports,
+      endpoints: endpoints?.map(({ targetRef, conditions }) => ({
+        targetRef: { uid: targetRef?.uid },
+        conditions,
+      })),
+    };
+  },
+};
+
+/** What names an object and its version, with the annotations that are Netloom's business. */
+function identityOf(metadata: ObjectMeta): ObjectMeta {
+  const { namespace, name, uid, resourceVersion, creationTimestamp, deletionTimestamp } = metadata;
+  const ours = Object.entries(metadata.annotations ?? {}).filter(
+    ([key]) => key.startsWith(ANNOTATION_PREFIX) || key === SOURCE_RANGES,
+  );
+  const annotations = ours.length > 0 ? Object.fromEntries(ours) : undefined;
+  return { namespace, name, uid, resourceVersion, creationTimestamp, deletionTimestamp, annotations };
+}

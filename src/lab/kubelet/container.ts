@@ -1,0 +1,98 @@
+import { backoffMs, pause, whenAborted } from "../../util/async.ts";
+import { expand } from "./inputs.ts";
+import { passes, type Subject, verdicts } from "./probes.ts";
+import { Task } from "./task.ts";
+
+const HOOK_TIMEOUT_MS = 60_000;
+
+/** Runs one container, and starts it again as its policy says. */
+export class Container {
+  isReady = false;
+  isStarted = false;
+  restartCount = 0;
+  exitCode?: number;
+  readonly subject: Subject;
+  readonly #onChange: () => void;
+  readonly #stopping = new AbortController();
+  #task?: Task;
+
+  constructor(subject: Subject, onChange: () => void) {
+    this.subject = subject;
+    this.#onChange = onChange;
+  }
+
+  get isRunning(): boolean {
+    return this.#task !== undefined;
+  }
+
+  /** Resolves once it will not run again. */
+  async run(policy: string): Promise<void> {
+    const { signal } = this.#stopping;
+    while (!signal.aborted) {
+      await this.#runOnce();
+      if (policy === "Never" || (policy === "OnFailure" && this.exitCode === 0)) return;
+      await pause(backoffMs(this.restartCount + 1, 1000, 30_000), signal);
+      if (!signal.aborted) this.restartCount++;
+    }
+  }
+
+  async stop(graceMs: number): Promise<void> {
+    this.#stopping.abort();
+    const task = this.#task;
+    if (!task) return;
+    const overdue = AbortSignal.timeout(graceMs);
+    const { preStop } = this.subject.spec.lifecycle;
+    if (preStop) await passes(preStop, this.subject, overdue);
+    await task.stop("SIGTERM");
+    await Promise.race([task.exited, whenAborted(overdue)]);
+    await task.stop("SIGKILL");
+    await task.exited;
+  }
+
+  async #runOnce(): Promise<void> {
+    const { spec, room } = this.subject;
+    const task = new Task(
+      room,
+      [...spec.command, ...spec.args].map((word) => expand(word, room.env)),
+    );
+    const ended = new AbortController();
+    this.#task = task;
+    this.exitCode = undefined;
+    this.#onChange();
+    void this.#watch(task, ended.signal);
+
+    this.exitCode = await task.exited;
+    ended.abort();
+    this.#task = undefined;
+    this.isStarted = false;
+    this.#setReady(false);
+  }
+
+  async #watch(task: Task, ended: AbortSignal): Promise<void> {
+    const { subject } = this;
+    const { lifecycle, startupProbe, readinessProbe, livenessProbe } = subject.spec;
+    const { postStart } = lifecycle;
+    const isSetUp = !postStart || (await passes(postStart, subject, AbortSignal.timeout(HOOK_TIMEOUT_MS)));
+    const hasStarted =
+      isSetUp && (!startupProbe || (await verdicts(startupProbe, subject, ended).next()).value === true);
+    if (!hasStarted || ended.aborted) return task.stop("SIGKILL");
+    this.isStarted = true;
+    this.#setReady(!readinessProbe);
+
+    const readiness = async (): Promise<void> => {
+      if (readinessProbe)
+        for await (const passed of verdicts(readinessProbe, subject, ended)) this.#setReady(passed);
+    };
+    const liveness = async (): Promise<void> => {
+      if (!livenessProbe) return;
+      for await (const passed of verdicts(livenessProbe, subject, ended))
+        if (!passed && !this.#stopping.signal.aborted) await task.stop("SIGKILL");
+    };
+    await Promise.all([readiness(), liveness()]);
+  }
+
+  #setReady(isReady: boolean): void {
+    this.isReady = isReady;
+    this.#onChange();
+  }
+}

@@ -1,0 +1,193 @@
+// What a lab needs to run Pods: the reference CNI plugins, Kubernetes' scheduler and a kubelet's stand-in on each node.
+
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { POD_PERMISSIONS } from "../agent/pods/serve.ts";
+import { ZONE_LABEL } from "../api/node.ts";
+import { buildPlugin, PLUGIN_SCRIPT } from "../cni/executable.ts";
+import { inParallel } from "../util/async.ts";
+import { shortHash } from "../util/hash.ts";
+import { packagePath } from "../util/package.ts";
+import type { Environment } from "../util/programs.ts";
+import type { Cluster } from "./cluster.ts";
+import { withDebianPrograms } from "./debian.ts";
+import type { LabNode } from "./fabric.ts";
+import { LAB_NAMESPACE } from "./install.ts";
+import type { CniFolders } from "./kubelet/cni.ts";
+import type { KubeletOptions } from "./kubelet/main.ts";
+import type { Daemon } from "./process.ts";
+import { CLUSTER_TOOLS, CNI_TOOLS, cacheFolder, ensurePrograms } from "./programs.ts";
+import { enter, type Sandbox } from "./sandbox.ts";
+
+export const POD_CONTROLLERS = [
+  "deployment-controller",
+  "replicaset-controller",
+  "statefulset-controller",
+  "endpointslice-controller",
+  "root-ca-certificate-publisher-controller",
+];
+
+export interface PodTools {
+  scheduler: string;
+  /** The folder of the reference plugins, and Netloom's own executable. */
+  referencePlugins: string;
+  plugin: string;
+  env: Environment;
+}
+
+export async function ensurePodTools(env: Environment): Promise<PodTools> {
+  const kubernetes = await ensurePrograms({ ...CLUSTER_TOOLS, programs: ["kube-scheduler"] }, env);
+  const reference = await ensurePrograms(CNI_TOOLS, env);
+  return {
+    scheduler: kubernetes("kube-scheduler"),
+    referencePlugins: dirname(reference("ptp")),
+    plugin: await ensurePlugin(env),
+    env: await withDebianPrograms({ bwrap: "bubblewrap" }, env),
+  };
+}
+
+async function ensurePlugin(env: Environment): Promise<string> {
+  const folder = join(cacheFolder(env), "cni");
+  const path = join(folder, shortHash(process.version, readFileSync(PLUGIN_SCRIPT, "utf8")));
+  if (existsSync(path)) return path;
+  console.error(`Building the CNI plugin in ${folder}. This happens once.`);
+  mkdirSync(folder, { recursive: true });
+  for (const older of readdirSync(folder).filter((name) => !name.includes(".")))
+    rmSync(join(folder, older), { force: true });
+  await buildPlugin(path);
+  return path;
+}
+
+const podRange = ({ number }: LabNode): string => `10.244.${number}.0/24`;
+
+export class PodRuntime {
+  readonly kubelets = new Map<string, Daemon>();
+  readonly #cluster: Cluster;
+  readonly #sandbox: Sandbox;
+  readonly #tools: PodTools;
+
+  constructor(cluster: Cluster, sandbox: Sandbox, tools: PodTools) {
+    this.#cluster = cluster;
+    this.#sandbox = sandbox;
+    this.#tools = tools;
+  }
+
+  foldersOf(node: LabNode): CniFolders & { binDir: string; stateDir: string } {
+    const binDir = this.#path(node, "bin");
+    // A socket's path is short, and the sandbox has a /run of its own.
+    const stateDir = `/run/netloom-${node.name}`;
+    return {
+      confDir: this.#path(node, "net.d"),
+      binDir,
+      binDirs: [binDir, this.#tools.referencePlugins],
+      stateDir,
+    };
+  }
+
+  agentFlags(node: LabNode): string[] {
+    const { binDir, confDir, stateDir } = this.foldersOf(node);
+    const flags = {
+      "bin-dir": binDir,
+      "conf-dir": confDir,
+      "state-dir": stateDir,
+      plugin: this.#tools.plugin,
+    };
+    return Object.entries(flags).map(([name, value]) => `--cni-${name}=${value}`);
+  }
+
+  /** Before the agents: their role, and the cluster's own Pod network. */
+  async prepare(nodes: readonly LabNode[]): Promise<void> {
+    const cluster = this.#cluster;
+    const inLab = `--namespace=${LAB_NAMESPACE}`;
+    await Promise.all([
+      cluster.kubectl(["scale", inLab, "deployment", "--all", "--replicas=0"]),
+      cluster.kubectl(["create", "-f", "-"], {
+        input: [...agentRole(), ...nodes.map(clusterNode)].map((one) => JSON.stringify(one)).join("\n"),
+      }),
+      inParallel(nodes, (node) => this.#wire(node, nodes)),
+    ]);
+    await cluster.kubectl(["taint", "nodes", "--all", "node.kubernetes.io/not-ready-"]);
+    const flags = [`--kubeconfig=${cluster.kubeconfig}`, "--secure-port=0", "--leader-elect=false"];
+    cluster.launch("kube-scheduler", this.#tools.scheduler, flags);
+  }
+
+  /** After its agent, so that no Pod starts before the plugin is chained. */
+  async startKubelet(node: LabNode): Promise<void> {
+    const { confDir, binDirs } = this.foldersOf(node);
+    const { kubeconfig } = this.#cluster;
+    const podsDir = this.#path(node, "pods");
+    const options: KubeletOptions = {
+      ...node,
+      kubeconfig,
+      ignored: LAB_NAMESPACE,
+      podsDir,
+      confDir,
+      binDirs,
+    };
+    const command = [process.execPath, packagePath("dist/lab/kubelet/main.js"), JSON.stringify(options)];
+    const { PATH, LD_LIBRARY_PATH } = this.#tools.env;
+    const env = { PATH: [dirname(process.execPath), PATH].join(delimiter), LD_LIBRARY_PATH };
+    const kubelet = this.#cluster.launch(
+      `${node.name}-kubelet`,
+      ...enter(this.#sandbox.door, node.name, command),
+      env,
+    );
+    this.kubelets.set(node.name, kubelet);
+    await kubelet.until(() => kubelet.log.includes('"msg":"started"'));
+  }
+
+  async #wire(node: LabNode, nodes: readonly LabNode[]): Promise<void> {
+    const { confDir } = this.foldersOf(node);
+    const ipam = {
+      type: "host-local",
+      subnet: podRange(node),
+      routes: [{ dst: "0.0.0.0/0" }],
+      dataDir: this.#path(node, "ipam"),
+    };
+    const config = { cniVersion: "1.0.0", name: "cluster", plugins: [{ type: "ptp", ipam }] };
+    mkdirSync(confDir, { recursive: true });
+    writeFileSync(join(confDir, "10-cluster.conflist"), JSON.stringify(config));
+    const others = nodes.filter((other) => other !== node);
+    await this.#sandbox.ip(
+      node.name,
+      others.map((other) => `route add ${podRange(other)} via ${other.address}`),
+    );
+  }
+
+  #path({ name }: LabNode, folder: string): string {
+    return this.#cluster.path(join(`${name}-root`, folder));
+  }
+}
+
+function clusterNode({ name, address, zone }: LabNode): object {
+  const labels = { "kubernetes.io/hostname": name, "kubernetes.io/os": "linux", [ZONE_LABEL]: zone };
+  const capacity = { cpu: "64", memory: "256Gi", "ephemeral-storage": "1Ti", pods: "250" };
+  const status = {
+    capacity,
+    addresses: [{ type: "InternalIP", address }],
+    conditions: [{ type: "Ready", status: "True" }],
+  };
+  return { apiVersion: "v1", kind: "Node", metadata: { name, labels }, status };
+}
+
+/** The plain manifest leaves the plugin off. This is what the chart adds with `agent.cni.enabled`. */
+function agentRole(): object[] {
+  const apiGroup = "rbac.authorization.k8s.io";
+  const common = { apiVersion: `${apiGroup}/v1`, metadata: { name: "netloom-agent-cni" } };
+  const rules = POD_PERMISSIONS.map(({ group, resource, verb, name }) => {
+    return { apiGroups: [group], resources: [resource], verbs: [verb], resourceNames: name && [name] };
+  });
+  const subjects = [
+    { kind: "ServiceAccount", namespace: LAB_NAMESPACE, name: "netloom-agent" },
+    { kind: "Group", name: "netloom:agents" },
+  ];
+  return [
+    { ...common, kind: "ClusterRole", rules },
+    {
+      ...common,
+      kind: "ClusterRoleBinding",
+      roleRef: { apiGroup, kind: "ClusterRole", ...common.metadata },
+      subjects,
+    },
+  ];
+}

@@ -1,0 +1,105 @@
+// How a balancer with `serviceRef` finds its backends.
+
+import { annotationOf } from "../api/annotations.ts";
+import { LoadBalancer } from "../api/load-balancer.ts";
+import type { Backend } from "../api/load-balancer-routing.ts";
+import { keyNear } from "../api/object.ts";
+import {
+  EndpointSlice,
+  type NamedPort,
+  SERVICE_NAME_LABEL,
+  Service,
+  SOURCE_RANGES,
+} from "../api/workloads.ts";
+import { stalled, type Verdict, waiting } from "../controller/verdict.ts";
+import { index } from "../kube/collection.ts";
+import type { Reader } from "../kube/reader.ts";
+import { expansion } from "../kube/view.ts";
+import { by } from "../util/collections.ts";
+
+/** A balancer's port, with the name under which EndpointSlices list it. */
+type FollowedPort = Pick<LoadBalancer["spec"]["ports"][number], "protocol" | "port"> & { name: string };
+
+export interface Following {
+  key: string;
+  ports: FollowedPort[];
+  problem?: Verdict;
+}
+
+export function serviceKeyOf(slice: EndpointSlice): string {
+  return keyNear(slice, slice.metadata.labels?.[SERVICE_NAME_LABEL] ?? "");
+}
+
+const balancersByService = index(LoadBalancer, (balancer) => {
+  const { serviceRef } = balancer.spec;
+  return serviceRef && keyNear(balancer, serviceRef.name);
+});
+
+export interface ServingPod {
+  serviceKey: string;
+  uid: string;
+  isDraining: boolean;
+  ports: Partial<NamedPort>[];
+}
+
+/** The Pods that can take connections, of the Services that some balancer follows. */
+export const servingPods = expansion(EndpointSlice, {
+  name: "serving Pods",
+  reads: [LoadBalancer],
+  idOf: ({ uid }: ServingPod) => uid,
+  derive(slice, read): ServingPod[] {
+    const serviceKey = serviceKeyOf(slice);
+    if (read.count(balancersByService, serviceKey) === 0) return [];
+    return (slice.endpoints ?? []).flatMap(({ targetRef, conditions = {} }) => {
+      const { ready = true, serving = true, terminating: isDraining = false } = conditions;
+      const uid = targetRef?.uid;
+      return uid && (isDraining ? serving : ready)
+        ? { serviceKey, uid, isDraining, ports: slice.ports ?? [] }
+        : [];
+    });
+  },
+});
+
+export const servingByPod = index(servingPods, ({ serviceKey, uid }) => `${serviceKey} ${uid}`);
+
+/** Which of a balancer's ports its Service has. Nothing for a balancer with a selector. */
+export function follow(read: Reader<Service>, balancer: LoadBalancer): Following | undefined {
+  const name = balancer.spec.serviceRef?.name;
+  if (name === undefined) return undefined;
+  const key = keyNear(balancer, name);
+  const closed = (problem: Verdict): Following => ({ key, ports: [], problem });
+
+  const service = read.get(Service, key, (one) => [one.spec, one.metadata.annotations]);
+  if (!service)
+    return closed(waiting("ServiceNotFound", `Service ${name} does not exist in this namespace; create it`));
+  if (service.spec.loadBalancerSourceRanges?.length || annotationOf(service, SOURCE_RANGES)) {
+    const advice = "remove them, and use a NetworkPolicy";
+    return closed(stalled("Unsupported", `closed, since Service ${name} has source ranges; ${advice}`));
+  }
+
+  const following: Following = { key, ports: [] };
+  for (const { protocol, port } of balancer.spec.ports) {
+    const found = service.spec.ports?.find((one) => one.protocol === protocol && one.port === port);
+    if (found) following.ports.push({ protocol, port, name: found.name ?? "" });
+    else
+      following.problem ??= waiting(
+        "PortNotFound",
+        `Service ${name} has no ${protocol} port ${port}; add it`,
+      );
+  }
+  return following;
+}
+
+/** What one Pod serves. It may be in several slices: one for each family, and two while it moves. */
+export function servedBy(
+  entries: readonly ServingPod[],
+  { ports }: Following,
+): Pick<Backend, "ports" | "draining"> | undefined {
+  const listed = entries.flatMap((entry) => entry.ports).sort(by(({ port = 0 }) => port));
+  const served = ports.flatMap(({ name, protocol, port }) => {
+    const targetPort = listed.find((one) => (one.name ?? "") === name && one.protocol === protocol)?.port;
+    return targetPort ? { protocol, port, targetPort } : [];
+  });
+  if (served.length === 0) return undefined;
+  return { ports: served, draining: entries.some(({ isDraining }) => isDraining) || undefined };
+}

@@ -1,0 +1,72 @@
+// Reads what people write on Pods and Services.
+
+import { z } from "zod";
+import {
+  ANNOTATION_PREFIX,
+  CLUSTER_ACCESS,
+  INTERNAL,
+  IPS,
+  NETWORK,
+  POOL,
+  PUBLIC_IP,
+  SUBNET,
+} from "../api/annotations.ts";
+import type { KubeObject } from "../api/object.ts";
+import { unicastAddress } from "../api/schema/addresses.ts";
+import { entryName, objectName } from "../api/schema/names.ts";
+import { type Verdict, waiting } from "../controller/verdict.ts";
+import { canonicalAddress, familyOfText } from "../ip/address.ts";
+import { unique } from "../util/collections.ts";
+import { closest, printable, truncate } from "../util/text.ts";
+
+const listOf = <T>(entry: z.ZodType<T, string>) =>
+  z
+    .string()
+    .transform((text) => text.split(",").map((part) => part.trim()))
+    .pipe(z.array(entry).max(2, "may have at most one of each family"));
+
+const flag = z.enum(["true", "false"], 'must be "true" or "false"').transform((text) => text === "true");
+
+const common = {
+  [NETWORK]: objectName,
+  [SUBNET]: entryName,
+  [IPS]: listOf(unicastAddress.transform(canonicalAddress)).refine(
+    (ips) => unique(ips.map(familyOfText)).length === ips.length,
+    "may have at most one of each family",
+  ),
+  [PUBLIC_IP]: listOf(objectName).transform(unique),
+};
+
+export const podAnnotations = z.object({ ...common, [CLUSTER_ACCESS]: flag }).partial();
+export const serviceAnnotations = z.object({ ...common, [INTERNAL]: flag, [POOL]: objectName }).partial();
+
+export interface Reading<T> {
+  /** Absent if any value is wrong, since acting on the others could give an address that nobody meant. */
+  values?: T;
+  problems: Verdict[];
+}
+
+export function wrongAnnotation(key: string, why: string): Verdict {
+  return waiting("InvalidAnnotation", `annotation ${key} ${why}`);
+}
+
+export function readAnnotations<S extends z.ZodObject>(schema: S, object: KubeObject): Reading<z.output<S>> {
+  const { annotations = {} } = object.metadata;
+  const known = Object.keys(schema.shape);
+  const unknown = Object.keys(annotations)
+    .filter((key) => key.startsWith(ANNOTATION_PREFIX) && !known.includes(key))
+    .map((key) => {
+      const meant = closest(key, known);
+      return wrongAnnotation(
+        key,
+        `means nothing on a ${object.kind}${meant ? `; did you mean ${meant}?` : ""}`,
+      );
+    });
+
+  const { data, error } = schema.safeParse(annotations);
+  const wrong = (error?.issues ?? []).map(({ path: [key], message }) => {
+    const value = printable(truncate(annotations[String(key)] ?? "", 100));
+    return wrongAnnotation(String(key), `is "${value}": ${message}`);
+  });
+  return { values: data, problems: [...wrong, ...unknown] };
+}

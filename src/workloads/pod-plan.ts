@@ -1,0 +1,131 @@
+import type { z } from "zod";
+import {
+  annotationOf,
+  IPS,
+  NETWORK,
+  POD,
+  POD_UID,
+  PUBLIC_IP,
+  STATEFUL_SET,
+  SUBNET,
+} from "../api/annotations.ts";
+import type { Network } from "../api/network.ts";
+import type { NetworkInterface } from "../api/network-interface.ts";
+import { type Draft, isTerminating, type Labels, type OwnerReference } from "../api/object.ts";
+import { type Pod, StatefulSet } from "../api/workloads.ts";
+import { controllerOf, controllerReference, derivedName } from "../controller/children.ts";
+import { stalled, type Verdict } from "../controller/verdict.ts";
+import { canonicalAddress } from "../ip/address.ts";
+import { sameData } from "../util/json.ts";
+import { podAnnotations, readAnnotations, wrongAnnotation } from "./annotations.ts";
+import { whyNotOffered } from "./offer.ts";
+
+type Wishes = z.output<typeof podAnnotations>;
+
+export interface PodPlan {
+  create?: Draft<NetworkInterface>;
+  update?: NetworkInterface;
+  /** It cannot be changed into what the Pod asks for. The next pass makes another. */
+  replace?: NetworkInterface;
+  problems: Verdict[];
+}
+
+export function interfaceNameOf({ metadata }: { metadata: { name: string } }): string {
+  return derivedName([metadata.name], "pod");
+}
+
+export function asksForNetwork(pod: Pod): boolean {
+  return annotationOf(pod, NETWORK) !== undefined;
+}
+
+export function hasEnded({ status }: Pod): boolean {
+  return status?.phase === "Succeeded" || status?.phase === "Failed";
+}
+
+/** What to do about the interface of a Pod that has not ended. `network` is the one that the Pod names. */
+export function planPod(pod: Pod, present?: NetworkInterface, network?: Network): PodPlan {
+  const { values, problems } = readAnnotations(podAnnotations, pod);
+  const name = values?.[NETWORK];
+  if (!asksForNetwork(pod)) return { problems: [...problems, ...needless(values)] };
+  const refusal = whyRefused(pod, present, network);
+  if (refusal) return { problems: [refusal, ...problems] };
+  if (present && isTerminating(present)) return { problems };
+
+  // A wrong edit takes nothing from a running Pod, but a new Pod must not start on it.
+  const isRunning = present && annotationOf(present, POD_UID) === pod.metadata.uid;
+  const unchanged = isRunning ? following(pod, present, present.spec) : undefined;
+  if (!values || name === undefined) return { update: unchanged, problems };
+
+  const publicIPs = values[PUBLIC_IP]?.map((ip, at) => ({ name: `ip-${at}`, ipRef: { name: ip } }));
+  if (present && fits(present, values))
+    return { update: following(pod, present, { ...present.spec, publicIPs }), problems };
+  if (isTerminating(pod)) return { problems };
+  if (present) {
+    const slip = whyNotOffered(network, values[SUBNET], values[IPS]);
+    return slip ? { update: unchanged, problems: [slip, ...problems] } : { replace: present, problems };
+  }
+
+  const spec = { networkRef: { name }, subnet: values[SUBNET], ips: values[IPS], publicIPs };
+  const metadata = { namespace: pod.metadata.namespace, name: interfaceNameOf(pod), ...marksOf(pod) };
+  return { create: { metadata, spec: { ...spec, nodeRef: nodeOf(pod) } }, problems };
+}
+
+function needless(values: Wishes = {}): Verdict[] {
+  return Object.keys(values).map((key) => wrongAnnotation(key, `has no effect without ${NETWORK}`));
+}
+
+function whyRefused(pod: Pod, present?: NetworkInterface, network?: Network): Verdict | undefined {
+  if (pod.spec.hostNetwork) return wrongAnnotation(NETWORK, "has no effect on a Pod with hostNetwork");
+  if (network?.spec.className !== undefined)
+    return wrongAnnotation(NETWORK, "names a Network in a cloud; Pods can join only those on Linux nodes");
+  if (present && annotationOf(present, POD) !== pod.metadata.name)
+    return stalled("NameTaken", `NetworkInterface ${present.metadata.name} is not this Pod's; delete it`);
+  return undefined;
+}
+
+/** Pinning the address that it has, or no longer pinning one, renumbers nothing. */
+function fits({ spec, status }: NetworkInterface, wishes: Wishes): boolean {
+  const own = [...(spec.ips ?? []), ...(status.ips ?? [])].map(canonicalAddress);
+  return (
+    spec.networkRef.name === wishes[NETWORK] &&
+    spec.subnet === (wishes[SUBNET] ?? spec.subnet) &&
+    (wishes[IPS] ?? []).every((ip) => own.includes(ip))
+  );
+}
+
+/** The interface with the Pod's labels and Node, unless it has them. */
+function following(
+  pod: Pod,
+  nic: NetworkInterface,
+  spec: NetworkInterface["spec"],
+): NetworkInterface | undefined {
+  const metadata = { ...nic.metadata, ...marksOf(pod, nic.metadata.annotations) };
+  // Kubernetes' collector takes a deleted StatefulSet off the list, and would do so again and again.
+  if (isTerminating(pod)) metadata.ownerReferences = nic.metadata.ownerReferences ?? metadata.ownerReferences;
+  const wanted = { ...nic, metadata, spec: { ...spec, nodeRef: nodeOf(pod) } };
+  return sameData(wanted, nic) ? undefined : wanted;
+}
+
+function nodeOf({ spec }: Pod): { name: string } | undefined {
+  return spec.nodeName ? { name: spec.nodeName } : undefined;
+}
+
+/** A StatefulSet's interface outlives the Pod. The Pod owns it too, so that it can drain when the set is deleted. */
+function marksOf(
+  pod: Pod,
+  { [STATEFUL_SET]: _earlier, ...others }: Labels = {},
+): { labels?: Labels; annotations: Labels; ownerReferences: OwnerReference[] } {
+  const { name, uid, labels } = pod.metadata;
+  const annotations = { ...others, [POD]: name, [POD_UID]: uid };
+  const set = controllerOf(pod);
+  if (set?.kind !== StatefulSet.name || !set.apiVersion.startsWith(`${StatefulSet.group}/`))
+    return { labels, annotations, ownerReferences: [controllerReference(pod)] };
+  return {
+    labels,
+    annotations: { ...annotations, [STATEFUL_SET]: set.name },
+    ownerReferences: [
+      { apiVersion: set.apiVersion, kind: set.kind, name: set.name, uid: set.uid, controller: true },
+      { apiVersion: pod.apiVersion, kind: pod.kind, name, uid },
+    ],
+  };
+}

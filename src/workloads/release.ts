@@ -1,0 +1,58 @@
+import { annotationOf, isForPod, POD, POD_UID, STATEFUL_SET } from "../api/annotations.ts";
+import { NetworkInterface } from "../api/network-interface.ts";
+import { isTerminating, keyNear } from "../api/object.ts";
+import { CachedPod, type Pod, StatefulSet } from "../api/workloads.ts";
+import type { Controller } from "../controller/controller.ts";
+import { controller } from "../controller/controller.ts";
+import { asksForNetwork, hasEnded } from "./pod-plan.ts";
+
+/** `parked` keeps its addresses, on no Node, for the StatefulSet's next Pod of that name. */
+export type Fate = "in use" | "parked" | "released";
+
+export function fateOf(podName: string, pod: Pod | undefined, set: StatefulSet | undefined): Fate {
+  if (pod && !asksForNetwork(pod)) return "released";
+  if (pod && !hasEnded(pod)) return "in use";
+  if (!set || isTerminating(set)) return "released";
+  const { replicas = 1, ordinals } = set.spec;
+  const place = Number(podName.slice(set.metadata.name.length + 1)) - (ordinals?.start ?? 0);
+  return place >= 0 && place < replicas ? "parked" : "released";
+}
+
+/** Takes an interface from a Pod that has ended, gone or left its Network. */
+export function podReleaseController(gracePeriodMs: number): Controller {
+  return controller(NetworkInterface, {
+    name: "pod-release",
+    reads: [CachedPod, StatefulSet],
+    writes: [NetworkInterface],
+    only: (nic) => isForPod(nic) && !isTerminating(nic),
+    async reconcile(nic, ctx) {
+      const podName = annotationOf(nic, POD) ?? "";
+      const podKey = keyNear(nic, podName);
+      const pod = ctx.get(CachedPod, podKey, (one) => [asksForNetwork(one), hasEnded(one)]);
+      const setName = annotationOf(nic, STATEFUL_SET);
+      const setKeys = setName ? [keyNear(nic, setName)] : [];
+      const [set] = setKeys.map((key) => ctx.get(StatefulSet, key, (one) => [one.spec, isTerminating(one)]));
+
+      const fate = fateOf(podName, pod, set);
+      if (fate === "in use" || (fate === "parked" && annotationOf(nic, POD_UID) === undefined)) return;
+      // One that was restored from a backup has no owner, and its Pod or StatefulSet may be yet to come.
+      const awaitedUntil = Date.parse(nic.metadata.creationTimestamp) + gracePeriodMs;
+      if (!nic.metadata.ownerReferences && !pod && !set && ctx.now < awaitedUntil)
+        return ctx.wakeAt(awaitedUntil);
+
+      await Promise.all([ctx.verify(CachedPod, podKey), ctx.verify(StatefulSet, ...setKeys)]);
+      if (fate === "released") await ctx.delete(NetworkInterface, nic);
+      else await ctx.update(NetworkInterface, parked(nic));
+    },
+  });
+}
+
+function parked(nic: NetworkInterface): NetworkInterface {
+  const { [POD_UID]: _gone, ...annotations } = nic.metadata.annotations ?? {};
+  const ownerReferences = nic.metadata.ownerReferences?.filter(({ kind }) => kind !== CachedPod.name);
+  return {
+    ...nic,
+    metadata: { ...nic.metadata, annotations, ownerReferences },
+    spec: { ...nic.spec, nodeRef: undefined },
+  };
+}

@@ -1,0 +1,67 @@
+import { annotationOf, POD_UID } from "../api/annotations.ts";
+import { LoadBalancer } from "../api/load-balancer.ts";
+import { Network } from "../api/network.ts";
+import { NetworkInterface } from "../api/network-interface.ts";
+import { isTerminating, keyNear, keyOf, oldestFirst } from "../api/object.ts";
+import { EndpointSlice, Service } from "../api/workloads.ts";
+import { childrenOf } from "../controller/children.ts";
+import { controller } from "../controller/controller.ts";
+import { allow } from "../controller/permissions.ts";
+import { index } from "../kube/collection.ts";
+import { presence, type Reader } from "../kube/reader.ts";
+import { serviceKeyOf } from "../load-balancer/service.ts";
+import { nonEmpty, unique } from "../util/collections.ts";
+import { sameData } from "../util/json.ts";
+import { blame } from "./blame.ts";
+import { isOurs, planService, type Surroundings } from "./service-plan.ts";
+
+const ROLE = "service";
+
+const slicesByService = index(EndpointSlice, serviceKeyOf);
+const interfacesByPod = index(NetworkInterface, (nic) => {
+  const uid = annotationOf(nic, POD_UID);
+  return uid && keyNear(nic, uid);
+});
+
+/** Gives each Service of Netloom's class a balancer, and shows that one's addresses. */
+export const serviceController = controller(Service, {
+  name: "service",
+  reads: [EndpointSlice, NetworkInterface, Network],
+  writes: [LoadBalancer],
+  permissions: allow(Service, ["patch"], "status"),
+  async reconcile(service, ctx) {
+    const present = childrenOf(ctx, LoadBalancer, service, ROLE).sort(oldestFirst);
+    const around: Surroundings = {
+      networksOfPods: () => networksOfPods(ctx, service),
+      network: (name) => ctx.get(Network, keyNear(service, name), ({ spec }) => spec),
+    };
+    // It may have been ours before its type was changed.
+    const { balancer, problems = [] } = isOurs(service) ? planService(service, present.at(-1), around) : {};
+    // A Service has no generation, by which the kernel could tell that it is stale.
+    if (present.some(({ metadata }) => metadata.name !== balancer?.metadata.name))
+      await ctx.verify(Service, keyOf(service));
+    await ctx.own(LoadBalancer, {
+      owner: service,
+      role: ROLE,
+      mode: "in-step",
+      wanted: balancer ? [balancer] : [],
+    });
+    if (!isOurs(service) || isTerminating(service)) return;
+
+    const current = present.find(({ metadata }) => metadata.name === balancer?.metadata.name);
+    for (const problem of [...problems, ...blame(service, current)]) ctx.warn(problem);
+
+    // With the default mode, kube-proxy would take this address on every node. A tenant chooses an Internal one.
+    const ingress = nonEmpty((current?.status.ips ?? []).map(({ ip }) => ({ ip, ipMode: "Proxy" })));
+    if (!sameData(ingress, service.status?.loadBalancer?.ingress))
+      await ctx.patchStatus(Service, service, { loadBalancer: { ingress: ingress ?? null } });
+  },
+});
+
+function networksOfPods(read: Reader<EndpointSlice | NetworkInterface>, service: Service): string[] {
+  const interfaces = read
+    .list(slicesByService, keyOf(service))
+    .flatMap(({ endpoints }) => endpoints ?? [])
+    .flatMap(({ targetRef }) => read.list(interfacesByPod, keyNear(service, targetRef?.uid ?? ""), presence));
+  return unique(interfaces.map(({ spec }) => spec.networkRef.name)).sort();
+}

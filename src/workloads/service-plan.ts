@@ -1,0 +1,116 @@
+import type { z } from "zod";
+import type { AddressRequest } from "../api/address-request.ts";
+import { INTERNAL, IPS, NETWORK, POOL, PUBLIC_IP, SUBNET } from "../api/annotations.ts";
+import type { LoadBalancer } from "../api/load-balancer.ts";
+import type { Network } from "../api/network.ts";
+import type { Draft } from "../api/object.ts";
+import { MAX_BALANCER_PORTS } from "../api/ports.ts";
+import { unicastAddress } from "../api/schema/addresses.ts";
+import { BALANCER_CLASS, type Service } from "../api/workloads.ts";
+import { derivedName } from "../controller/children.ts";
+import { stalled, type Verdict, waiting } from "../controller/verdict.ts";
+import { type Family, familyOfText } from "../ip/address.ts";
+import { listSome } from "../util/text.ts";
+import { readAnnotations, serviceAnnotations, wrongAnnotation } from "./annotations.ts";
+import { whyNotOffered } from "./offer.ts";
+
+type Wishes = z.output<typeof serviceAnnotations>;
+type Spec = LoadBalancer["spec"];
+/** All of a balancer that its addresses depend on. */
+type Addressing = Pick<Spec, "type" | "networkRef" | "subnet" | "ips">;
+
+export interface ServicePlan {
+  balancer?: Draft<LoadBalancer>;
+  problems: Verdict[];
+}
+
+export interface Surroundings {
+  networksOfPods(): string[];
+  network(name: string): Network | undefined;
+}
+
+export function isOurs({ spec }: Service): boolean {
+  return spec.type === "LoadBalancer" && spec.loadBalancerClass === BALANCER_CLASS;
+}
+
+/** The balancer for a Service. While its annotations are wrong, the present one keeps its addresses. */
+export function planService(
+  service: Service,
+  present: LoadBalancer | undefined,
+  around: Surroundings,
+): ServicePlan {
+  const { values, problems } = readAnnotations(serviceAnnotations, service);
+  const networks = values?.[NETWORK] ?? present?.spec.networkRef.name;
+  const asked = values && addressingOf(service, values, networks ? [networks] : around.networksOfPods());
+  const wanted =
+    present && asked && !("reason" in asked) ? (slipIn(asked, present.spec, around) ?? asked) : asked;
+  const addressing = wanted && !("reason" in wanted) ? wanted : present?.spec;
+  const { ports, unsupported } = portsOf(service);
+  const all = [...problems, ...(wanted && "reason" in wanted ? [wanted] : []), ...unsupported];
+  if (!addressing || (ports.length === 0 && !present)) return { problems: all };
+
+  const { type, networkRef, subnet, ips } = addressing;
+  // These cannot be changed, so another value is another balancer.
+  const name = derivedName([service.metadata.name], "service", type, networkRef.name, subnet ?? "");
+  const serviceRef = { name: service.metadata.name };
+  const served = ports.length > 0 ? ports : (present?.spec.ports ?? []);
+  return {
+    balancer: { metadata: { name }, spec: { type, networkRef, subnet, ips, ports: served, serviceRef } },
+    problems: all,
+  };
+}
+
+function slipIn(
+  { type, networkRef, subnet, ips }: Addressing,
+  present: Addressing,
+  around: Surroundings,
+): Verdict | undefined {
+  const pinnedOf = (requests: Spec["ips"]): string[] => requests.flatMap(({ ip }) => ip ?? []);
+  const pinned = type === "Internal" ? pinnedOf(ips).filter((ip) => !pinnedOf(present.ips).includes(ip)) : [];
+  const isEdited =
+    networkRef.name !== present.networkRef.name || subnet !== present.subnet || pinned.length > 0;
+  return isEdited ? whyNotOffered(around.network(networkRef.name), subnet, pinned) : undefined;
+}
+
+function addressingOf({ spec }: Service, wishes: Wishes, networks: readonly string[]): Addressing | Verdict {
+  const { [INTERNAL]: isInternal, [SUBNET]: subnet, [PUBLIC_IP]: refs, [POOL]: pool } = wishes;
+  const sources = ([PUBLIC_IP, POOL, IPS] as const).filter((key) => wishes[key] !== undefined);
+  const [first, second] = sources;
+  if (first && second) return wrongAnnotation(second, `cannot be used with ${first}`);
+  if (first && spec.loadBalancerIP) return wrongAnnotation(first, "cannot be used with spec.loadBalancerIP");
+  if (first && first !== IPS && isInternal) return wrongAnnotation(first, `cannot be used with ${INTERNAL}`);
+  if (subnet && !isInternal) return wrongAnnotation(SUBNET, `needs ${INTERNAL}: "true"`);
+  if (spec.loadBalancerIP && !unicastAddress.safeParse(spec.loadBalancerIP).success)
+    return stalled("InvalidAddress", "spec.loadBalancerIP is not a unicast address");
+
+  const [name] = networks;
+  if (name === undefined)
+    return waiting("NoNetwork", `no Pod of it is in a Network yet; annotation ${NETWORK} can name one`);
+  if (networks.length > 1)
+    return wrongAnnotation(NETWORK, `must choose among its Pods' Networks: ${listSome(networks)}`);
+
+  const pinned = wishes[IPS] ?? (spec.loadBalancerIP ? [spec.loadBalancerIP] : undefined);
+  const poolRef = pool === undefined ? undefined : { name: pool };
+  const ips: AddressRequest[] =
+    refs?.map((ip, at) => ({ name: `ip-${at}`, ipRef: { name: ip } })) ??
+    pinned?.map((ip) => ({ name: requestName(familyOfText(ip)), ip })) ??
+    (spec.ipFamilies ?? ["IPv4"]).map((ipFamily) => ({ name: requestName(ipFamily), ipFamily, poolRef }));
+  return { type: isInternal ? "Internal" : "Public", networkRef: { name }, subnet, ips };
+}
+
+const requestName = (family: Family): string => (family === "IPv4" ? "v4" : "v6");
+
+function portsOf({ spec }: Service): { ports: Spec["ports"]; unsupported: Verdict[] } {
+  const all = spec.ports ?? [];
+  const ports = all
+    .flatMap(({ protocol, port }): Spec["ports"] =>
+      protocol === "TCP" || protocol === "UDP" ? [{ protocol, port }] : [],
+    )
+    .slice(0, MAX_BALANCER_PORTS);
+  const notes = [
+    ports.length < all.length &&
+      `only its first ${MAX_BALANCER_PORTS} TCP and UDP ports are served, and no SCTP`,
+    spec.sessionAffinity === "ClientIP" && "sessionAffinity has no effect; each connection is balanced anew",
+  ];
+  return { ports, unsupported: notes.flatMap((note) => (note ? stalled("Unsupported", note) : [])) };
+}
