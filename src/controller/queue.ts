@@ -8,9 +8,18 @@ export interface Work {
   waitedMs: number;
 }
 
-/** Keys in arrival order within each namespace, with namespaces taking turns. */
+/** A tenant with no more keys waiting than this has no backlog. */
+const FEW = 4;
+
+/**
+ * Keys in arrival order within each namespace, with namespaces taking turns.
+ * Every other turn is for those with few keys, or a hundred backlogs would leave them a hundredth of the workers.
+ */
 class Lanes {
   readonly #lanes = new Map<string, Map<string, number>>();
+  readonly #short = new Set<string>();
+  readonly #long = new Set<string>();
+  #isTurnOfShort = false;
   size = 0;
 
   has(key: string): boolean {
@@ -18,26 +27,40 @@ class Lanes {
   }
 
   push(key: string): void {
-    getOrCreate(this.#lanes, tenantOf(key), () => new Map()).set(key, performance.now());
+    const tenant = tenantOf(key);
+    getOrCreate(this.#lanes, tenant, () => new Map()).set(key, performance.now());
     this.size++;
+    this.#lineUp(tenant);
   }
 
   remove(key: string): void {
-    const lane = this.#lanes.get(tenantOf(key));
-    if (lane?.delete(key)) this.size--;
-    if (lane?.size === 0) this.#lanes.delete(tenantOf(key));
+    const tenant = tenantOf(key);
+    if (!this.#lanes.get(tenant)?.delete(key)) return;
+    this.size--;
+    this.#lineUp(tenant);
   }
 
   shift(): Work | undefined {
-    for (const [name, lane] of this.#lanes) {
-      for (const [key, addedAt] of lane) {
-        this.#lanes.delete(name);
-        this.#lanes.set(name, lane);
+    this.#isTurnOfShort = this.#long.size === 0 || (!this.#isTurnOfShort && this.#short.size > 0);
+    const line = this.#isTurnOfShort ? this.#short : this.#long;
+    for (const tenant of line) {
+      for (const [key, addedAt] of this.#lanes.get(tenant) ?? []) {
+        line.delete(tenant);
         this.remove(key);
         return { key, waitedMs: performance.now() - addedAt };
       }
     }
     return undefined;
+  }
+
+  /** A tenant keeps its place in the line that it is in. */
+  #lineUp(tenant: string): void {
+    const waiting = this.#lanes.get(tenant)?.size ?? 0;
+    if (waiting > FEW) this.#long.add(tenant);
+    else this.#long.delete(tenant);
+    if (waiting > 0 && waiting <= FEW) this.#short.add(tenant);
+    else this.#short.delete(tenant);
+    if (waiting === 0) this.#lanes.delete(tenant);
   }
 }
 

@@ -17,6 +17,8 @@ export interface Toolset<Name extends string> {
   folder: string;
   packages: readonly string[];
   programs: readonly Name[];
+  /** Where the packages put them, if not in `bin`. */
+  within?: string;
   /** No other version will do, so PATH is not searched. */
   isExact?: boolean;
 }
@@ -37,6 +39,7 @@ export const CNI_TOOLS = {
   folder: `cni-plugins-${CNI_PLUGINS}`,
   packages: [`cni-plugins=${CNI_PLUGINS}`],
   programs: ["ptp", "host-local"],
+  within: "lib/cni",
   isExact: true,
 } as const;
 
@@ -60,12 +63,14 @@ export async function ensurePrograms<Name extends string>(
   let folders = [...assets, ...path];
   if (missingFrom(folders).length > 0) {
     // The pinned programs are known to work together, so they go before strays on PATH.
-    folders = [...assets, join(cache, "bin"), ...path];
+    folders = [...assets, programsIn(cache, tools), ...path];
     const missing = missingFrom(folders);
     if (missing.length > 0) await install(tools, missing, cache, env);
   }
   return (name) => findProgram(name, folders) ?? name;
 }
+
+const programsIn = (cache: string, { within = "bin" }: Toolset<string>): string => join(cache, within);
 
 export function cacheFolder(env: Environment): string {
   return join(env.XDG_CACHE_HOME || join(env.HOME ?? homedir(), ".cache"), "netloom");
@@ -99,7 +104,7 @@ async function install(
     await once(child, "exit");
     if (child.exitCode !== 0)
       throw new UserError(`${installer} could not install ${packages}; its output is above`);
-    if (tools.programs.every((name) => findProgram(name, [join(cache, "bin")]))) return;
+    if (tools.programs.every((name) => findProgram(name, [programsIn(cache, tools)]))) return;
     rmSync(cache, { recursive: true, force: true });
     renameSync(prefix, cache);
   } finally {

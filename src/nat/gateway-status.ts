@@ -4,7 +4,7 @@ import { NATGateway } from "../api/nat-gateway.ts";
 import { Network } from "../api/network.ts";
 import { NetworkInterface } from "../api/network-interface.ts";
 import { NodeReport } from "../api/node-report.ts";
-import { keyOf } from "../api/object.ts";
+import { isTerminating, keyOf } from "../api/object.ts";
 import { classOf } from "../cloud/classes.ts";
 import { outcomeOf, providerIDOf, provisions } from "../cloud/provision.ts";
 import { controller } from "../controller/controller.ts";
@@ -33,11 +33,9 @@ export const gatewayStatusController = controller(NATGateway, {
     const unserved = ctx.count(waitingByGateway, keyOf(gateway));
 
     const answers = answerRequests(ctx, gateway, ips, ipFamily);
-    const shown = addresses.filter(
-      (address) => !isSpent(gateway, address, ctx.now) && mayShow(gateway, address, answers),
-    );
+    const shown = addresses.filter((address) => isToShow(gateway, address, answers, ctx.now));
     for (const { drainUntil } of shown) {
-      if (drainUntil !== undefined) ctx.wakeAt(drainUntil);
+      if (drainUntil !== undefined && drainUntil > ctx.now) ctx.wakeAt(drainUntil);
     }
 
     const problem = ctx.get(Network, networkKeyOf(gateway), presence)
@@ -70,16 +68,20 @@ export const gatewayStatusController = controller(NATGateway, {
   },
 });
 
-/** Not newly as Active, if it is about to be taken away: this write could land after that. */
-function mayShow(
-  { metadata, status }: NATGateway,
+function isToShow(
+  gateway: NATGateway,
   address: GatewayAddress,
   answers: readonly Answer[],
+  now: number,
 ): boolean {
-  if (!isActive(address) || status.ips?.some(({ ip }) => ip === address.ip)) return true;
-  const isWanted =
-    address.extra || answers.some(({ claim }) => claim?.metadata.name === address.claim.metadata.name);
-  return isWanted && address.claim.spec.usedBy?.uid === metadata.uid;
+  const isShown = gateway.status.ips?.some(({ ip }) => ip === address.ip) ?? false;
+  const isRequested = answers.some(({ claim }) => claim?.metadata.name === address.claim.metadata.name);
+  // A drain that was decided for an earlier spec may land late, and is about to be undone.
+  if (isShown && isRequested && !isTerminating(gateway)) return true;
+  if (isSpent(gateway, address, now)) return false;
+  if (isShown || !isActive(address)) return true;
+  // Not newly as Active, if it is about to be taken away: this write could land after that.
+  return (address.extra || isRequested) && address.claim.spec.usedBy?.uid === gateway.metadata.uid;
 }
 
 function entryOf(address: GatewayAddress): NonNullable<NATGateway["status"]["ips"]>[number] {

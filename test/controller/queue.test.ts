@@ -23,6 +23,19 @@ test("namespaces take turns", () => {
   expect(drain(queue)).toEqual(["big/1", "small/1", "big/2", "big/3"]);
 });
 
+test("a tenant with few keys does not wait behind many backlogs, nor starve them", () => {
+  const queue = new Queue();
+  for (let at = 0; at < 1000; at++) queue.add(`big-${at % 100}/${at}`);
+  const taken = [];
+  for (let at = 0; at < 100; at++) {
+    queue.add(`small/${at}`);
+    taken.push(queue.take().key, queue.take().key);
+  }
+  expect(taken.filter((key) => key.startsWith("small/"))).toHaveLength(100);
+  expect(new Set(taken.map((key) => key.split("/")[0])).size).toBe(101);
+  expect(drain(queue)).toHaveLength(900);
+});
+
 test("a key that is added while it is out runs once more, afterwards", () => {
   const queue = new Queue();
   queue.add("a");

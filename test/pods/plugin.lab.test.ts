@@ -21,6 +21,7 @@ async function runtimeFor(world, name, annotations = { network: "prod" }) {
   const { metadata } = await world.create(Pod, name, spec, { annotations: annotated(annotations) });
   const netns = `test-${metadata.uid}`;
   await lab.sandbox.ip(undefined, [`netns add ${netns}`]);
+  await lab.sandbox.ip(netns, ["link set lo up"]);
   const call = async (plugin, CNI_COMMAND, config, CNI_IFNAME = "eth0") => {
     const program = binDirs.map((dir) => join(dir, plugin.type)).find(existsSync);
     const env = {

@@ -178,7 +178,7 @@ test("the cluster's link is closed to all but probes and DNS, unless the Pod ask
 
   // What kube-proxy masquerades comes from the node's address, as a probe does.
   const masquerade =
-    "table ip test { chain nat { type nat hook postrouting priority srcnat; masquerade; }; }";
+    "table ip test { chain nat { type nat hook postrouting priority srcnat; ip daddr 10.244.1.0/24 masquerade; }; }";
   await world.lab.sandbox.run("node-1", ["nft", "-f", "-"], masquerade);
   world.afterwards(() => node.run("nft", "delete table ip test"));
   const other = world.host("node-2");
