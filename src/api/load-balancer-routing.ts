@@ -73,11 +73,8 @@ export function digestOfHashes(count: number, sum: number): string {
 }
 
 /** The port on which a Service's Pod serves this port of the balancer. */
-export function targetOf(
-  { ports }: Backend,
-  { protocol, port }: Omit<ServedPort, "targetPort">,
-): number | undefined {
-  return ports?.find((one) => one.protocol === protocol && one.port === port)?.targetPort;
+export function targetOf({ ports }: Backend, served: Omit<ServedPort, "targetPort">): number | undefined {
+  return ports?.find((one) => one.protocol === served.protocol && one.port === served.port)?.targetPort;
 }
 
 /** Those that get new connections. */

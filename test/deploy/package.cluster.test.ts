@@ -101,7 +101,7 @@ test.for(Object.keys(INSTALLS))(
 
     await (await sandboxOrSkip(skip)).close();
     try {
-      await succeed(prefix, bin, "lab", "up", "--dir=lab", "--nodes=1");
+      await succeed(prefix, bin, "lab", "up", "--dir=lab", "--nodes=1", "--no-pods");
       expect(await succeed(prefix, bin, "status", "--kubeconfig=lab/kubeconfig")).toContain("1 of 1 Ready");
     } finally {
       await succeed(prefix, bin, "lab", "down", "--dir=lab");

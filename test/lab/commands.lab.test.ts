@@ -83,7 +83,7 @@ test("up, exec and down", async ({ skip }) => {
 });
 
 test("a lab that cannot start says why, and leaves nothing", async ({ skip }) => {
-  const { dir, status, stderr } = await up(skip, "--nodes=1", "--agent-flag=--uplink=eth7");
+  const { dir, status, stderr } = await up(skip, "--nodes=1", "--no-pods", "--agent-flag=--uplink=eth7");
   expect([status, stderr]).toEqual([1, expect.stringContaining("there is no link eth7")]);
   expect([mentioning(dir), existsSync(dir)]).toEqual([[], false]);
 });
@@ -114,7 +114,7 @@ test("an agent without its programs, or without the right to use them, gives one
 test("with --aws the example becomes Ready on moto, and no agent takes up its interfaces", async ({
   skip,
 }) => {
-  const { dir, stdout, stderr } = await up(skip, "--nodes", "1", "--aws");
+  const { dir, stdout, stderr } = await up(skip, "--nodes", "1", "--no-pods", "--aws");
   expect(stdout, stderr).toMatch(/^export AWS_ENDPOINT_URL=http:\/\/127\.0\.0\.1:\d+$/m);
   const world = Object.assign(new World(join(dir, "kubeconfig")), { namespace: "cloud-shop" });
   onTestFinished(() => world.client.transport.close());

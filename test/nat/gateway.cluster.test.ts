@@ -216,3 +216,16 @@ test("a selected interface without a private address has no egress yet", async (
   await nic(world, "lost", { subnet: "missing" });
   await world.expectCondition(NetworkInterface, "lost", "Egress", "NoPrivateAddress");
 });
+
+test("a drain that lands late does not take a requested address out of status", async ({ world }) => {
+  await gateway(world);
+  await world.expectStatus(NATGateway, "egress", { ips: [{ ip: "203.0.113.1", state: "Active" }] });
+  await world.restartOperator({ only: ["nat-gateway"] });
+  const claim = await world.get(IPAddress, "203.0.113.1");
+  const usedBy = { ...claim.spec.usedBy, drainUntil: "2020-01-01T00:00:00Z" };
+  await world.edit(IPAddress, "203.0.113.1", { usedBy });
+  await world.expectStatus(NATGateway, "egress", { ips: [{ ip: "203.0.113.1", state: "Draining" }] });
+
+  await world.restartOperator();
+  await world.expectStatus(NATGateway, "egress", { ips: [{ ip: "203.0.113.1", state: "Active" }] });
+});

@@ -31,7 +31,7 @@ const rolledOut = (world, name) =>
 test("a Deployment behind a Service is reached, leaves through NAT, and loses no request in a rolling update", async ({
   world,
 }) => {
-  const version = (VERSION, PORT) => {
+  const templateOf = (VERSION, PORT) => {
     const container = {
       ports: [{ name: "http", containerPort: PORT }],
       lifecycle: { preStop: { sleep: { seconds: 3 } } },
@@ -42,7 +42,7 @@ test("a Deployment behind a Service is reached, leaves through NAT, and loses no
   await world.create(Deployment, "web", {
     replicas: 3,
     selector: { matchLabels: web },
-    template: await version("old", 8080),
+    template: await templateOf("old", 8080),
   });
   await service(world, "web", { selector: web, ports: [{ port: 80, targetPort: "http" }] });
   const ip = await addressOf(world, "web");
@@ -64,7 +64,7 @@ test("a Deployment behind a Service is reached, leaves through NAT, and loses no
   // The named port moves too, so old and new Pods are served on different ports side by side.
   const held = await world.outside.hold(ip, 80, 6);
   const holders = await held.names();
-  await world.edit(Deployment, "web", { template: await version("new", 8081) });
+  await world.edit(Deployment, "web", { template: await templateOf("new", 8081) });
   const answers = [];
   const rollout = rolledOut(world, "deployment/web");
   const isDrained = async () =>
