@@ -3,10 +3,9 @@ import { getHeapStatistics, setFlagsFromString } from "node:v8";
 const LARGE_BYTES = 128 * 2 ** 20;
 const CHECK_EVERY_MS = 250;
 
-const LOOSE = ["--heap-growing-percent=60", "--no-optimize-for-size", "--incremental-marking-hard-trigger=0"];
-// Churn leaves holes all over the cache's pages, and only the second flag makes V8 close them. It also makes V8 finish
-// marking in one pause once the limit is reached, so the third starts marking a quarter of the way there.
-const TIGHT = ["--heap-growing-percent=30", "--optimize-for-size", "--incremental-marking-hard-trigger=25"];
+const LOOSE = ["--heap-growing-percent=60", "--no-optimize-for-size"];
+// Churn leaves holes all over the cache's pages, and only the second flag makes V8 close them.
+const TIGHT = ["--heap-growing-percent=10", "--optimize-for-size"];
 
 /**
  * With memory to spare, V8 lets a heap grow to four times what is live before it collects, and most of a large one
