@@ -1,4 +1,4 @@
-# One image for the operator, the agent and the commands.
+# One image for the operator, the agent, Gateways' proxies and the commands.
 FROM node:22-bookworm-slim AS build
 WORKDIR /build
 COPY package.json package-lock.json .npmrc ./
@@ -12,7 +12,7 @@ RUN npm run build \
 
 FROM node:22-bookworm-slim
 RUN apt-get update \
-  && apt-get install --yes --no-install-recommends conntrack iproute2 iputils-arping libndp-tools nftables procps util-linux \
+  && apt-get install --yes --no-install-recommends conntrack haproxy iproute2 iputils-arping libndp-tools nftables procps util-linux \
   && rm -rf /var/lib/apt/lists/*
 WORKDIR /usr/local/lib/netloom
 COPY LICENSE package.json ./

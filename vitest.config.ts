@@ -2,6 +2,15 @@ import { defineConfig } from "vitest/config";
 import { awsEnvironment } from "./src/lab/moto.ts";
 import { SlowFirst } from "./test/support/sequencer.ts";
 
+/** One worker keeps one lab for all these files, and has the machine to itself. */
+function inOneLab(name: string, groupOrder: number, files: { include: string[]; exclude?: string[] }) {
+  const expect = { poll: { timeout: 30_000, interval: 25 } };
+  const timeouts = { testTimeout: 120_000, hookTimeout: 300_000 };
+  return {
+    test: { name, ...files, isolate: false, maxWorkers: 1, sequence: { groupOrder }, ...timeouts, expect },
+  };
+}
+
 export default defineConfig({
   test: {
     sequence: { sequencer: SlowFirst },
@@ -32,19 +41,8 @@ export default defineConfig({
           expect: { poll: { timeout: 30_000, interval: 25 } },
         },
       },
-      {
-        test: {
-          name: "lab",
-          include: ["test/**/*.lab.test.ts"],
-          // One worker keeps one lab for all files, and has the machine to itself.
-          isolate: false,
-          maxWorkers: 1,
-          sequence: { groupOrder: 2 },
-          testTimeout: 120_000,
-          hookTimeout: 300_000,
-          expect: { poll: { timeout: 30_000, interval: 25 } },
-        },
-      },
+      inOneLab("lab", 2, { include: ["test/**/*.lab.test.ts"], exclude: ["test/gateway/**"] }),
+      inOneLab("gateway", 3, { include: ["test/gateway/**/*.lab.test.ts"] }),
     ],
   },
 });

@@ -1,5 +1,4 @@
 import { AddressBlock } from "../src/api/address-block.ts";
-import { IPPool } from "../src/api/ip-pool.ts";
 import { NATGateway } from "../src/api/nat-gateway.ts";
 import { Network } from "../src/api/network.ts";
 import { NetworkInterface } from "../src/api/network-interface.ts";
@@ -15,10 +14,7 @@ const IDLE_MS = 10_000;
 
 /** Interfaces that are created and addressed, against Services that get a ClusterIP from the same API server. */
 export async function benchAddressing(rig: Rig): Promise<Result[]> {
-  await rig.client.create(IPPool, {
-    metadata: { name: "public" },
-    spec: { prefixes: ["203.0.113.0/24"], autoAssign: true },
-  });
+  await rig.addPool();
   await createServices(rig, WARM_UP);
   await createInterfaces(rig, WARM_UP, { nat: true });
 

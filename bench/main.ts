@@ -1,8 +1,10 @@
 // Runs the benchmarks that are named on the command line, or all. Exits with 1 if a target is missed.
 
 import { availableParallelism } from "node:os";
+import { GATEWAY_CRDS } from "../test/support/gateway/crds.ts";
 import { benchAddressing } from "./addressing.ts";
 import { benchAws } from "./aws.ts";
+import { benchGateway } from "./gateway/gateway.ts";
 import { withPacketRig } from "./packet-rig.ts";
 import { benchPods } from "./pods.ts";
 import { benchReaction } from "./reaction.ts";
@@ -19,7 +21,8 @@ const BENCHMARKS = new Map<string, () => Promise<Result[]>>([
   ["routing", () => withRig(benchRouting, ["endpointslice-controller"])],
   ["throughput", () => withPacketRig(benchThroughput)],
   ["reaction", () => withPacketRig(benchReaction)],
-  ["pods", () => withPacketRig(benchPods, true)],
+  ["pods", () => withPacketRig(benchPods, { runsPods: true })],
+  ["gateway", () => withPacketRig(benchGateway, { runsPods: true, crds: [GATEWAY_CRDS] })],
   ["aws", () => withRig(benchAws)],
   ["one-network", benchOneNetwork],
   ["many-networks", benchManyNetworks],

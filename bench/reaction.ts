@@ -1,5 +1,4 @@
 import { readFileSync } from "node:fs";
-import { IPPool } from "../src/api/ip-pool.ts";
 import { NATGateway } from "../src/api/nat-gateway.ts";
 import { NetworkInterface } from "../src/api/network-interface.ts";
 import { NetworkPolicy } from "../src/api/network-policy.ts";
@@ -103,10 +102,7 @@ async function latencies(listener: Daemon, write: (shift: number) => Promise<unk
 async function egressOutages(rig: PacketRig): Promise<number[]> {
   const { client, lab } = rig;
   await rig.newNetwork();
-  await client.create(IPPool, {
-    metadata: { name: "public" },
-    spec: { prefixes: PUBLIC_PREFIXES, autoAssign: true },
-  });
+  await rig.addPool(PUBLIC_PREFIXES);
   const spec = {
     networkRef,
     ips: [{ name: "a" }],

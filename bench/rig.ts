@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Namespace } from "../src/api/builtin.ts";
+import { IPPool } from "../src/api/ip-pool.ts";
 import type { Kind } from "../src/api/object.ts";
 import { Client, listPath } from "../src/kube/client.ts";
 import { loadAccess } from "../src/kube/kubeconfig.ts";
@@ -33,6 +34,10 @@ export class Rig {
     const name = `bench-${++this.#namespaces}`;
     await this.client.create(Namespace, { metadata: { name } });
     return name;
+  }
+
+  async addPool(prefixes = ["203.0.113.0/24"]): Promise<void> {
+    await this.client.create(IPPool, { metadata: { name: "public" }, spec: { prefixes, autoAssign: true } });
   }
 
   async removeAll(kind: Kind, namespace?: string): Promise<void> {

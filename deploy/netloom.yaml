@@ -328,6 +328,7 @@ rules:
       - netloom.dev
     resources:
       - addressblocks
+      - authpolicies
       - daemonsets
       - instances
       - ipaddresses
@@ -347,6 +348,7 @@ rules:
       - nodeindexes
       - nodereports
       - nodes
+      - ratelimitpolicies
     verbs:
       - get
       - list
@@ -380,6 +382,7 @@ rules:
   - apiGroups:
       - netloom.dev
     resources:
+      - authpolicies
       - ips
       - loadbalancers
       - natgatewayautoscalers
@@ -387,6 +390,7 @@ rules:
       - networkinterfaces
       - networkpolicies
       - networks
+      - ratelimitpolicies
     verbs:
       - create
       - delete
@@ -412,6 +416,7 @@ rules:
       - netloom.dev
     resources:
       - addressblocks
+      - authpolicies
       - daemonsets
       - instances
       - ips
@@ -424,6 +429,7 @@ rules:
       - networkpolicies
       - networkpolicyrules
       - networks
+      - ratelimitpolicies
     verbs:
       - get
       - list
@@ -809,7 +815,7 @@ spec:
             - operator
             - --namespace=netloom-system
             - --leader-elect
-            - --controllers=*
+            - --controllers=*,-gateway-api
             - --gc-grace-period=5m
             - --min-vni=200
             - --max-vni=16777215

@@ -157,3 +157,12 @@ groups:
           description: >-
             The balancer drops new connections. Checks pass every policy, so look at the workloads: they must listen on
             the check's port at their first address, and answer its path with a status from 200 to 399.
+      - alert: NetloomGatewayNotProgrammed
+        expr: max by (namespace, gateway) (netloom_gateway_programmed) == 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Gateway {{ $labels.namespace }}/{{ $labels.gateway }} does not serve its present configuration.
+          description: >-
+            Its condition `Programmed` says what it lacks: a valid spec, an address or a ready proxy. A proxy that cannot
+            load a new configuration serves the one before, and logs why.

@@ -153,6 +153,14 @@ agent:
     # Annotations for it.
     annotations: {}
 
+gateway:
+  # Serve Gateway API. It needs agent.cni.enabled, and lets the operator read every Secret.
+  enabled: false
+  # A GatewayClass to make, which needs Gateway API's CRDs. Empty makes none.
+  className: netloom
+  # How many proxies a new Gateway gets.
+  replicas: 2
+
 aws:
   # The operator's IAM role, for IRSA. EKS Pod Identity needs nothing here.
   roleArn: ""

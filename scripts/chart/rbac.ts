@@ -32,7 +32,11 @@ export function roles(): Record<string, { ClusterRole: Rule[]; Role?: Rule[] }> 
   const tenants = namespaced.filter((kind) => kind.role === "user" && !FOR_ADMINISTRATORS.includes(kind));
   const view = namespaced.flatMap((kind) => allow(kind, READ));
   const granted = {
-    operator: permissionsOf(selectControllers(controllers, ["*", "-certificate-approver"]), true),
+    operator: permissionsOf(
+      selectControllers(controllers, ["*", "-certificate-approver", "-gateway-api"]),
+      true,
+    ),
+    gateway: selectControllers(controllers, ["gateway-api"]).flatMap((one) => one.permissions),
     approver: selectControllers(controllers, ["certificate-approver"]).flatMap((one) => one.permissions),
     agent: AGENT_PERMISSIONS,
     "agent-cni": POD_PERMISSIONS,

@@ -113,6 +113,23 @@ const agent = group({
   }),
 });
 
+const gateway = group({
+  enabled: flag(
+    false,
+    "Serve Gateway API. It needs agent.cni.enabled, and lets the operator read every Secret.",
+  ),
+  className: z
+    .string()
+    .default("netloom")
+    .describe("A GatewayClass to make, which needs Gateway API's CRDs. Empty makes none."),
+  replicas: z
+    .int()
+    .min(1)
+    .max(100)
+    .default(DEFAULT_SETTINGS.gatewayReplicas)
+    .describe("How many proxies a new Gateway gets."),
+});
+
 const aws = group({
   roleArn: z
     .string()
@@ -165,6 +182,7 @@ const values = group({
   }),
   operator,
   agent,
+  gateway,
   aws,
   monitoring,
 });

@@ -6,6 +6,7 @@ import { NodeReport } from "../api/node-report.ts";
 import type { CniSettings } from "../cni/install.ts";
 import type { Addresses } from "../controller/endpoints.ts";
 import { withEndpoints } from "../controller/endpoints.ts";
+import { Loop } from "../controller/loop.ts";
 import { Metrics } from "../controller/metrics.ts";
 import type { Permission } from "../controller/permissions.ts";
 import { allow } from "../controller/permissions.ts";
@@ -18,7 +19,6 @@ import { unique } from "../util/collections.ts";
 import type { Logger } from "../util/log.ts";
 import type { Environment } from "../util/programs.ts";
 import type { AgentIdentity } from "./identity/identity.ts";
-import { Loop } from "./loop.ts";
 import { NodeAgent } from "./node.ts";
 import { PodCommands } from "./pods/commands.ts";
 import { Sandboxes } from "./pods/sandboxes.ts";
@@ -87,7 +87,7 @@ export async function runAgent(options: AgentOptions, signal: AbortSignal): Prom
           client.transport,
           {
             kinds: WATCHED,
-            permissions: [...AGENT_PERMISSIONS, ...(options.cni ? POD_PERMISSIONS : [])],
+            permissions: () => [...AGENT_PERMISSIONS, ...(options.cni ? POD_PERMISSIONS : [])],
             namespace: options.namespace,
           },
           log,

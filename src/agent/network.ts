@@ -1,6 +1,7 @@
 import { NetworkPolicy } from "../api/network-policy.ts";
 import type { InForce } from "../api/node-report.ts";
 import { MAX_REPORTED_ERROR } from "../api/node-report.ts";
+import { Loop } from "../controller/loop.ts";
 import { isRace, StaleRead } from "../kube/errors.ts";
 import { unique } from "../util/collections.ts";
 import { messageOf } from "../util/errors.ts";
@@ -16,7 +17,6 @@ import { desiredState } from "./desired/router.ts";
 import { Feed } from "./feed.ts";
 import { checksFor, HealthChecks } from "./health/checks.ts";
 import { Probes } from "./health/probes.ts";
-import { Loop } from "./loop.ts";
 import { type Plug, plugOf } from "./pods/plug.ts";
 import type { Sandbox } from "./pods/sandboxes.ts";
 import type { Uplinked } from "./state.ts";

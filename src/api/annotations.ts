@@ -11,6 +11,9 @@ export const CLUSTER_ACCESS = "netloom.dev/cluster-access";
 export const INTERNAL = "netloom.dev/internal";
 export const POOL = "netloom.dev/pool";
 
+/** On the Secret of an API key: whose it is. */
+export const IDENTITY = "netloom.dev/identity";
+
 /** What the operator writes on a Pod's interface. The UID is absent while a StatefulSet has no such Pod. */
 export const POD = "netloom.dev/pod";
 export const POD_UID = "netloom.dev/pod-uid";

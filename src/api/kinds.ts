@@ -1,4 +1,5 @@
 import { AddressBlock } from "./address-block.ts";
+import { AuthPolicy } from "./auth-policy.ts";
 import { DaemonSet } from "./daemon-set.ts";
 import { Instance } from "./instance.ts";
 import { IP } from "./ip.ts";
@@ -18,6 +19,7 @@ import { NetworkPolicyRule } from "./network-policy-rule.ts";
 import { Node } from "./node.ts";
 import { NodeIndex } from "./node-index.ts";
 import { NodeReport } from "./node-report.ts";
+import { RateLimitPolicy } from "./rate-limit-policy.ts";
 import type { NetloomKind } from "./schema/define.ts";
 
 /** Every kind, in the order of the reference page. */
@@ -31,6 +33,8 @@ export const KINDS: readonly NetloomKind[] = [
   NATGatewayAutoscaler,
   LoadBalancer,
   NetworkPolicy,
+  RateLimitPolicy,
+  AuthPolicy,
   Node,
   Instance,
   DaemonSet,

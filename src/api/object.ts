@@ -63,6 +63,10 @@ export interface Kind<T extends KubeObject = KubeObject> extends Source<T> {
   readonly ordered?: boolean;
   /** Only the objects in the process's own namespace are watched. */
   readonly local?: boolean;
+  /** Only the object of this name is watched. */
+  readonly sole?: string;
+  /** Other projects' kinds that it is of no use without. Until the server has them all, it is not watched, and reads as empty. */
+  readonly awaits?: readonly Kind[];
   /** Fewer objects in a page of a list than usual, because each is large. */
   readonly pageSize?: number;
   /** Keeps only a part of each object that is read, which must then never be written whole. Undefined hides it. */

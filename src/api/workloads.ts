@@ -2,7 +2,8 @@
 
 import type { Family } from "../ip/address.ts";
 import { ANNOTATION_PREFIX } from "./annotations.ts";
-import type { Kind, KubeObject, ObjectMeta } from "./object.ts";
+import { isGatewayPart } from "./gateway-api.ts";
+import type { Kind, KubeObject, Labels, ObjectMeta } from "./object.ts";
 
 export const READINESS_GATE = "netloom.dev/ready";
 export const BALANCER_CLASS = "netloom.dev/lb";
@@ -93,6 +94,7 @@ export interface NamedPort {
   name?: string;
   protocol: string;
   port: number;
+  appProtocol?: string;
 }
 
 export interface Service extends KubeObject {
@@ -101,6 +103,8 @@ export interface Service extends KubeObject {
     type?: string;
     loadBalancerClass?: string;
     ports?: NamedPort[];
+    selector?: Labels;
+    clusterIP?: string;
     clusterIPs?: string[];
     ipFamilies?: Family[];
     loadBalancerIP?: string;
@@ -115,7 +119,8 @@ export const Service: Kind<Service> = {
   version: "v1",
   plural: "services",
   namespaced: true,
-  slim: (service) => ({ ...service, metadata: identityOf(service.metadata) }),
+  slim: (service) =>
+    isGatewayPart(service) ? service : { ...service, metadata: identityOf(service.metadata) },
 };
 
 export interface EndpointSlice extends KubeObject {
@@ -123,6 +128,7 @@ export interface EndpointSlice extends KubeObject {
   ports?: Partial<NamedPort>[] | null;
   endpoints?:
     | {
+        addresses?: string[];
         targetRef?: { uid?: string };
         conditions?: { ready?: boolean; serving?: boolean; terminating?: boolean };
       }[]
@@ -142,7 +148,9 @@ export const EndpointSlice: Kind<EndpointSlice> = {
       kind,
       metadata: { ...identityOf(metadata), labels: { [SERVICE_NAME_LABEL]: service } },
       ports,
-      endpoints: endpoints?.map(({ targetRef, conditions }) => ({
+      endpoints: endpoints?.map(({ addresses, targetRef, conditions }) => ({
+        // A Pod is found by its UID, since its address here is the cluster's.
+        addresses: targetRef ? undefined : addresses,
         targetRef: { uid: targetRef?.uid },
         conditions,
       })),
@@ -151,7 +159,7 @@ export const EndpointSlice: Kind<EndpointSlice> = {
 };
 
 /** What names an object and its version, with the annotations that are Netloom's business. */
-function identityOf(metadata: ObjectMeta): ObjectMeta {
+export function identityOf(metadata: ObjectMeta): ObjectMeta {
   const { namespace, name, uid, resourceVersion, creationTimestamp, deletionTimestamp } = metadata;
   const ours = Object.entries(metadata.annotations ?? {}).filter(
     ([key]) => key.startsWith(ANNOTATION_PREFIX) || key === SOURCE_RANGES,

@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option } from "commander";
+import type { Labels } from "../api/object.ts";
 import type { BindAddress } from "../controller/endpoints.ts";
 import { parseDuration } from "../util/duration.ts";
 
@@ -45,4 +46,10 @@ export function bindOption(flags: string, description: string, fallback: string)
 
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+export function repeatedLabel(text: string, earlier: Labels): Labels {
+  const [, key, value] = /^([\w./-]+)=([\w.-]*)$/.exec(text) ?? [];
+  if (key === undefined || value === undefined) throw new InvalidArgumentError("Write a label as KEY=VALUE.");
+  return { ...earlier, [key]: value };
 }

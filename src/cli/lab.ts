@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { type Command, Option } from "commander";
+import type { UpOptions } from "../lab/commands.ts";
 import { MAX_LAB_NODES } from "../lab/fabric.ts";
 import { integerFrom, repeated } from "./flags.ts";
 import { shutdownSignal } from "./signals.ts";
@@ -29,24 +30,12 @@ export function addLabCommand(program: Command): void {
     .option("--single-nic", "give each node one link for both underlay and uplink")
     .option("--aws", "also start moto, an emulator of AWS, for Networks that name a class")
     .option("--no-pods", "start no scheduler and no stand-ins for the kubelet")
+    .option("--crds <path>", "also install these CRDs, such as Gateway API's; may be repeated", repeated, [])
     .option("--agent-flag <flag>", "pass this to every agent; may be repeated", repeated, [])
     .action(
-      async ({
-        agentFlag,
-        ...flags
-      }: {
-        dir: string;
-        nodes: number;
-        singleNic?: boolean;
-        aws?: boolean;
-        pods: boolean;
-        agentFlag: string[];
-      }) => {
-        const env = await (await load()).labUp(
-          { ...flags, agentFlags: agentFlag },
-          process.env,
-          shutdownSignal(),
-        );
+      async ({ agentFlag, crds, ...flags }: Omit<UpOptions, "agentFlags"> & { agentFlag: string[] }) => {
+        const options = { ...flags, crds: crds.map((path) => resolve(path)), agentFlags: agentFlag };
+        const env = await (await load()).labUp(options, process.env, shutdownSignal());
         for (const [name, value] of Object.entries(env)) console.log(`export ${name}=${value}`);
       },
     );

@@ -8,6 +8,7 @@ import { addAuditCommand } from "./audit.ts";
 import { addExplainCommand } from "./explain.ts";
 import { addLabCommand } from "./lab.ts";
 import { addOperatorCommand } from "./operator.ts";
+import { addProxyCommand } from "./proxy.ts";
 import { addStatusCommand } from "./status.ts";
 import { addTourCommand } from "./tour.ts";
 import { addValidateCommand } from "./validate.ts";
@@ -31,6 +32,7 @@ addAuditCommand(program);
 addValidateCommand(program);
 addOperatorCommand(program);
 addAgentCommand(program);
+addProxyCommand(program);
 addLabCommand(program);
 addTourCommand(program);
 

@@ -1,11 +1,12 @@
 import type { Command } from "commander";
 import { MAX_NETWORK_ID } from "../api/limits.ts";
+import type { Labels } from "../api/object.ts";
 import { DEFAULT_SETTINGS, LEADER_LEASE } from "../operator/settings.ts";
 import { UsageError } from "../util/errors.ts";
 import { keepHeapTight } from "../util/heap.ts";
 import type { DaemonFlags } from "./daemon.ts";
 import { addDaemonOptions, daemonOptions } from "./daemon.ts";
-import { boolean, commaList, durationOption, integerFrom } from "./flags.ts";
+import { boolean, commaList, durationOption, integerFrom, repeatedLabel } from "./flags.ts";
 import { shutdownSignal } from "./signals.ts";
 
 interface Flags extends DaemonFlags {
@@ -17,6 +18,9 @@ interface Flags extends DaemonFlags {
   controllers: string[];
   gcGracePeriod: number;
   awsRefreshPeriod: number;
+  gatewayImage: string;
+  gatewayReplicas: number;
+  gatewayNodeLabel: Labels;
   minVni: number;
   maxVni: number;
 }
@@ -37,6 +41,19 @@ export function addOperatorCommand(program: Command): void {
     .addOption(durationOption("--gc-grace-period <time>", "how long a claim outlives a missing holder", "5m"))
     .addOption(
       durationOption("--aws-refresh-period <time>", "time between listings of AWS, which mend drift", "1m"),
+    )
+    .option("--gateway-image <image>", "the image of Gateways' proxies", DEFAULT_SETTINGS.gatewayImage)
+    .option(
+      "--gateway-replicas <count>",
+      "how many proxies a new Gateway gets",
+      integerFrom(1, 100),
+      DEFAULT_SETTINGS.gatewayReplicas,
+    )
+    .option(
+      "--gateway-node-label <label>",
+      "one that proxies' nodes must have; may be repeated",
+      repeatedLabel,
+      {},
     )
     .option("--min-vni <id>", "the lowest network ID", vni, DEFAULT_SETTINGS.minVni)
     .option("--max-vni <id>", "the highest network ID", vni, DEFAULT_SETTINGS.maxVni);
@@ -68,6 +85,9 @@ async function run(flags: Flags): Promise<void> {
     maxVni,
     gcGracePeriodMs: flags.gcGracePeriod,
     awsRefreshMs: flags.awsRefreshPeriod,
+    gatewayImage: flags.gatewayImage,
+    gatewayNodeLabels: flags.gatewayNodeLabel,
+    gatewayReplicas: flags.gatewayReplicas,
   });
   const controllers = selectControllers(all, flags.controllers);
   const { runOperator } = await import("../operator/operator.ts");

@@ -13,6 +13,7 @@ import { index } from "../kube/collection.ts";
 import type { Reader } from "../kube/reader.ts";
 import { inParallel } from "../util/async.ts";
 import { sameData } from "../util/json.ts";
+import { overlay, stamped } from "./overlay.ts";
 import type { Writer } from "./writer.ts";
 
 export const OWNER_LABEL = "netloom.dev/owner";
@@ -24,8 +25,11 @@ export interface Brood<T extends KubeObject> {
   role: string;
   /** A child that is as it should be may stand for its own draft, which saves comparing the two. */
   wanted: readonly Draft<T>[];
-  /** `in-step` also undoes changes to a child; `create-only` leaves its content alone. */
-  mode: "in-step" | "create-only";
+  /**
+   * `in-step` also undoes changes to a child; `create-only` leaves its content alone.
+   * `overlaid` is for kinds that the server fills in: it undoes only changes to what the draft says.
+   */
+  mode: "in-step" | "create-only" | "overlaid";
   /** Children that stay if they exist, but are not made again. */
   spare?: (child: T) => boolean;
   /** One of `wanted` to write only after all the others. */
@@ -86,9 +90,10 @@ async function ensure<T extends KubeObject>(
   writer: Writer,
   kind: Kind<T>,
   { owner, role, mode }: Brood<T>,
-  draft: Draft<T>,
+  given: Draft<T>,
   existing: T | undefined,
 ): Promise<void> {
+  const draft = mode === "overlaid" ? stamped(given) : given;
   const marks = { [OWNER_LABEL]: owner.metadata.name, [ROLE_LABEL]: role };
   if (!existing) {
     const metadata = {
@@ -105,9 +110,10 @@ async function ensure<T extends KubeObject>(
     throw new Error(`${kind.name} ${existing.metadata.name} belongs to another object; delete or rename it`);
   }
 
+  const base = mode === "overlaid" ? overlay(existing, draft) : existing;
   const content = mode === "in-step" ? draft : undefined;
-  const labels = { ...(content ?? existing).metadata.labels, ...marks };
-  const updated = adoptedBy(owner, { ...existing, ...content, metadata: { ...existing.metadata, labels } });
+  const labels = { ...(content ?? base).metadata.labels, ...marks };
+  const updated = adoptedBy(owner, { ...base, ...content, metadata: { ...base.metadata, labels } });
   if (!sameData(existing, updated)) await writer.update(kind, updated);
 }
 

@@ -1,3 +1,4 @@
+import type { KubeObject } from "../api/object.ts";
 import { type Condition, MAX_MESSAGE_LENGTH } from "../api/schema/status.ts";
 import type { Notice } from "../kube/events.ts";
 import { truncate } from "../util/text.ts";
@@ -12,15 +13,45 @@ export interface Findings {
   blocker?: Verdict;
 }
 
-export interface Judgement extends Findings {
+export interface Moment {
   generation: number;
   now: Date;
 }
 
+export type Judgement = Findings & Moment;
+
 /** A kind's own conditions, with Ready and Stalled derived from them as kstatus expects. */
 export function conditionsFor(previous: readonly Condition[], judgement: Judgement): Condition[] {
-  const { verdicts, blocker, generation, now } = judgement;
-  const condition = (type: string, holds: boolean, { reason, message }: Verdict): Condition => {
+  const { verdicts, blocker } = judgement;
+  const condition = conditionMaker(previous, judgement);
+  const unmet = Object.values(verdicts).filter((verdict) => verdict.state !== "met");
+  const stall = unmet.find((verdict) => verdict.state === "stalled");
+  const problem = blocker ?? stall ?? unmet[0];
+  return [
+    condition("Ready", !problem, problem ?? met("Ready")),
+    ...withNotes(judgement).map(([type, verdict]) => condition(type, verdict.state === "met", verdict)),
+    ...(stall ? [condition("Stalled", true, stall)] : []),
+  ];
+}
+
+/** Just these conditions, for the parts of a status that have no Ready. */
+export function plainConditions(
+  previous: readonly Condition[] | undefined,
+  verdicts: Findings["notes"],
+  moment: Moment,
+): Condition[] {
+  const condition = conditionMaker(previous ?? [], moment);
+  return withNotes({ verdicts: {}, notes: verdicts }).map(([type, verdict]) =>
+    condition(type, verdict.state === "met", verdict),
+  );
+}
+
+export function momentOf({ metadata }: KubeObject, now: number): Moment {
+  return { generation: metadata.generation ?? 0, now: new Date(now) };
+}
+
+function conditionMaker(previous: readonly Condition[], { generation, now }: Moment) {
+  return (type: string, holds: boolean, { reason, message }: Verdict): Condition => {
     const status = holds ? "True" : "False";
     const unchanged = previous.find((old) => old.type === type && old.status === status);
     return {
@@ -32,15 +63,6 @@ export function conditionsFor(previous: readonly Condition[], judgement: Judgeme
       lastTransitionTime: unchanged?.lastTransitionTime ?? now.toISOString().replace(/\.\d+Z$/, "Z"),
     };
   };
-
-  const unmet = Object.values(verdicts).filter((verdict) => verdict.state !== "met");
-  const stall = unmet.find((verdict) => verdict.state === "stalled");
-  const problem = blocker ?? stall ?? unmet[0];
-  return [
-    condition("Ready", !problem, problem ?? met("Ready")),
-    ...withNotes(judgement).map(([type, verdict]) => condition(type, verdict.state === "met", verdict)),
-    ...(stall ? [condition("Stalled", true, stall)] : []),
-  ];
 }
 
 /** The Events for what changed since the previous conditions. */

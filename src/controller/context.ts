@@ -1,4 +1,4 @@
-import type { Draft, Kind, KubeObject } from "../api/object.ts";
+import type { Draft, Kind, KubeObject, Labels } from "../api/object.ts";
 import type { Board } from "../kube/board.ts";
 import type { ListOptions } from "../kube/client.ts";
 import type { Notice } from "../kube/events.ts";
@@ -24,6 +24,18 @@ export interface Context<in Readable, in Writable> extends Reader<Readable> {
   delete<T extends Writable & KubeObject>(kind: Kind<T>, object: NoInfer<T>): Promise<void>;
   /** For a built-in kind, whose status others write too. The controller must ask for the permission. */
   patchStatus<T extends Readable & KubeObject>(kind: Kind<T>, object: NoInfer<T>, status: object): Promise<T>;
+  /** For a kind that others own, and whose status is written whole. The controller must ask for the permission. */
+  updateStatus<T extends Readable & KubeObject>(
+    kind: Kind<T>,
+    object: NoInfer<T>,
+    status: object,
+  ): Promise<T>;
+  /** Sets annotations, or removes those that are undefined, unless they are so. It needs the permission to patch. */
+  annotate<T extends Readable & KubeObject>(
+    kind: Kind<T>,
+    object: NoInfer<T>,
+    annotations: Partial<Labels>,
+  ): Promise<void>;
   /** Keeps an owner's children as declared. Those no longer wanted are deleted once the whole pass has succeeded. */
   own<T extends Writable & KubeObject>(kind: Kind<T>, brood: Brood<NoInfer<T>>): Promise<void>;
 

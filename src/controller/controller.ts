@@ -18,6 +18,8 @@ type Awaitable<T> = T | Promise<T>;
 /** A controller, ready to be run by the manager. */
 export interface Controller {
   readonly name: string;
+  /** A name by which `--controllers` chooses it together with others. */
+  readonly group?: string;
   readonly watches: readonly Kind[];
   readonly permissions: readonly Permission[];
   /** Called before the first list, on a standby too. */

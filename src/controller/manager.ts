@@ -87,13 +87,21 @@ export class Manager {
     setMaxListeners(0, signal, finished.signal);
     try {
       const { controllers, election, namespace } = this.#options;
-      const permissions = permissionsOf(controllers, election !== undefined);
+      const permissions = (absent: readonly Kind[]): Permission[] => {
+        const active = controllers.filter((controller) => !awaitsAny(controller, absent));
+        // The cache lists these even for a controller that waits.
+        const listed = this.kinds.flatMap((kind) => (kind.awaits ? [] : allow(kind, ["list", "watch"])));
+        return distinct([...permissionsOf(active, election !== undefined), ...listed]);
+      };
       const checked = preflight(client.transport, { kinds: this.kinds, permissions, namespace }, log, signal);
       await Promise.race([checked, whenAborted(signal)]);
       if (signal.aborted) return;
 
       this.#notReady = "filling the cache";
-      void cache.watch(client, finished.signal, (kind) => (kind.local ? { namespace } : undefined));
+      void cache.watch(client, finished.signal, ({ local, sole }) => ({
+        namespace: local ? namespace : undefined,
+        fieldSelector: sole && `metadata.name=${sole}`,
+      }));
       // No controller may run before every list is in, or it would give away what it has not seen yet.
       await Promise.race([cache.whenSynced(), whenAborted(signal)]);
       if (signal.aborted) return;
@@ -139,6 +147,10 @@ export class Manager {
     for (const runner of this.#runners) runner.stop();
     await Promise.race([Promise.all(running), pause(SHUTDOWN_GRACE_MS, finished)]);
   }
+}
+
+function awaitsAny({ watches }: Controller, kinds: readonly Kind[]): boolean {
+  return watches.some(({ awaits }) => awaits?.some((kind) => kinds.includes(kind)));
 }
 
 /** All that a manager of these controllers needs. */

@@ -1,17 +1,18 @@
 import { z } from "zod";
 import type { Kind } from "../api/object.ts";
-import { groupPath } from "../kube/client.ts";
+import { unserved } from "../kube/discovery.ts";
 import { ApiError } from "../kube/errors.ts";
 import type { Transport } from "../kube/transport.ts";
 import { backoffMs, inParallel, pause } from "../util/async.ts";
-import { groupBy } from "../util/collections.ts";
+import { groupBy, unique } from "../util/collections.ts";
 import { messageOf, UserError } from "../util/errors.ts";
 import type { Logger } from "../util/log.ts";
 import type { Permission } from "./permissions.ts";
 
 export interface Requirements {
   kinds: readonly Kind[];
-  permissions: readonly Permission[];
+  /** What is needed while these kinds, which some controllers await, are not served. */
+  permissions(absent: readonly Kind[]): readonly Permission[];
   namespace: string;
 }
 
@@ -21,7 +22,6 @@ type Placed = Permission & { namespace?: string };
 const TRIES = 4;
 const TRY_AGAIN_MS = 500;
 
-const discovery = z.object({ resources: z.array(z.object({ name: z.string() })) });
 const review = z.object({ status: z.object({ allowed: z.boolean() }) });
 
 /** Waits for the API server, however long it takes. Then fails with one message for all that is missing. */
@@ -31,17 +31,19 @@ export async function preflight(
   log: Logger,
   signal: AbortSignal,
 ): Promise<void> {
-  const permissions = needs.permissions.map(({ local, ...rest }) => ({
+  const awaited = unique(needs.kinds.flatMap(({ awaits = [] }) => awaits));
+  const required = needs.kinds.filter(({ awaits }) => !awaits);
+  const place = ({ local, ...rest }: Permission): Placed => ({
     ...rest,
     namespace: local ? needs.namespace : undefined,
-  }));
+  });
   let refusals = 0;
   let outages = 0;
   while (!signal.aborted) {
     try {
       await requireReady(transport);
-      await requireKinds(transport, needs.kinds);
-      await requirePermissions(transport, permissions);
+      await requireKinds(transport, required);
+      await requirePermissions(transport, needs.permissions(await unserved(transport, awaited)).map(place));
       return;
     } catch (error) {
       const refusal = asRefusal(error, transport.server);
@@ -68,30 +70,11 @@ async function requireReady(transport: Transport): Promise<void> {
 }
 
 async function requireKinds(transport: Transport, kinds: readonly Kind[]): Promise<void> {
-  const missing: string[] = [];
-  for (const [path, members] of groupBy(kinds, groupPath)) {
-    const served = await servedResources(transport, path);
-    missing.push(
-      ...members
-        .filter(({ plural }) => !served.includes(plural))
-        .map(({ group, plural }) => `${plural}.${group}`),
-    );
-  }
+  const missing = (await unserved(transport, kinds)).map(({ group, plural }) => `${plural}.${group}`);
   if (missing.length === 0) return;
   throw new UserError(
     `these CRDs are not installed: ${missing.join(", ")}. Install the chart, or run \`kubectl apply --server-side -f crds/\``,
   );
-}
-
-async function servedResources(transport: Transport, path: string): Promise<string[]> {
-  try {
-    return discovery
-      .parse(await transport.request({ method: "GET", path }))
-      .resources.map(({ name }) => name);
-  } catch (error) {
-    if (error instanceof ApiError && error.code === 404) return [];
-    throw error;
-  }
 }
 
 async function requirePermissions(transport: Transport, permissions: readonly Placed[]): Promise<void> {

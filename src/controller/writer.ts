@@ -1,4 +1,4 @@
-import { type Draft, type Kind, type KubeObject, parseKey, refKey } from "../api/object.ts";
+import { type Draft, type Kind, type KubeObject, type Labels, parseKey, refKey } from "../api/object.ts";
 import type { Cache } from "../kube/cache.ts";
 import type { Client, ListOptions } from "../kube/client.ts";
 import { ApiError, StaleRead, wasRefused } from "../kube/errors.ts";
@@ -37,6 +37,18 @@ export class Writer {
 
   patchStatus<T extends KubeObject>(kind: Kind<T>, object: T, status: object): Promise<T> {
     return this.#write(kind, refKey(object.metadata), this.#client.patchStatus(kind, object, status));
+  }
+
+  async annotate<T extends KubeObject>(
+    kind: Kind<T>,
+    { metadata }: T,
+    wanted: Partial<Labels>,
+  ): Promise<void> {
+    const changes = Object.entries(wanted).filter(([key, value]) => metadata.annotations?.[key] !== value);
+    if (changes.length === 0) return;
+    const annotations = Object.fromEntries(changes.map(([key, value]) => [key, value ?? null]));
+    const body = { metadata: { resourceVersion: metadata.resourceVersion, annotations } };
+    await this.#write(kind, refKey(metadata), this.#client.patch(kind, metadata, body));
   }
 
   async delete<T extends KubeObject>(kind: Kind<T>, object: T): Promise<void> {

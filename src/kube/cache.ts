@@ -6,6 +6,7 @@ import { type Board, Postings } from "./board.ts";
 import type { Client, ListOptions } from "./client.ts";
 import type { Collection } from "./collection.ts";
 import type { ViewHost } from "./derived.ts";
+import { Discovery } from "./discovery.ts";
 import { Store } from "./store.ts";
 import { isView } from "./view.ts";
 import { Watcher } from "./watcher.ts";
@@ -13,6 +14,8 @@ import { Watcher } from "./watcher.ts";
 interface Holder {
   readonly source: Source<unknown>;
 }
+
+const NOTHING_LISTED = { items: [], resourceVersion: "0" };
 
 /** One store for each kind and one collection for each view, shared by all controllers. */
 export class Cache implements ViewHost {
@@ -39,10 +42,13 @@ export class Cache implements ViewHost {
     signal: AbortSignal,
     scopeOf?: (kind: Kind) => ListOptions | undefined,
   ): Promise<void> {
-    const watchers = [...this.#stores.values()].map(
-      (store) => new Watcher(client, store, this.log, { scope: scopeOf?.(store.kind) }),
-    );
-    await Promise.all(watchers.map((watcher) => watcher.run(signal)));
+    const discovery = new Discovery(client.transport, this.log);
+    const follow = async (store: Store<KubeObject>): Promise<void> => {
+      const { awaits } = store.kind;
+      if (awaits) await discovery.whenServed(awaits, signal, () => store.replace(NOTHING_LISTED));
+      await new Watcher(client, store, this.log, { scope: scopeOf?.(store.kind) }).run(signal);
+    };
+    await Promise.all([...this.#stores.values()].map(follow));
   }
 
   store<T extends KubeObject>(kind: Kind<T>): Store<T> {

@@ -16,6 +16,8 @@ export interface ClusterOptions {
   programs: ClusterPrograms;
   /** Leaves it to the caller to install the CRDs. */
   withoutCrds?: boolean;
+  /** Folders or files with other projects' CRDs, to install with Netloom's. */
+  crds?: readonly string[];
   /** For measurements. Otherwise etcd skips fsync, requests are not queued fairly, and memory is spent to save CPU. */
   untuned?: boolean;
   /** More flags for kube-apiserver. */
@@ -29,6 +31,8 @@ export interface ClusterOptions {
 }
 
 const LOOPBACK = "127.0.0.1";
+/** The address of the Service `kubernetes`. */
+export const API_SERVICE = { host: "10.96.0.1", port: 443 };
 const CONTROLLERS = [
   "garbage-collector-controller",
   "namespace-controller",
@@ -72,7 +76,8 @@ export class Cluster {
     await this.startApiServer();
     // Kubernetes' garbage collector takes half a minute to notice CRDs that arrive after it.
     if (!this.#options.withoutCrds) {
-      await this.kubectl(["apply", "--server-side", "-f", packagePath("crds")]);
+      const files = [packagePath("crds"), ...(this.#options.crds ?? [])].map((path) => `--filename=${path}`);
+      await this.kubectl(["apply", "--server-side", ...files]);
       await this.kubectl(["wait", "--for=condition=Established", "crd", "--all"]);
     }
     this.#startControllerManager();

@@ -24,6 +24,7 @@ export interface UpOptions {
   singleNic?: boolean;
   aws?: boolean;
   pods: boolean;
+  crds: string[];
   agentFlags: string[];
 }
 

@@ -1,8 +1,9 @@
 // The lab has no kubelet. It installs the chart's manifest, and runs its containers' commands as their service accounts.
 
 import { readFileSync } from "node:fs";
-import { parseAllDocuments } from "yaml";
+import { parse, parseAllDocuments } from "yaml";
 import { z } from "zod";
+import { RBAC_GROUP } from "../api/gateway-parts.ts";
 import { packagePath } from "../util/package.ts";
 import type { Cluster } from "./cluster.ts";
 import type { LabNode } from "./fabric.ts";
@@ -13,6 +14,7 @@ export const MANIFEST = packagePath("deploy/netloom.yaml");
 
 const TOKEN_LIFETIME = "8760h";
 
+const generatedRoles = z.record(z.string(), z.object({ ClusterRole: z.array(z.unknown()) }));
 const container = z.looseObject({
   command: z.array(z.string()),
   args: z.array(z.string()),
@@ -38,6 +40,33 @@ export class Installation {
 
   async apply(): Promise<void> {
     await this.#cluster.kubectl(["apply", "--server-side", "-f", MANIFEST]);
+  }
+
+  /** The plain manifest leaves out what the chart grants with `agent.cni.enabled` and `gateway.enabled`. */
+  async grantPodRoles(): Promise<void> {
+    const roles = generatedRoles.parse(
+      parse(readFileSync(packagePath("deploy/chart/generated/rbac.yaml"), "utf8")),
+    );
+    const account = ({ serviceAccountName: name }: PodSpec): object => ({
+      kind: "ServiceAccount",
+      namespace: LAB_NAMESPACE,
+      name,
+    });
+    const holders = {
+      "agent-cni": [account(this.#agent), { kind: "Group", name: "netloom:agents" }],
+      gateway: [account(this.#operator)],
+    };
+    const items = Object.entries(holders).flatMap(([role, subjects]) => {
+      const common = { apiVersion: `${RBAC_GROUP}/v1`, metadata: { name: `netloom-${role}` } };
+      const roleRef = { apiGroup: RBAC_GROUP, kind: "ClusterRole", ...common.metadata };
+      return [
+        { ...common, kind: "ClusterRole", rules: roles[role]?.ClusterRole },
+        { ...common, kind: "ClusterRoleBinding", roleRef, subjects },
+      ];
+    });
+    await this.#cluster.kubectl(["create", "-f", "-"], {
+      input: JSON.stringify({ apiVersion: "v1", kind: "List", items }),
+    });
   }
 
   get operatorArgs(): string[] {

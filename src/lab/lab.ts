@@ -59,6 +59,7 @@ export class Lab {
     if (this.#options.aws) cluster.awsEndpoint = await startMoto(cluster, process.env);
     await this.#installation.apply();
     await this.#installation.writeOperatorKubeconfig(cluster.path("operator.kubeconfig"));
+    if (this.pods) await this.#installation.grantPodRoles();
     const operator = await this.launchOperator();
     await this.pods?.prepare(nodes);
 
@@ -82,6 +83,7 @@ export class Lab {
     const { cluster } = this;
     const flags = [
       `--kubeconfig=${cluster.path("operator.kubeconfig")}`,
+      ...(this.pods ? ["--controllers=*"] : []),
       ...(this.#options.operatorFlags ?? []),
     ];
     this.operator = await launchOperator(cluster, flags, name, this.#installation.operatorArgs);
@@ -126,7 +128,7 @@ export class Lab {
   }
 
   async stop(): Promise<void> {
-    for (const relay of this.relays.values()) relay.close();
+    for (const relay of [...this.relays.values(), ...(this.pods?.relays ?? [])]) relay.close();
     await this.cluster.stop();
     await this.sandbox.close();
   }

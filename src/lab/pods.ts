@@ -2,14 +2,13 @@
 
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { POD_PERMISSIONS } from "../agent/pods/serve.ts";
 import { ZONE_LABEL } from "../api/node.ts";
 import { buildPlugin, PLUGIN_SCRIPT } from "../cni/executable.ts";
 import { inParallel } from "../util/async.ts";
 import { shortHash } from "../util/hash.ts";
 import { packagePath } from "../util/package.ts";
 import type { Environment } from "../util/programs.ts";
-import type { Cluster } from "./cluster.ts";
+import { API_SERVICE, type Cluster } from "./cluster.ts";
 import { withDebianPrograms } from "./debian.ts";
 import type { LabNode } from "./fabric.ts";
 import { LAB_NAMESPACE } from "./install.ts";
@@ -17,6 +16,7 @@ import type { CniFolders } from "./kubelet/cni.ts";
 import type { KubeletOptions } from "./kubelet/main.ts";
 import type { Daemon } from "./process.ts";
 import { CLUSTER_TOOLS, CNI_TOOLS, cacheFolder, ensurePrograms } from "./programs.ts";
+import { Relay } from "./relay.ts";
 import { enter, type Sandbox } from "./sandbox.ts";
 
 export const POD_CONTROLLERS = [
@@ -42,7 +42,7 @@ export async function ensurePodTools(env: Environment): Promise<PodTools> {
     scheduler: kubernetes("kube-scheduler"),
     referencePlugins: dirname(reference("ptp")),
     plugin: await ensurePlugin(env),
-    env: await withDebianPrograms({ bwrap: "bubblewrap" }, env),
+    env: await withDebianPrograms({ bwrap: "bubblewrap", haproxy: "haproxy" }, env),
   };
 }
 
@@ -62,6 +62,8 @@ const podRange = ({ number }: LabNode): string => `10.244.${number}.0/24`;
 
 export class PodRuntime {
   readonly kubelets = new Map<string, Daemon>();
+  /** They stand in for kube-proxy, for the API server's Service alone. */
+  readonly relays: Relay[] = [];
   readonly #cluster: Cluster;
   readonly #sandbox: Sandbox;
   readonly #tools: PodTools;
@@ -95,14 +97,14 @@ export class PodRuntime {
     return Object.entries(flags).map(([name, value]) => `--cni-${name}=${value}`);
   }
 
-  /** Before the agents: their role, and the cluster's own Pod network. */
+  /** Before the agents: the cluster's own Pod network. */
   async prepare(nodes: readonly LabNode[]): Promise<void> {
     const cluster = this.#cluster;
     const inLab = `--namespace=${LAB_NAMESPACE}`;
     await Promise.all([
       cluster.kubectl(["scale", inLab, "deployment", "--all", "--replicas=0"]),
       cluster.kubectl(["create", "-f", "-"], {
-        input: [...agentRole(), ...nodes.map(clusterNode)].map((one) => JSON.stringify(one)).join("\n"),
+        input: nodes.map((node) => JSON.stringify(clusterNode(node))).join("\n"),
       }),
       inParallel(nodes, (node) => this.#wire(node, nodes)),
     ]);
@@ -148,10 +150,12 @@ export class PodRuntime {
     mkdirSync(confDir, { recursive: true });
     writeFileSync(join(confDir, "10-cluster.conflist"), JSON.stringify(config));
     const others = nodes.filter((other) => other !== node);
-    await this.#sandbox.ip(
-      node.name,
-      others.map((other) => `route add ${podRange(other)} via ${other.address}`),
-    );
+    await this.#sandbox.ip(node.name, [
+      ...others.map((other) => `route add ${podRange(other)} via ${other.address}`),
+      `address add ${API_SERVICE.host}/32 dev lo`,
+    ]);
+    const port = Number(new URL(this.#cluster.server).port);
+    this.relays.push(await Relay.open(this.#sandbox, node.name, port, API_SERVICE));
   }
 
   #path({ name }: LabNode, folder: string): string {
@@ -168,26 +172,4 @@ function clusterNode({ name, address, zone }: LabNode): object {
     conditions: [{ type: "Ready", status: "True" }],
   };
   return { apiVersion: "v1", kind: "Node", metadata: { name, labels }, status };
-}
-
-/** The plain manifest leaves the plugin off. This is what the chart adds with `agent.cni.enabled`. */
-function agentRole(): object[] {
-  const apiGroup = "rbac.authorization.k8s.io";
-  const common = { apiVersion: `${apiGroup}/v1`, metadata: { name: "netloom-agent-cni" } };
-  const rules = POD_PERMISSIONS.map(({ group, resource, verb, name }) => {
-    return { apiGroups: [group], resources: [resource], verbs: [verb], resourceNames: name && [name] };
-  });
-  const subjects = [
-    { kind: "ServiceAccount", namespace: LAB_NAMESPACE, name: "netloom-agent" },
-    { kind: "Group", name: "netloom:agents" },
-  ];
-  return [
-    { ...common, kind: "ClusterRole", rules },
-    {
-      ...common,
-      kind: "ClusterRoleBinding",
-      roleRef: { apiGroup, kind: "ClusterRole", ...common.metadata },
-      subjects,
-    },
-  ];
 }

@@ -22,8 +22,14 @@ export class Relay {
     });
   }
 
-  static async open(sandbox: Sandbox, netns: string, port: number): Promise<Relay> {
-    const command = [process.execPath, packagePath("dist/lab/listen.js"), String(port)];
+  /** Inside, it is at the same address, unless `inside` names another of that namespace's own. */
+  static async open(
+    sandbox: Sandbox,
+    netns: string,
+    port: number,
+    inside = { host: "127.0.0.1", port },
+  ): Promise<Relay> {
+    const command = [process.execPath, packagePath("dist/lab/listen.js"), inside.host, String(inside.port)];
     const helper = spawn(...enter(sandbox.door, netns, command), {
       env: sandbox.env,
       stdio: ["ignore", "ignore", "inherit", "ipc"],

@@ -17,6 +17,7 @@ const options = z.object({
   singleNic: z.boolean().optional(),
   aws: z.boolean().optional(),
   pods: z.boolean(),
+  crds: z.array(z.string()),
   agentFlags: z.array(z.string()),
 });
 

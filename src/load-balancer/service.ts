@@ -1,8 +1,9 @@
 // How a balancer with `serviceRef` finds its backends.
 
-import { annotationOf } from "../api/annotations.ts";
+import { annotationOf, POD_UID } from "../api/annotations.ts";
 import { LoadBalancer } from "../api/load-balancer.ts";
 import type { Backend } from "../api/load-balancer-routing.ts";
+import { NetworkInterface } from "../api/network-interface.ts";
 import { keyNear } from "../api/object.ts";
 import {
   EndpointSlice,
@@ -26,8 +27,23 @@ export interface Following {
   problem?: Verdict;
 }
 
-export function serviceKeyOf(slice: EndpointSlice): string {
+function serviceKeyOf(slice: EndpointSlice): string {
   return keyNear(slice, slice.metadata.labels?.[SERVICE_NAME_LABEL] ?? "");
+}
+
+export const slicesByService = index(EndpointSlice, serviceKeyOf);
+
+export const interfacesByPod = index(NetworkInterface, (nic) => {
+  const uid = annotationOf(nic, POD_UID);
+  return uid && keyNear(nic, uid);
+});
+
+/** Nothing for an endpoint that can take no connections. */
+export function servingState({
+  conditions = {},
+}: NonNullable<EndpointSlice["endpoints"]>[number]): { isDraining: boolean } | undefined {
+  const { ready = true, serving = true, terminating: isDraining = false } = conditions;
+  return (isDraining ? serving : ready) ? { isDraining } : undefined;
 }
 
 const balancersByService = index(LoadBalancer, (balancer) => {
@@ -50,12 +66,9 @@ export const servingPods = expansion(EndpointSlice, {
   derive(slice, read): ServingPod[] {
     const serviceKey = serviceKeyOf(slice);
     if (read.count(balancersByService, serviceKey) === 0) return [];
-    return (slice.endpoints ?? []).flatMap(({ targetRef, conditions = {} }) => {
-      const { ready = true, serving = true, terminating: isDraining = false } = conditions;
-      const uid = targetRef?.uid;
-      return uid && (isDraining ? serving : ready)
-        ? { serviceKey, uid, isDraining, ports: slice.ports ?? [] }
-        : [];
+    return (slice.endpoints ?? []).flatMap((endpoint) => {
+      const [uid, state] = [endpoint.targetRef?.uid, servingState(endpoint)];
+      return uid && state ? { serviceKey, uid, ...state, ports: slice.ports ?? [] } : [];
     });
   },
 });

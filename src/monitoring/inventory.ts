@@ -1,7 +1,13 @@
 import { NetworkPolicy } from "../api/network-policy.ts";
 import type { Manager } from "../controller/manager.ts";
+import { fleets } from "../gateway/deploy/fleet.ts";
+import { assemblies } from "../gateway/translate/assemble.ts";
 import type { Objects } from "../inspect/snapshot.ts";
+import { kindsOf } from "../kube/cache.ts";
+import { Tracker } from "../kube/reader.ts";
+import { GATEWAY_TABLES } from "./gateways.ts";
 import { PolicyLag } from "./policy-lag.ts";
+import type { Table } from "./table.ts";
 import { TABLES } from "./tables.ts";
 
 const LAG_BUCKETS = [0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300];
@@ -15,19 +21,25 @@ export function exportInventory(manager: Manager): void {
     all: (kind) => (manager.kinds.includes(kind) ? [...cache.store(kind).items.values()] : []),
   };
   const omitted = metrics.gauge("netloom_metrics_omitted_rows", "Rows past a table's limit.", ["table"]);
-  for (const table of TABLES) {
+  const publish = <From>(table: Table<From>, from: From): void => {
     const gauges = Object.entries(table.columns).map(([name, help]) =>
       metrics.gauge(name, help, table.labels),
     );
     metrics.onScrape(() => {
       for (const gauge of gauges) gauge.reset();
       if (!manager.isLeading) return;
-      const found = table.read(objects);
+      const found = table.read(from);
       omitted.set({ table: table.name }, found.omitted);
       for (const { labels, values } of found.rows) {
         for (const [at, gauge] of gauges.entries()) gauge.set(labels, values[at] ?? 0);
       }
     });
+  };
+  for (const table of TABLES) publish(table, objects);
+  if (kindsOf([assemblies, fleets]).every((kind) => manager.kinds.includes(kind))) {
+    const reader = new Tracker(cache, () => undefined, "metrics");
+    for (const table of GATEWAY_TABLES) publish(table, reader);
+    metrics.onScrape(() => reader.forget());
   }
   if (manager.kinds.includes(NetworkPolicy)) exportPolicyLag(manager);
 }

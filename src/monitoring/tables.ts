@@ -1,4 +1,4 @@
-// The gauges that describe objects. A table's rows become one series in each of its columns.
+// The gauges that describe objects.
 
 import { Instance } from "../api/instance.ts";
 import { IPPool } from "../api/ip-pool.ts";
@@ -9,39 +9,7 @@ import { conditionOf, hasStatus } from "../api/schema/status.ts";
 import type { Objects } from "../inspect/snapshot.ts";
 import { poolUsage, rangeUsage, shareOf } from "../inspect/usage.ts";
 import { getOrCreate, groupBy } from "../util/collections.ts";
-import { bounded } from "./series.ts";
-
-export interface Table {
-  name: string;
-  labels: string[];
-  /** Each gauge's help, by its name. */
-  columns: Record<string, string>;
-  read(objects: Objects): { rows: { labels: Record<string, string>; values: number[] }[]; omitted: number };
-}
-
-interface Definition<Row> {
-  rows: (objects: Objects) => Row[];
-  labels: Record<string, (row: Row) => string | undefined>;
-  columns: Record<string, [help: string, value: (row: Row) => number | bigint | undefined]>;
-  /** Which rows to keep when there are too many. */
-  urgency?: (row: Row) => number;
-}
-
-function table<Row>(name: string, { rows, labels, columns, urgency = () => 0 }: Definition<Row>): Table {
-  return {
-    name,
-    labels: Object.keys(labels),
-    columns: Object.fromEntries(Object.entries(columns).map(([gauge, [help]]) => [gauge, help])),
-    read(objects) {
-      const all = rows(objects).map((row) => ({ row, namespace: labels.namespace?.(row) }));
-      const kept = bounded(all, ({ row }) => urgency(row)).map(({ row }) => ({
-        labels: Object.fromEntries(Object.entries(labels).map(([label, of]) => [label, of(row) ?? ""])),
-        values: Object.values(columns).map(([, of]) => Number(of(row) ?? 0)),
-      }));
-      return { rows: kept, omitted: all.length - kept.length };
-    },
-  };
-}
+import { type Table, table } from "./table.ts";
 
 function conditionCounts(objects: Objects) {
   const counts = new Map<

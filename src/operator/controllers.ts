@@ -1,6 +1,7 @@
 import { awsControllers } from "../aws/controllers.ts";
 import { admissionController } from "../cloud/admission.ts";
 import type { Controller } from "../controller/controller.ts";
+import { gatewayControllers } from "../gateway/controllers.ts";
 import { AbsenceCache } from "../gc/absence-cache.ts";
 import { addressUseCollector } from "../gc/address-use.ts";
 import { ipAddressCollector, networkIdCollector, nodeIndexCollector } from "../gc/claims.ts";
@@ -24,6 +25,7 @@ import { poolController } from "../public/pool-controller.ts";
 import { balancerAddressController, interfaceAddressController } from "../public/request-controllers.ts";
 import { schedulerController } from "../scheduler/controller.ts";
 import { daemonSetController } from "../scheduler/daemon-set-controller.ts";
+import { unique } from "../util/collections.ts";
 import { UsageError } from "../util/errors.ts";
 import { podController } from "../workloads/pod-controller.ts";
 import { podReleaseController } from "../workloads/release.ts";
@@ -65,20 +67,23 @@ export function allControllers(settings: Settings): Controller[] {
     addressBlockCollector(gc),
     natTableCollector(gc),
     admissionController,
+    ...gatewayControllers(settings),
     ...awsControllers(settings),
   ];
 }
 
+const namesOf = ({ name, group }: Controller): string[] => (group ? [group, name] : [name]);
+
 /** Reads a list as kube-controller-manager does: `*` is all of them, `name` adds one and `-name` takes it away. */
 export function selectControllers(all: readonly Controller[], list: readonly string[]): Controller[] {
-  const names = all.map(({ name }) => name);
+  const names = unique(all.flatMap(namesOf));
   const unknown = list.find((entry) => entry !== "*" && !names.includes(entry.replace(/^-/, "")));
   if (unknown !== undefined)
     throw new UsageError(`there is no controller "${unknown}"; choose from ${names.join(", ")}`);
 
-  const selected = all.filter(
-    ({ name }) => (list.includes("*") || list.includes(name)) && !list.includes(`-${name}`),
-  );
+  const isListed = (controller: Controller, sign = ""): boolean =>
+    namesOf(controller).some((name) => list.includes(sign + name));
+  const selected = all.filter((one) => (list.includes("*") || isListed(one)) && !isListed(one, "-"));
   if (selected.length === 0)
     throw new UsageError('no controller is selected; start the list with "*" to leave some out');
   return selected;

@@ -1,7 +1,9 @@
 import { MAX_NETWORK_ID } from "../api/limits.ts";
 import type { AwsSettings } from "../aws/timing.ts";
+import type { ProxySettings } from "../gateway/deploy/pods.ts";
+import { packageVersion } from "../util/package.ts";
 
-export interface Settings extends AwsSettings {
+export interface Settings extends AwsSettings, ProxySettings {
   minVni: number;
   maxVni: number;
   gcGracePeriodMs: number;
@@ -12,6 +14,9 @@ export const DEFAULT_SETTINGS: Settings = {
   maxVni: MAX_NETWORK_ID,
   gcGracePeriodMs: 300_000,
   awsRefreshMs: 60_000,
+  gatewayImage: `netloom:${packageVersion()}`,
+  gatewayReplicas: 2,
+  gatewayNodeLabels: {},
 };
 
 export const LEADER_LEASE = "netloom-operator";

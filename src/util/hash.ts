@@ -1,4 +1,6 @@
-// Quick hashes that are the same on every machine and in every release. None resists someone who seeks a collision.
+// Hashes that are the same on every machine and in every release. Only `digest` resists someone who seeks a collision.
+
+import { createHash } from "node:crypto";
 
 /** MurmurHash3's last step, which spreads a change of one bit over all of them. */
 export function mixed(value: number): number {
@@ -11,6 +13,11 @@ export function hashOf(text: string, seed = 0): number {
   let hash = seed;
   for (let at = 0; at < text.length; at++) hash = mixed(hash + text.charCodeAt(at) + 0x9e3779b9);
   return hash;
+}
+
+/** Twenty hex digits, for names that nobody may be able to make collide. */
+export function digest(...parts: readonly unknown[]): string {
+  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 20);
 }
 
 /** Fourteen hex digits, which leaves room for one letter in the name of a link. */

@@ -1,4 +1,3 @@
-import { annotationOf, POD_UID } from "../api/annotations.ts";
 import { LoadBalancer } from "../api/load-balancer.ts";
 import { Network } from "../api/network.ts";
 import { NetworkInterface } from "../api/network-interface.ts";
@@ -7,21 +6,14 @@ import { EndpointSlice, Service } from "../api/workloads.ts";
 import { childrenOf } from "../controller/children.ts";
 import { controller } from "../controller/controller.ts";
 import { allow } from "../controller/permissions.ts";
-import { index } from "../kube/collection.ts";
 import { presence, type Reader } from "../kube/reader.ts";
-import { serviceKeyOf } from "../load-balancer/service.ts";
+import { interfacesByPod, slicesByService } from "../load-balancer/service.ts";
 import { nonEmpty, unique } from "../util/collections.ts";
 import { sameData } from "../util/json.ts";
 import { blame } from "./blame.ts";
 import { isOurs, planService, type Surroundings } from "./service-plan.ts";
 
 const ROLE = "service";
-
-const slicesByService = index(EndpointSlice, serviceKeyOf);
-const interfacesByPod = index(NetworkInterface, (nic) => {
-  const uid = annotationOf(nic, POD_UID);
-  return uid && keyNear(nic, uid);
-});
 
 /** Gives each Service of Netloom's class a balancer, and shows that one's addresses. */
 export const serviceController = controller(Service, {

@@ -24,7 +24,17 @@ const BAD_ADDRESSES = [
 
 const following = { ...lb, networkInterfaceSelector: undefined, serviceRef: { name: "web" } };
 
+const targetRef = { kind: "HTTPRoute", name: "web" };
+const limited = (limit) => ({
+  targetRef,
+  limits: [{ name: "a", rates: [{ limit: 5, window: "10s" }], ...limit }],
+});
+const apiKeys = { selector: { matchLabels: { a: "b" } } };
+const issuer = { issuer: "https://id.example", audiences: ["shop"] };
+
 export const GOOD = [
+  ["RateLimitPolicy", limited({ counters: [{ type: "Header", header: "X-Team" }, { type: "Identity" }] })],
+  ["AuthPolicy", { targetRef, apiKeys, jwt: [{ ...issuer, secretRef: { name: "keys" } }] }],
   ["LoadBalancer", following],
   ["Node", undefined],
   ["LoadBalancer", { ...lb, ports: many(128, (n) => ({ port: 1 + n })), healthCheck: { port: 80 } }],
@@ -85,6 +95,22 @@ export const GOOD = [
 ];
 
 export const BAD = [
+  ...["0s", "25h", "1d", "1m30s"].map((window) => [
+    "RateLimitPolicy",
+    limited({ rates: [{ limit: 1, window }] }),
+    "spec.limits[0].rates[0].window",
+    /match/,
+  ]),
+  [
+    "RateLimitPolicy",
+    limited({ counters: [{ type: "Header" }] }),
+    "spec.limits[0].counters[0].header",
+    /must be given/,
+  ],
+  ["AuthPolicy", { targetRef }, "spec.apiKeys", /or else jwt/],
+  ["AuthPolicy", { targetRef, apiKeys: { selector: {} } }, "spec.apiKeys.selector", /must name a label/],
+  ["AuthPolicy", { targetRef, apiKeys: { ...apiKeys, header: "a b" } }, "spec.apiKeys.header", /match/],
+  ["AuthPolicy", { targetRef, jwt: [issuer] }, "spec.jwt[0].jwks", /or else secretRef/],
   ...["10.1.0.0/24", "10.0.0.0/8", "fd00::/64"].map((part) => [
     "NetworkPolicy",
     policy({ from: [{ ipBlock: { cidr: "10.0.0.0/16", except: [part] } }] }),

@@ -7,12 +7,14 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
 import { KINDS } from "../../src/api/kinds.ts";
 import { selects } from "../../src/api/schema/selector.ts";
+import { deploymentFor } from "../../src/gateway/deploy/pods.ts";
 import { Cluster } from "../../src/lab/cluster.ts";
 import { launchOperator } from "../../src/lab/operator.ts";
 import { CLUSTER_TOOLS, ensurePrograms, HELM_TOOLS } from "../../src/lab/programs.ts";
 import { packagePath } from "../../src/util/package.ts";
 import { run } from "../../src/util/programs.ts";
 import { manifest, netloom } from "../support/cli.ts";
+import { GATEWAY_CRDS } from "../support/gateway/crds.ts";
 import { scratchDir } from "../support/scratch.ts";
 
 const CHART = packagePath("deploy/chart");
@@ -115,6 +117,7 @@ test("tenants may write their own kinds, and nothing of the ledger, the derived 
     .map(({ plural }) => plural)
     .sort();
   const writes = [
+    "authpolicies",
     "ips",
     "loadbalancers",
     "natgatewayautoscalers",
@@ -122,6 +125,7 @@ test("tenants may write their own kinds, and nothing of the ledger, the derived 
     "networkinterfaces",
     "networkpolicies",
     "networks",
+    "ratelimitpolicies",
   ];
   const expected = {
     "net-netloom-view": [],
@@ -239,6 +243,36 @@ test("monitors lead to the Pods' metrics ports, and the rules and dashboards arr
   expect(items.flatMap(({ data }) => Object.values(data))).toEqual(
     ["capacity", "controllers", "data-plane"].map((name) => inChart(`generated/dashboards/${name}.json`)),
   );
+});
+
+test("only with gateway.enabled may the operator read Secrets, and then it has a class and all that it needs", async () => {
+  const account = "--as=system:serviceaccount:networking:net-netloom-operator";
+  const readsSecrets = () =>
+    kubectl(["auth", "can-i", "list", "secrets", account]).then(Boolean, () => false);
+  expect(await readsSecrets()).toBe(false);
+  await expect(upgrade("gateway.enabled=true")).rejects.toThrow(/needs agent.cni.enabled/);
+
+  await kubectl(["apply", "--server-side", "-f", GATEWAY_CRDS]);
+  await kubectl(["apply", "-f", "-"], standIn("PodMonitor"));
+  await kubectl(["apply", "-f", "-"], standIn("ServiceMonitor"));
+  await kubectl(["wait", "--for=condition=Established", "crd", "--all"]);
+  await upgrade(
+    ...["gateway", "agent.cni", "monitoring.serviceMonitor"].map((name) => `${name}.enabled=true`),
+    "gateway.replicas=3",
+  );
+  await expect.poll(readsSecrets).toBe(true);
+  const [{ args, image }] = (await podOf(OPERATOR)).spec.containers;
+  expect(args).toEqual(expect.arrayContaining([`--gateway-image=${image}`, "--gateway-replicas=3"]));
+  const { metadata, spec } = deploymentFor({ metadata: { name: "g" }, spec: {} }, "prod", image, 1).spec
+    .template;
+  const monitor = (await get("podmonitor/net-netloom-proxy")).spec;
+  expect(selects(monitor.selector, metadata.labels)).toBe(true);
+  expect(spec.containers[0].ports.map(({ name }) => name)).toContain(monitor.podMetricsEndpoints[0].port);
+
+  const kubeconfig = cluster.path("operator.kubeconfig");
+  cluster.writeKubeconfig(kubeconfig, (await kubectl(["create", "token", "net-netloom-operator"])).trim());
+  const { daemon } = await launchOperator(cluster, [`--kubeconfig=${kubeconfig}`], "gateway-operator", args);
+  await kubectl(["wait", "--for=condition=Accepted", "gatewayclass/netloom"]).finally(() => daemon.stop());
 });
 
 test("an upgrade brings new fields, and an uninstall keeps every object for the next install", async () => {

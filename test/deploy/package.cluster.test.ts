@@ -136,7 +136,7 @@ test(
       // Packages would go onto this machine, so only their names are checked.
       RUN: (...words) =>
         words[0] === "apt-get"
-          ? expect(words).toEqual(expect.arrayContaining(Object.values(AGENT_PROGRAMS)))
+          ? expect(words).toEqual(expect.arrayContaining([...Object.values(AGENT_PROGRAMS), "haproxy"]))
           : succeed(cwd, "sh", "-c", words.join(" ")),
       USER: (user) => expect(user).toBe("65532:65532"),
       ENTRYPOINT: (json) => expectOperatorWorks(world, join(root, "usr/local/bin", JSON.parse(json)[0])),

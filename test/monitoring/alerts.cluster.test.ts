@@ -108,6 +108,7 @@ const CASES = {
       [backends("healthy", "n2")]: [1, 0],
     },
   ],
+  NetloomGatewayNotProgrammed: [GATEWAY, { [`netloom_gateway_programmed{${GATEWAY}}`]: [1, 0] }],
 };
 
 const over40Minutes = (value) => (typeof value === "string" ? `0${value}x40` : `${value}+0x40`);

@@ -113,6 +113,140 @@ operator:
         - list
         - update
         - watch
+gateway:
+  ClusterRole:
+    - apiGroups:
+        - ""
+      resources:
+        - configmaps
+      verbs:
+        - create
+        - delete
+        - get
+        - list
+        - patch
+        - update
+        - watch
+    - apiGroups:
+        - ""
+      resources:
+        - namespaces
+        - pods
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - ""
+      resources:
+        - secrets
+        - serviceaccounts
+        - services
+      verbs:
+        - create
+        - delete
+        - get
+        - list
+        - update
+        - watch
+    - apiGroups:
+        - apiextensions.k8s.io
+      resources:
+        - customresourcedefinitions
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - apps
+      resources:
+        - deployments
+      verbs:
+        - create
+        - delete
+        - get
+        - list
+        - update
+        - watch
+    - apiGroups:
+        - discovery.k8s.io
+      resources:
+        - endpointslices
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - gateway.networking.k8s.io
+      resources:
+        - gatewayclasses
+        - referencegrants
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - gateway.networking.k8s.io
+      resources:
+        - gatewayclasses/status
+        - gateways/status
+        - httproutes/status
+      verbs:
+        - update
+    - apiGroups:
+        - gateway.networking.k8s.io
+      resources:
+        - gateways
+        - httproutes
+      verbs:
+        - get
+        - list
+        - patch
+        - watch
+    - apiGroups:
+        - netloom.dev
+      resources:
+        - authpolicies
+        - ippools
+        - networkids
+        - networkinterfaces
+        - networks
+        - ratelimitpolicies
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - netloom.dev
+      resources:
+        - authpolicies/status
+        - ratelimitpolicies/status
+      verbs:
+        - update
+    - apiGroups:
+        - netloom.dev
+      resources:
+        - ips
+        - loadbalancers
+      verbs:
+        - create
+        - delete
+        - get
+        - list
+        - update
+        - watch
+    - apiGroups:
+        - rbac.authorization.k8s.io
+      resources:
+        - rolebindings
+        - roles
+      verbs:
+        - create
+        - delete
+        - get
+        - list
+        - update
+        - watch
 approver:
   ClusterRole:
     - apiGroups:
@@ -262,6 +396,7 @@ view:
         - netloom.dev
       resources:
         - addressblocks
+        - authpolicies
         - daemonsets
         - instances
         - ips
@@ -274,6 +409,7 @@ view:
         - networkpolicies
         - networkpolicyrules
         - networks
+        - ratelimitpolicies
       verbs:
         - get
         - list
@@ -296,6 +432,7 @@ edit:
     - apiGroups:
         - netloom.dev
       resources:
+        - authpolicies
         - ips
         - loadbalancers
         - natgatewayautoscalers
@@ -303,6 +440,7 @@ edit:
         - networkinterfaces
         - networkpolicies
         - networks
+        - ratelimitpolicies
       verbs:
         - create
         - delete
@@ -318,6 +456,7 @@ auditor:
         - netloom.dev
       resources:
         - addressblocks
+        - authpolicies
         - daemonsets
         - instances
         - ipaddresses
@@ -337,6 +476,7 @@ auditor:
         - nodeindexes
         - nodereports
         - nodes
+        - ratelimitpolicies
       verbs:
         - get
         - list

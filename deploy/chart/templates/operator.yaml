@@ -37,6 +37,15 @@ spec:
             - --namespace={{ $.Release.Namespace }}
             - --leader-elect
             {{- $controllers := ternary .controllers (append .controllers "-certificate-approver") $.Values.certificates.enabled }}
+            {{- if ($.Values.gateway).enabled }}
+            - {{ printf "--gateway-image=%s" (include "netloom.image" $) | quote }}
+            - --gateway-replicas={{ $.Values.gateway.replicas | int }}
+            {{- range $key, $value := $.Values.agent.nodeSelector }}
+            - {{ printf "--gateway-node-label=%s=%s" $key $value | quote }}
+            {{- end }}
+            {{- else }}
+            {{- $controllers = append $controllers "-gateway-api" }}
+            {{- end }}
             - {{ printf "--controllers=%s" (join "," $controllers) | quote }}
             - --gc-grace-period={{ .gcGracePeriod }}
             - --min-vni={{ .minVni | int }}

@@ -33,6 +33,9 @@ subjects:
 {{- if (.Values.agent.cni).enabled }}
 {{- include "netloom.grant" (list $ "agent-cni" (list $agent $certified)) }}
 {{- end }}
+{{- if (.Values.gateway).enabled }}
+{{- include "netloom.grant" (list $ "gateway" (list $operator)) }}
+{{- end }}
 {{- if .Values.certificates.enabled }}
 {{- include "netloom.grant" (list $ "approver" (list $operator)) }}
 {{- include "netloom.grant" (list $ "agent-bootstrap" (list $bootstrappers)) }}

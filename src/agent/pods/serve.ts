@@ -14,11 +14,11 @@ import {
   watchConfigs,
 } from "../../cni/install.ts";
 import { CniError, CODES, type Reply, request } from "../../cni/protocol.ts";
+import { Loop } from "../../controller/loop.ts";
 import { allow, type Permission } from "../../controller/permissions.ts";
 import { pause } from "../../util/async.ts";
 import { messageOf } from "../../util/errors.ts";
 import type { Logger } from "../../util/log.ts";
-import { Loop } from "../loop.ts";
 import { KUBE_DNS, type PodCommands } from "./commands.ts";
 
 export const POD_PERMISSIONS: readonly Permission[] = [

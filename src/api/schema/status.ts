@@ -5,7 +5,7 @@ export const MAX_MESSAGE_LENGTH = 2048;
 
 const generation = z.number().int().meta({ format: "int64" });
 
-const condition = z.object({
+export const condition = z.object({
   type: z.string().max(316).describe("What the condition is about."),
   status: z.enum(["True", "False", "Unknown"]).describe("Whether it holds."),
   reason: z.string().max(128).describe("Why, in one CamelCase word."),

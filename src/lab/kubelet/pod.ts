@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { Loop } from "../../agent/loop.ts";
 import { HOST, Netns } from "../../agent/system/netns.ts";
 import { Pod } from "../../api/workloads.ts";
+import { Loop } from "../../controller/loop.ts";
 import { type Client, objectPath } from "../../kube/client.ts";
 import type { EventRecorder } from "../../kube/events.ts";
 import { pause, pollUntil, whenAborted } from "../../util/async.ts";
@@ -12,7 +12,7 @@ import type { Logger } from "../../util/log.ts";
 import { Attachment, type CniFolders } from "./cni.ts";
 import { Container } from "./container.ts";
 import { Inputs } from "./inputs.ts";
-import { rootFlags } from "./root.ts";
+import { baseEnvironment, rootFlags } from "./root.ts";
 import { type ContainerSpec, type LabPod, labPod } from "./spec.ts";
 import { type Progress, statusOf } from "./status.ts";
 
@@ -124,6 +124,10 @@ export class PodRunner {
     await HOST.batch("ip", [`netns add ${name}`]);
     this.#sandbox = { netns: new Netns(name), attachment };
     await this.#sandbox.netns.batch("ip", ["link set lo up"]);
+    // Only these are the Pod's own.
+    const sysctls = this.#pod.spec.securityContext.sysctls.filter((one) => one.name.startsWith("net."));
+    for (const one of sysctls)
+      await this.#sandbox.netns.run("sysctl", ["-q", "-w", `${one.name}=${one.value}`]);
     this.#progress.ips = await attachment.add();
   }
 
@@ -144,7 +148,11 @@ export class PodRunner {
     for (const one of [...spec.initContainers, ...spec.containers]) {
       if (one.command.length === 0)
         throw new Error(`the lab has no images, so container ${one.name} needs a command`);
-      const env = { HOSTNAME: metadata.name, HOME: "/tmp", ...(await this.#inputs.environment(one)) };
+      const env = {
+        ...baseEnvironment(process.env),
+        HOSTNAME: metadata.name,
+        ...(await this.#inputs.environment(one)),
+      };
       const flags = [...this.#mountsOf(one), "--chdir", one.workingDir];
       const room = {
         netns: this.#sandbox?.netns ?? HOST,
@@ -156,13 +164,13 @@ export class PodRunner {
     }
   }
 
-  #mountsOf({ name, volumeMounts }: ContainerSpec): string[] {
+  #mountsOf({ name, volumeMounts, securityContext }: ContainerSpec): string[] {
     const scratch = { source: join(this.#dir, "tmp", name), target: "/tmp" };
     mkdirSync(scratch.source, { recursive: true });
     const mounts = volumeMounts.map(({ mountPath: target, subPath, readOnly, ...volume }) => {
       return { source: join(this.#dir, "volumes", volume.name, subPath), target, readOnly };
     });
-    return rootFlags([scratch, ...mounts]);
+    return rootFlags([scratch, ...mounts], securityContext?.capabilities?.drop ?? []);
   }
 
   async #runContainers(): Promise<void> {

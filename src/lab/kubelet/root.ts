@@ -1,8 +1,11 @@
 // The lab has no images. A container sees the machine's files, read-only, with its volumes laid over them.
 
 import { readdirSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { by, unique } from "../../util/collections.ts";
+import type { Environment } from "../../util/programs.ts";
+import { API_SERVICE } from "../cluster.ts";
+import { NETLOOM } from "../operator.ts";
 
 export interface Mount {
   source: string;
@@ -24,7 +27,7 @@ const CAPABILITIES = [
 ];
 
 /** Bubblewrap's flags. A mount point cannot be made on the machine, so each folder above one is rebuilt from links. */
-export function rootFlags(given: readonly Mount[]): string[] {
+export function rootFlags(given: readonly Mount[], dropped: readonly string[]): string[] {
   const mounts = given
     .map((mount) => ({ ...mount, target: resolve("/", mount.target) }))
     .sort(by(({ target }) => target));
@@ -40,8 +43,34 @@ export function rootFlags(given: readonly Mount[]): string[] {
     ["--dev-bind", "/dev", "/dev"],
     ...mounts.map(({ source, target, readOnly }) => [readOnly ? "--ro-bind" : "--bind", source, target]),
     ["--cap-drop", "ALL"],
-    ...CAPABILITIES.map((name) => ["--cap-add", `CAP_${name}`]),
+    ...capabilitiesLess(dropped).map((name) => ["--cap-add", `CAP_${name}`]),
   ].flat();
+}
+
+/** The machine's files stand in for the image, so a container must always be able to read them. */
+function capabilitiesLess(dropped: readonly string[]): string[] {
+  return dropped.includes("ALL") ? ["DAC_OVERRIDE"] : CAPABILITIES.filter((name) => !dropped.includes(name));
+}
+
+/** What an image and the kubelet would set. Programs are found by a way that no volume hides. */
+export function baseEnvironment({ PATH, LD_LIBRARY_PATH }: Environment): Environment {
+  const unhidden = (folders?: string): string | undefined =>
+    folders
+      ?.split(delimiter)
+      .map((folder) => join(MACHINE, folder))
+      .join(delimiter);
+  return {
+    HOME: "/tmp",
+    PATH: unhidden(PATH),
+    LD_LIBRARY_PATH: unhidden(LD_LIBRARY_PATH),
+    KUBERNETES_SERVICE_HOST: API_SERVICE.host,
+    KUBERNETES_SERVICE_PORT: String(API_SERVICE.port),
+  };
+}
+
+/** `netloom` is this build. */
+export function onMachine([program = "", ...args]: readonly string[]): string[] {
+  return program === "netloom" ? ["node", join(MACHINE, NETLOOM), ...args] : [program, ...args];
 }
 
 function foldersAbove(path: string): string[] {

@@ -65,6 +65,7 @@ const container = z.object({
       readOnly: z.boolean().optional(),
     }),
   ),
+  securityContext: z.object({ capabilities: z.object({ drop: list(z.string()) }).optional() }).optional(),
   startupProbe: probe.optional(),
   readinessProbe: probe.optional(),
   livenessProbe: probe.optional(),
@@ -112,6 +113,9 @@ export const labPod = z.object({
     nodeName: z.string(),
     serviceAccountName: z.string().default("default"),
     hostNetwork: z.boolean().optional(),
+    securityContext: z
+      .object({ sysctls: list(z.object({ name: z.string(), value: z.string() })) })
+      .default({ sysctls: [] }),
     restartPolicy: z.string(),
     readinessGates: list(z.object({ conditionType: z.string() })),
     initContainers: list(container),

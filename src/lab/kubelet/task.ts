@@ -5,6 +5,7 @@ import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import type { Netns } from "../../agent/system/netns.ts";
 import type { Environment } from "../../util/programs.ts";
+import { onMachine } from "./root.ts";
 
 /** Where a container's commands run. */
 export interface Room {
@@ -29,7 +30,7 @@ export class Task {
     );
     const args = [...flags, ...variables, "--new-session", "--die-with-parent", "--info-fd", String(INFO_FD)];
     const log = openSync(logPath, "a");
-    const child = spawn(...netns.command("bwrap", [...args, "--", ...command]), {
+    const child = spawn(...netns.command("bwrap", [...args, "--", ...onMachine(command)]), {
       stdio: ["ignore", log, log, "pipe"],
     });
     closeSync(log);

@@ -3,6 +3,7 @@ import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { setTimeout } from "node:timers/promises";
+import * as httpClient from "../gateway/client.mjs";
 
 const name = process.argv[2];
 const flows = [];
@@ -67,6 +68,7 @@ function ask(id, { text = "?", size = 0, timeoutMs }) {
 }
 
 const commands = {
+  ...httpClient,
   serve: (ports, address) => Promise.all(ports.map((port) => serve(port, address))),
   open,
   ask,

@@ -1,0 +1,52 @@
+// What all policies that attach to Gateways and HTTPRoutes have in common.
+
+import { z } from "zod";
+import { GATEWAY_GROUP } from "./gateway-api.ts";
+import type { KubeObject } from "./object.ts";
+import type { Column } from "./schema/define.ts";
+import { count, entryName, longName } from "./schema/names.ts";
+import { condition, statusOf } from "./schema/status.ts";
+
+export const MAX_ANCESTORS = 16;
+
+export const HEADER_NAME = /^[-A-Za-z0-9!#$%&'*+.^_`|~]+$/;
+
+export const headerName = z.string().max(256).regex(HEADER_NAME, "must match the form of a header's name");
+
+export const targetRef = z
+  .object({
+    group: z.enum([GATEWAY_GROUP]).default(GATEWAY_GROUP).describe("The target's API group."),
+    kind: z.enum(["Gateway", "HTTPRoute"]).describe("A route's policy replaces its Gateway's."),
+    name: longName.describe("Its name, in this namespace."),
+  })
+  .describe("What it applies to. Of several policies of a kind on one target, the oldest does.");
+
+const ancestor = z.object({
+  ancestorRef: z
+    .object({
+      group: z.string().max(253).optional().describe("Its API group."),
+      kind: z.string().max(63).optional().describe("Its kind."),
+      namespace: entryName.optional().describe("Its namespace."),
+      name: longName.describe("Its name."),
+    })
+    .describe("A Gateway that the policy reaches, or its target if it reaches none."),
+  controllerName: z.string().max(253).describe("The controller that wrote this entry."),
+  conditions: z.array(condition).max(8).describe("Accepted and Programmed, for this ancestor."),
+});
+export type Ancestor = z.output<typeof ancestor>;
+
+export const attachedStatus = statusOf({
+  routes: count.optional().describe("How many accepted routes it applies to."),
+  ancestors: z.array(ancestor).max(MAX_ANCESTORS).optional().describe("How it stands on each Gateway."),
+});
+
+export const attachedColumns: Column[] = [
+  { name: "Target-Kind", jsonPath: ".spec.targetRef.kind" },
+  { name: "Target", jsonPath: ".spec.targetRef.name" },
+  { name: "Routes", jsonPath: ".status.routes", type: "integer" },
+];
+
+export interface AttachedPolicy extends KubeObject {
+  spec: { targetRef: z.output<typeof targetRef> };
+  status: z.output<typeof attachedStatus>;
+}

@@ -1,0 +1,89 @@
+// Kubernetes' own kinds that only Gateways need. None is watched in a cluster without Gateway API.
+
+import { GATEWAY_API, GatewayClass, isGatewayPart } from "./gateway-api.ts";
+import type { Kind, KubeObject, Labels } from "./object.ts";
+import { identityOf } from "./workloads.ts";
+
+export const RBAC_GROUP = "rbac.authorization.k8s.io";
+
+/** The entries of people's Secrets that Netloom reads. No other is kept in memory. */
+export const ENTRIES = { chain: "tls.crt", key: "tls.key", apiKey: "api_key", jwks: "jwks.json" } as const;
+
+function part<T extends KubeObject>(name: T["kind"], plural: string, group = ""): Kind<T> {
+  const slim = (object: T): T | undefined => (isGatewayPart(object) ? object : undefined);
+  return { name, plural, group, version: "v1", namespaced: true, awaits: GATEWAY_API, pageSize: 50, slim };
+}
+
+export interface Secret extends KubeObject {
+  kind: "Secret";
+  data?: Partial<Labels>;
+}
+export const Secret: Kind<Secret> = {
+  ...part<Secret>("Secret", "secrets"),
+  slim(secret) {
+    if (isGatewayPart(secret)) return secret;
+    const { apiVersion, kind, metadata, data = {} } = secret;
+    const kept = Object.values(ENTRIES).filter((key) => key in data);
+    if (kept.length === 0) return undefined;
+    return {
+      apiVersion,
+      kind,
+      metadata: { ...identityOf(metadata), labels: metadata.labels },
+      data: Object.fromEntries(kept.map((key) => [key, data[key]])),
+    };
+  },
+};
+
+/** An entry as text, without the byte order mark that some editors add. */
+export function textOf(secret: Secret | undefined, entry: string): string | undefined {
+  const encoded = secret?.data?.[entry];
+  return encoded === undefined ? undefined : new TextDecoder().decode(Buffer.from(encoded, "base64"));
+}
+
+export interface ConfigMap extends KubeObject {
+  kind: "ConfigMap";
+  data?: Labels;
+}
+export const ConfigMap = part<ConfigMap>("ConfigMap", "configmaps");
+
+export interface Deployment extends KubeObject {
+  kind: "Deployment";
+  spec: {
+    replicas?: number;
+    selector: object;
+    template: object;
+    strategy?: object;
+    revisionHistoryLimit?: number;
+  };
+  status?: { conditions?: { type: string; status: string; message?: string }[] };
+}
+export const Deployment = part<Deployment>("Deployment", "deployments", "apps");
+
+export interface ServiceAccount extends KubeObject {
+  kind: "ServiceAccount";
+}
+export const ServiceAccount = part<ServiceAccount>("ServiceAccount", "serviceaccounts");
+
+export interface Role extends KubeObject {
+  kind: "Role";
+  rules: { apiGroups: string[]; resources: string[]; resourceNames?: string[]; verbs: string[] }[];
+}
+export const Role = part<Role>("Role", "roles", RBAC_GROUP);
+
+export interface RoleBinding extends KubeObject {
+  kind: "RoleBinding";
+  roleRef: { apiGroup: string; kind: string; name: string };
+  subjects: { kind: string; namespace?: string; name: string }[];
+}
+export const RoleBinding = part<RoleBinding>("RoleBinding", "rolebindings", RBAC_GROUP);
+
+/** The CRD of GatewayClass, whose annotations say which release of Gateway API is installed. */
+export interface ClassDefinition extends KubeObject {
+  kind: "CustomResourceDefinition";
+}
+export const ClassDefinition: Kind<ClassDefinition> = {
+  ...part<ClassDefinition>("CustomResourceDefinition", "customresourcedefinitions", "apiextensions.k8s.io"),
+  namespaced: false,
+  sole: `${GatewayClass.plural}.${GatewayClass.group}`,
+  slim: ({ apiVersion, kind, metadata }) => ({ apiVersion, kind, metadata }),
+};

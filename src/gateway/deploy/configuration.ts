@@ -1,0 +1,101 @@
+// Writes what a Gateway's proxies read.
+
+import { AuthPolicy } from "../../api/auth-policy.ts";
+import type { Gateway } from "../../api/gateway-api.ts";
+import { ConfigMap, Secret } from "../../api/gateway-parts.ts";
+import { keyNear, keyOf, parseKey } from "../../api/object.ts";
+import { childrenOf } from "../../controller/children.ts";
+import type { Context } from "../../controller/context.ts";
+import { index } from "../../kube/collection.ts";
+import { type ItemOf, presence } from "../../kube/reader.ts";
+import { inParallel } from "../../util/async.ts";
+import { unique } from "../../util/collections.ts";
+import { acceptedIn, type Routing } from "../model.ts";
+import { partName, ROLE } from "../names.ts";
+import type { Assembly } from "../translate/assemble.ts";
+import { packRouting, poolOf, poolsIn, unpackRouting } from "../wire.ts";
+import { type ENDPOINT_READS, locator } from "./endpoints.ts";
+import { joined, MAX_ENDPOINTS, Retirement, shardsFor, withinLimit } from "./shards.ts";
+
+export const SHARD_ROLE = "gateway-endpoints";
+
+const authByNamespace = index(AuthPolicy, ({ metadata }) => metadata.namespace);
+
+type Ctx = Context<ItemOf<typeof ENDPOINT_READS> | AuthPolicy | Secret | ConfigMap, Secret | ConfigMap>;
+
+export class Publisher {
+  readonly #retirement = new Retirement();
+  #last?: { routing: Routing; secret: Secret | undefined };
+
+  /** Endpoints go first, so that a proxy never has a route without them. */
+  async publish(ctx: Ctx, gateway: Gateway, network: string | undefined, assembly: Assembly): Promise<void> {
+    const verify = policyCheck(ctx, gateway, assembly.routing, this.#last?.routing);
+    await this.#publishEndpoints(ctx, gateway, network, assembly);
+    await this.#publishRouting(ctx, gateway, assembly.routing, verify);
+  }
+
+  async #publishEndpoints(
+    ctx: Ctx,
+    owner: Gateway,
+    network: string | undefined,
+    { backends }: Assembly,
+  ): Promise<void> {
+    const locate = locator(ctx, keyNear(owner, network ?? ""));
+    const located = backends.map((backend) => ({
+      backend: backend.id,
+      endpoints: locate(backend).endpoints,
+    }));
+    const current = new Map(
+      withinLimit(located, MAX_ENDPOINTS).map(({ backend, endpoints }) => [poolOf(backend), endpoints]),
+    );
+    const stored = poolsIn(childrenOf(ctx, ConfigMap, owner, SHARD_ROLE));
+    const pools = joined(current, this.#retirement.keep(stored, current, ctx.now));
+    ctx.wakeAt(this.#retirement.nextAfter(ctx.now));
+    // Where one endpoint replaces another in a different shard, the new one must be there first.
+    for (const step of [joined(stored, pools), pools]) {
+      const wanted = shardsFor(owner.metadata.name, step);
+      await ctx.own(ConfigMap, { owner, role: SHARD_ROLE, mode: "in-step", wanted });
+    }
+  }
+
+  async #publishRouting(
+    ctx: Ctx,
+    owner: Gateway,
+    routing: Routing,
+    verify: () => Promise<unknown>,
+  ): Promise<void> {
+    const name = partName(owner.metadata.name);
+    const stored = (): Secret | undefined => ctx.get(Secret, keyNear(owner, name));
+    if (this.#last?.routing === routing && this.#last.secret === stored()) return;
+
+    // Another release of zlib packs the same text in another way.
+    const json = JSON.stringify(routing);
+    const kept = unpackRouting(stored()) === json ? stored()?.data : undefined;
+    if (!kept) await verify();
+    const wanted = [{ metadata: { name }, data: kept ?? packRouting(json) }];
+    await ctx.own(Secret, { owner, role: ROLE, mode: "in-step", wanted });
+    this.#last = { routing, secret: stored() };
+  }
+}
+
+/**
+ * A policy that was written before its route may still reach the cache after it.
+ * This notes the policies that the routing was made from, and returns a check that there are no others.
+ */
+function policyCheck(
+  ctx: Ctx,
+  gateway: Gateway,
+  routing: Routing,
+  earlier?: Routing,
+): () => Promise<unknown> {
+  const keysIn = (some?: Routing): string[] => (some ? acceptedIn(some).map(({ key }) => key) : []);
+  const known = new Set(keysIn(earlier));
+  const fresh = keysIn(routing).filter((key) => !known.has(key));
+  const owners = fresh.length > 0 ? [keyOf(gateway), ...fresh] : [];
+  const cached = unique(owners.flatMap((key) => parseKey(key).namespace ?? [])).map((namespace) => ({
+    namespace,
+    policies: ctx.list(authByNamespace, namespace, presence),
+  }));
+  return () =>
+    inParallel(cached, ({ namespace, policies }) => ctx.verifyList(AuthPolicy, { namespace }, policies));
+}

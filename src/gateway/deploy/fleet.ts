@@ -1,0 +1,46 @@
+import { annotationOf, POD } from "../../api/annotations.ts";
+import { Gateway } from "../../api/gateway-api.ts";
+import { ConfigMap } from "../../api/gateway-parts.ts";
+import { NetworkInterface } from "../../api/network-interface.ts";
+import { keyNear } from "../../api/object.ts";
+import { board } from "../../kube/board.ts";
+import { index } from "../../kube/collection.ts";
+import { view } from "../../kube/view.ts";
+import { interfacesByPod, servingPods } from "../../load-balancer/service.ts";
+import { unique } from "../../util/collections.ts";
+import { partName, reportName } from "../names.ts";
+import { type Report, readReport } from "../wire.ts";
+
+export interface Fleet {
+  /** What each proxy that gets new connections has in force. */
+  proxies: (Report & { pod: string })[];
+}
+
+const SILENT: Report = { generation: 0, stamps: [] };
+
+const servingByService = index(servingPods, ({ serviceKey }) => serviceKey);
+const podOf = (nic: NetworkInterface): string | undefined => annotationOf(nic, POD);
+
+export const fleets = view(Gateway, {
+  name: "proxy fleets",
+  reads: [servingPods, NetworkInterface, ConfigMap],
+  derive(gateway, read): Fleet {
+    const { name } = gateway.metadata;
+    const reports = new Map(
+      Object.entries(read.get(ConfigMap, keyNear(gateway, reportName(name)))?.data ?? {}),
+    );
+    const pods = read
+      .list(servingByService, keyNear(gateway, partName(name)))
+      .filter(({ isDraining }) => !isDraining)
+      .flatMap(({ uid }) => read.list(interfacesByPod, keyNear(gateway, uid), podOf))
+      .flatMap((nic) => podOf(nic) ?? []);
+    return {
+      proxies: unique(pods)
+        .sort()
+        .map((pod) => ({ ...(readReport(reports.get(pod)) ?? SILENT), pod })),
+    };
+  },
+});
+
+/** Why the API server refuses a part of a Gateway, by the Gateway's key. */
+export const refusedParts = board<string>("refused parts of Gateways");

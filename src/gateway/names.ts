@@ -1,0 +1,19 @@
+import { GATEWAY_GROUP, PART_PREFIX } from "../api/gateway-api.ts";
+import { derivedName } from "../controller/children.ts";
+
+export const CONTROLLER_NAME = "netloom.dev/gateway";
+
+/** The role of all of a Gateway's children. */
+export const ROLE = "gateway";
+
+export const GATEWAY_NAME_LABEL = `${GATEWAY_GROUP}/gateway-name`;
+/** Other controllers' Pods have the label above too. */
+export const PROXY_LABEL = "netloom.dev/proxy-of";
+
+/** A name that suits every kind, Service included. Most of a Gateway's parts have it without a `purpose`. */
+export function partName(gateway: string, ...purpose: string[]): string {
+  const parts = [PART_PREFIX + gateway, ...purpose].map((part) => part.replace(/[.:]+/g, "-"));
+  return derivedName(parts, gateway, ...purpose);
+}
+
+export const reportName = (gateway: string): string => partName(gateway, "report");

@@ -1,0 +1,115 @@
+import { type Ancestor, type AttachedPolicy, MAX_ANCESTORS } from "../../api/attached-policy.ts";
+import { Gateway } from "../../api/gateway-api.ts";
+import { keyOf, parseKey, refKey } from "../../api/object.ts";
+import { momentOf, plainConditions } from "../../controller/conditions.ts";
+import { type Controller, controller } from "../../controller/controller.ts";
+import { met, pending, quiet, type Verdict, waiting, worstOf } from "../../controller/verdict.ts";
+import { nonEmpty } from "../../util/collections.ts";
+import { sameData } from "../../util/json.ts";
+import { counted } from "../../util/text.ts";
+import { type Fleet, fleets } from "../deploy/fleet.ts";
+import { CONTROLLER_NAME } from "../names.ts";
+import { ATTACHMENT_READS, diffGateways, type Reach, reachOf } from "./attachment.ts";
+import type { Claim, PolicyKind } from "./claims.ts";
+
+type Verdicts = Record<"Accepted" | "Programmed", Verdict>;
+
+/** Says how the policies of a kind stand. What is served never depends on what it writes. */
+export function policyStatusController(name: string, policies: PolicyKind): Controller {
+  return controller(policies.kind, {
+    name,
+    startsWith: policies.kind,
+    reads: [...ATTACHMENT_READS, policies.claims, fleets],
+    conditions: ["Accepted", "Programmed"],
+    reconcile(policy, ctx) {
+      const claim = ctx.get(policies.claims, keyOf(policy));
+      if (!claim) return undefined;
+      const found = reachOf(ctx, policies, policy);
+      const reaches = Array.isArray(found) ? found : [];
+      const judge = (reach: Reach): Verdicts => {
+        const select = (fleet: Fleet): unknown => programmedOn(claim, reach, fleet);
+        return judgeOn(claim, reach, ctx.get(fleets, reach.gateway, select));
+      };
+      const entries = Array.isArray(found)
+        ? found.map((reach) => ({ ancestorRef: gatewayRef(reach.gateway), verdicts: judge(reach) }))
+        : [
+            {
+              ancestorRef: { ...policy.spec.targetRef, namespace: policy.metadata.namespace },
+              verdicts: refused(found),
+            },
+          ];
+
+      const previous = policy.status.ancestors ?? [];
+      const foreign = previous.filter((entry) => !isOurs(entry));
+      const ours = entries
+        .slice(0, MAX_ANCESTORS - foreign.length)
+        .map(({ ancestorRef, verdicts }): Ancestor => {
+          const old = previous.find((entry) => isOurs(entry) && sameData(entry.ancestorRef, ancestorRef));
+          const conditions = plainConditions(old?.conditions, verdicts, momentOf(policy, ctx.now));
+          return { ancestorRef, controllerName: CONTROLLER_NAME, conditions };
+        });
+
+      const { gain, lose } = diffGateways(
+        attachedGateways(policy.status),
+        attachedGateways({ ancestors: ours }),
+      );
+      for (const gateway of gain)
+        ctx.event({ type: "Normal", reason: "Attached", note: `to Gateway ${gateway}` });
+      for (const gateway of lose)
+        ctx.event({ type: "Normal", reason: "Detached", note: `from Gateway ${gateway}` });
+
+      const overall = (type: keyof Verdicts): Verdict => {
+        const all = entries.map(({ verdicts }) => verdicts[type]);
+        return worstOf(all) ?? all[0] ?? met(type);
+      };
+      return {
+        status: {
+          routes: new Set(reaches.flatMap(({ routes }) => routes)).size,
+          ancestors: nonEmpty([...foreign, ...ours]),
+        },
+        conditions: { Accepted: overall("Accepted"), Programmed: overall("Programmed") },
+      };
+    },
+  });
+}
+
+const isOurs = ({ controllerName }: Ancestor): boolean => controllerName === CONTROLLER_NAME;
+
+function gatewayRef(key: string): Ancestor["ancestorRef"] {
+  return { group: Gateway.group, kind: Gateway.name, ...parseKey(key) };
+}
+
+function attachedGateways({ ancestors = [] }: Pick<AttachedPolicy["status"], "ancestors">): string[] {
+  const isAccepted = ({ conditions }: Ancestor): boolean =>
+    conditions.some(({ type, status }) => type === "Accepted" && status === "True");
+  return ancestors
+    .filter((one) => isOurs(one) && isAccepted(one))
+    .map(({ ancestorRef }) => refKey(ancestorRef));
+}
+
+function refused(why: Verdict): Verdicts {
+  return { Accepted: why, Programmed: quiet(waiting("NotAccepted", "it has no effect")) };
+}
+
+function judgeOn(claim: Claim, reach: Reach, fleet: Fleet | undefined): Verdicts {
+  const { policy, problem } = claim;
+  if (policy.terms !== undefined || !problem)
+    return { Accepted: met("Accepted"), Programmed: programmedOn(claim, reach, fleet) };
+  const closed = waiting("Closed", "its routes answer 503 until it is valid");
+  return { Accepted: problem, Programmed: programmedOn({ ...claim, problem: closed }, reach, fleet) };
+}
+
+function programmedOn(
+  { policy, problem }: Claim,
+  { gateway, routes, overridden }: Reach,
+  fleet?: Fleet,
+): Verdict {
+  const proxies = fleet?.proxies ?? [];
+  if (proxies.length === 0)
+    return waiting("Reconciling", `Gateway ${gateway} has no ready proxy; see its status`);
+  if (!proxies.every(({ stamps }) => stamps.includes(policy.stamp)))
+    return pending("Reconciling", `some proxies of Gateway ${gateway} do not have it yet; see its status`);
+  if (problem || overridden.length === 0) return problem ?? met("Programmed");
+  const note = `replaced on ${counted(overridden.length, "route")} by a policy of the route's own`;
+  return met(routes.length > 0 ? "PartiallyProgrammed" : "Overridden", note);
+}

@@ -1,0 +1,6 @@
+import { RateLimitPolicy } from "../../api/rate-limit-policy.ts";
+import { policyKind } from "./claims.ts";
+
+export const rateLimitPolicies = policyKind(RateLimitPolicy, {
+  compile: ({ spec }) => ({ terms: spec.limits }),
+});

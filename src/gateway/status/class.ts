@@ -1,0 +1,43 @@
+import { annotationOf } from "../../api/annotations.ts";
+import { GATEWAY_GROUP, GatewayClass } from "../../api/gateway-api.ts";
+import { ClassDefinition } from "../../api/gateway-parts.ts";
+import { momentOf } from "../../controller/conditions.ts";
+import { controller } from "../../controller/controller.ts";
+import { allow } from "../../controller/permissions.ts";
+import { met, stalled, type Verdict } from "../../controller/verdict.ts";
+import { isOurClass, whyClassIsRefused } from "../translate/gateways.ts";
+import { SUPPORTED_FEATURES } from "./features.ts";
+import { mergedConditions, writeStatus } from "./write.ts";
+
+const RELEASE = "v1.6";
+
+export const classController = controller(GatewayClass, {
+  name: "gateway-class",
+  only: isOurClass,
+  reads: [ClassDefinition],
+  permissions: allow(GatewayClass, ["update"], "status"),
+  reconcile(gatewayClass, ctx) {
+    const verdicts = {
+      Accepted: whyClassIsRefused(gatewayClass) ?? met("Accepted"),
+      SupportedVersion: judgeVersion(ctx.get(ClassDefinition, ClassDefinition.sole ?? "")),
+    };
+    return writeStatus(ctx, GatewayClass, gatewayClass, {
+      conditions: mergedConditions(
+        gatewayClass.status?.conditions,
+        verdicts,
+        momentOf(gatewayClass, ctx.now),
+      ),
+      supportedFeatures: SUPPORTED_FEATURES.map((name) => ({ name })),
+    });
+  },
+});
+
+function judgeVersion(definition: ClassDefinition | undefined): Verdict {
+  const version = (definition && annotationOf(definition, `${GATEWAY_GROUP}/bundle-version`)) ?? "unknown";
+  if (version.startsWith(`${RELEASE}.`)) return met("SupportedVersion");
+  const effect = "so fields that it does not know have no effect";
+  return stalled(
+    "UnsupportedVersion",
+    `the CRDs' version is ${version}, and Netloom is made for ${RELEASE}, ${effect}`,
+  );
+}

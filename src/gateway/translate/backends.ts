@@ -1,0 +1,77 @@
+import type { HTTPRoute, ReferenceGrant } from "../../api/gateway-api.ts";
+import type { HTTPBackendRef } from "../../api/http-route.ts";
+import { LoadBalancer } from "../../api/load-balancer.ts";
+import { refKey } from "../../api/object.ts";
+import { Service } from "../../api/workloads.ts";
+import { stalled, type Verdict, waiting } from "../../controller/verdict.ts";
+import type { Reader } from "../../kube/reader.ts";
+import { targetOf, whyNotGranted } from "./grants.ts";
+
+const H2C = "kubernetes.io/h2c";
+const PROTOCOLS = new Set(["http", "kubernetes.io/ws", H2C]);
+
+export interface Backend {
+  /** Its name in the routing model and in metrics. */
+  id: string;
+  kind: "Service" | "LoadBalancer";
+  key: string;
+  port: number;
+  /** The name under which EndpointSlices list a Service's port. */
+  portName?: string;
+  isH2c?: boolean;
+}
+
+export type BackendReader = Reader<Service | LoadBalancer | ReferenceGrant>;
+
+export function resolveBackend(
+  read: BackendReader,
+  route: HTTPRoute,
+  reference: HTTPBackendRef,
+): Backend | Verdict {
+  const target = targetOf(route, reference, Service.name);
+  const kind = [Service, LoadBalancer].find(
+    ({ group, name }) => group === target.group && name === target.kind,
+  );
+  if (!kind) {
+    const kinds = `a Service, or a LoadBalancer of group ${LoadBalancer.group}`;
+    return stalled("InvalidKind", `${target.kind} ${target.name} is no backend; use ${kinds}`);
+  }
+  const refusal = whyNotGranted(read, route, target);
+  if (refusal) return refusal;
+
+  const [key, port = 0] = [refKey(target), reference.port];
+  const backend = { id: `${kind.name}/${key}:${port}`, kind: kind.name, key, port };
+  return kind === Service ? ofService(read, backend) : ofBalancer(read, backend);
+}
+
+function notFound({ kind, key }: Backend, why: string): Verdict {
+  return waiting("BackendNotFound", `${kind} ${key} ${why}`);
+}
+
+function ofService(read: Reader<Service>, backend: Backend): Backend | Verdict {
+  const spec = read.get(Service, backend.key, (service) => service.spec)?.spec;
+  if (!spec) return notFound(backend, "does not exist; create it");
+  if (spec.type === "ExternalName") return notFound(backend, "is an ExternalName, which is in no Network");
+  const port = spec.ports?.find((one) => one.port === backend.port && one.protocol === "TCP");
+  if (!port) return notFound(backend, `has no TCP port ${backend.port}`);
+
+  const { name = "", appProtocol = "http" } = port;
+  if (PROTOCOLS.has(appProtocol.toLowerCase()))
+    return { ...backend, portName: name, isH2c: appProtocol === H2C || undefined };
+  const known = [...PROTOCOLS].join(", ");
+  return stalled(
+    "UnsupportedProtocol",
+    `Service ${backend.key} speaks ${appProtocol}, and not one of ${known}`,
+  );
+}
+
+function ofBalancer(read: Reader<LoadBalancer>, backend: Backend): Backend | Verdict {
+  const spec = read.get(LoadBalancer, backend.key, (balancer) => balancer.spec)?.spec;
+  if (!spec) return notFound(backend, "does not exist; create it");
+  if (spec.type !== "Internal") return notFound(backend, "is not Internal");
+  const hasPort = spec.ports.some(
+    ({ protocol, port, endPort = port }) =>
+      protocol === "TCP" && port <= backend.port && backend.port <= endPort,
+  );
+  return hasPort ? backend : notFound(backend, `has no TCP port ${backend.port}`);
+}

@@ -1,0 +1,98 @@
+import { Gateway, GatewayClass, ReferenceGrant } from "../../api/gateway-api.ts";
+import { Secret } from "../../api/gateway-parts.ts";
+import { IP } from "../../api/ip.ts";
+import { LoadBalancer } from "../../api/load-balancer.ts";
+import { Network } from "../../api/network.ts";
+import { keyNear } from "../../api/object.ts";
+import { MAX_BALANCER_ADDRESSES } from "../../api/ports.ts";
+import { unicastAddress } from "../../api/schema/addresses.ts";
+import { MAX_NAME_LENGTH } from "../../api/schema/names.ts";
+import { childrenOf } from "../../controller/children.ts";
+import { stalled, type Verdict, waiting } from "../../controller/verdict.ts";
+import type { Reader } from "../../kube/reader.ts";
+import { view } from "../../kube/view.ts";
+import { CONTROLLER_NAME, ROLE } from "../names.ts";
+import { type ListenerPlan, planListeners } from "./listeners.ts";
+
+export interface GatewayPlan {
+  /** Why it is not accepted. It then serves nothing, and keeps what it has. */
+  refusal?: Verdict;
+  /** The name of its Network. */
+  network?: string;
+  listeners: ListenerPlan[];
+}
+
+export const isOurClass = ({ spec }: GatewayClass): boolean => spec.controllerName === CONTROLLER_NAME;
+
+export function whyClassIsRefused({ spec }: GatewayClass): Verdict | undefined {
+  const advice = "remove it, since each Gateway names its Network in spec.infrastructure.parametersRef";
+  return spec.parametersRef && stalled("InvalidParameters", `a class has no parametersRef; ${advice}`);
+}
+
+/** The Gateways that are Netloom's. */
+export const gatewayPlans = view(Gateway, {
+  name: "gateway plans",
+  reads: [GatewayClass, Network, Secret, ReferenceGrant, IP, LoadBalancer],
+  derive(gateway, read): GatewayPlan | undefined {
+    const found = read.get(GatewayClass, gateway.spec.gatewayClassName, ({ spec }) => spec);
+    if (found ? !isOurClass(found) : !hasBeenServed(read, gateway)) return undefined;
+
+    const listeners = planListeners(read, gateway);
+    const network = networkOf(read, gateway);
+    if (typeof network !== "string") return { listeners, refusal: classProblem(gateway, found) ?? network };
+    const refusal = classProblem(gateway, found) ?? whyUnsupported(gateway) ?? whyDeaf(listeners);
+    return { listeners, network, refusal };
+  },
+});
+
+/** A class that is missing may come back, and that must not cost a Gateway its address. */
+function hasBeenServed(read: Reader<IP | LoadBalancer>, gateway: Gateway): boolean {
+  return (
+    childrenOf(read, IP, gateway, ROLE).length + childrenOf(read, LoadBalancer, gateway, ROLE).length > 0
+  );
+}
+
+function classProblem({ spec }: Gateway, found: GatewayClass | undefined): Verdict | undefined {
+  const name = `GatewayClass ${spec.gatewayClassName}`;
+  if (!found) return waiting("Invalid", `${name} does not exist; create it`);
+  return whyClassIsRefused(found) && waiting("InvalidParameters", `${name} is not accepted; see its status`);
+}
+
+function networkOf(read: Reader<Network>, gateway: Gateway): string | Verdict {
+  const invalid = (why: string): Verdict =>
+    waiting("InvalidParameters", `spec.infrastructure.parametersRef ${why}`);
+  const { group, kind, name = "" } = gateway.spec.infrastructure?.parametersRef ?? {};
+  if (group !== Network.group || kind !== Network.name)
+    return invalid(`must be {group: ${Network.group}, kind: ${Network.name}, name: ...}`);
+  const network = read.get(Network, keyNear(gateway, name), ({ spec }) => [spec.className]);
+  if (!network) return invalid(`names Network ${name}, which is not in this namespace; create it`);
+  if (network.spec.className !== undefined)
+    return invalid("names a Network in a cloud, which Pods cannot join");
+  return name;
+}
+
+function whyUnsupported({ metadata, spec }: Gateway): Verdict | undefined {
+  const { addresses = [], tls, allowedListeners, defaultScope = "None" } = spec;
+  if (metadata.name.length > MAX_NAME_LENGTH)
+    return stalled("Invalid", `its name may have at most ${MAX_NAME_LENGTH} characters`);
+  const isUsable = addresses.every(
+    ({ type = "IPAddress", value }) => type === "IPAddress" && unicastAddress.safeParse(value).success,
+  );
+  if (!isUsable || addresses.length > MAX_BALANCER_ADDRESSES)
+    return stalled("UnsupportedAddress", "each of spec.addresses must be an IPAddress that an IP here holds");
+
+  const field = [
+    tls?.frontend && "tls.frontend",
+    tls?.backend && "tls.backend",
+    (allowedListeners?.namespaces?.from ?? "None") !== "None" && "allowedListeners",
+    defaultScope !== "None" && "defaultScope",
+  ].find((one) => typeof one === "string");
+  return field === undefined
+    ? undefined
+    : stalled("UnsupportedValue", `spec.${field} is not supported; remove it`);
+}
+
+function whyDeaf(listeners: readonly ListenerPlan[]): Verdict | undefined {
+  if (listeners.some(({ refusal, conflict }) => !refusal && !conflict)) return undefined;
+  return stalled("ListenersNotValid", "no listener is valid; see status.listeners");
+}

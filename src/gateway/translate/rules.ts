@@ -1,0 +1,51 @@
+import type { HTTPRoute } from "../../api/gateway-api.ts";
+import type { HTTPRouteRule } from "../../api/http-route.ts";
+import type { Verdict } from "../../controller/verdict.ts";
+import { nonEmpty, uniqueBy } from "../../util/collections.ts";
+import { FAILING, type Match, type Rule, type Share } from "../model.ts";
+import { type Backend, type BackendReader, resolveBackend } from "./backends.ts";
+import { handlingOf } from "./filters.ts";
+import { translateMatch, Unsupported } from "./matches.ts";
+
+export interface RoutePlan {
+  rules: Rule[];
+  backends: Backend[];
+  /** The first reference that does not resolve. */
+  unresolved?: Verdict;
+  /** Why some rules are not served as written, and whether that goes for all. */
+  dropped: string[];
+  isVoid: boolean;
+}
+
+export function planRules(read: BackendReader, route: HTTPRoute): RoutePlan {
+  const written = nonEmpty(route.spec.rules ?? []) ?? [{}];
+  const plan: RoutePlan = { rules: [], backends: [], dropped: [], isVoid: false };
+  const sharesOf = ({ backendRefs = [] }: HTTPRouteRule): Share[] =>
+    backendRefs.flatMap(({ weight = 1, ...reference }): Share[] => {
+      const found = resolveBackend(read, route, reference);
+      if ("reason" in found) plan.unresolved ??= found;
+      if (weight === 0) return [];
+      if ("reason" in found) return [{ weight }];
+      plan.backends.push(found);
+      return [{ weight, backend: found.id, isH2c: found.isH2c }];
+    });
+
+  for (const [at, rule] of written.entries()) {
+    const shares = nonEmpty(sharesOf(rule)) ?? FAILING;
+    let matches: Match[] | undefined;
+    try {
+      matches = (nonEmpty(rule.matches ?? []) ?? [{}]).map(translateMatch);
+      plan.rules.push({ matches, ...handlingOf(rule, matches), shares });
+    } catch (error) {
+      if (!(error instanceof Unsupported)) throw error;
+      plan.dropped.push(`spec.rules[${at}] has what is not supported: ${error.message}`);
+      // A filter may be what guards these requests, so they must not fall to another rule.
+      if (matches) plan.rules.push({ matches, shares: FAILING });
+    }
+  }
+  return {
+    ...plan,
+    backends: uniqueBy(plan.backends, ({ id }) => id),
+    isVoid: plan.dropped.length === written.length,
+  };
+}

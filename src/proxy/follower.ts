@@ -1,0 +1,119 @@
+import { availableParallelism } from "node:os";
+import { z } from "zod";
+import { ConfigMap, Secret } from "../api/gateway-parts.ts";
+import { refKey } from "../api/object.ts";
+import { Loop } from "../controller/loop.ts";
+import { render } from "../gateway/haproxy/render.ts";
+import { type Routing, routing as schema } from "../gateway/model.ts";
+import { partName, reportName } from "../gateway/names.ts";
+import { ENDPOINTS_LABEL, type Pools, poolsIn, type Report, unpackRouting } from "../gateway/wire.ts";
+import { Cache } from "../kube/cache.ts";
+import type { Client, ListOptions } from "../kube/client.ts";
+import { messageOf, UserError } from "../util/errors.ts";
+import { truncate } from "../util/text.ts";
+import type { HAProxy, HAProxyOptions } from "./haproxy.ts";
+
+const MAX_THREADS = 4;
+
+export interface Identity {
+  namespace: string;
+  gateway: string;
+  pod: string;
+}
+
+/** Watches what the operator has written for a Gateway, gives it to HAProxy, and reports what is in force. */
+export class Follower {
+  report?: Report;
+  readonly #options: Identity & HAProxyOptions;
+  readonly #client: Client;
+  readonly #haproxy: HAProxy;
+  readonly #cache: Cache;
+  /** A cache has one store for a kind, and the report is not among the endpoints. */
+  readonly #reports: Cache;
+  #taken?: Secret;
+
+  constructor(client: Client, haproxy: HAProxy, options: Identity & HAProxyOptions) {
+    this.#options = options;
+    this.#client = client;
+    this.#haproxy = haproxy;
+    this.#cache = new Cache([Secret, ConfigMap], options.log);
+    this.#reports = new Cache([ConfigMap], options.log);
+  }
+
+  get #shards(): ListOptions {
+    return {
+      namespace: this.#options.namespace,
+      labelSelector: `${ENDPOINTS_LABEL}=${this.#options.gateway}`,
+    };
+  }
+
+  get #pools(): Pools {
+    return poolsIn([...this.#cache.store(ConfigMap).items.values()]);
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    const { namespace, gateway, log } = this.#options;
+    const named = (name: string): ListOptions => ({ namespace, fieldSelector: `metadata.name=${name}` });
+    // Apart, so that an API server which takes no writes holds up no endpoint.
+    const reporting = new Loop(log, () => this.#writeReport());
+    const applying = new Loop(log, () => this.#apply().finally(reporting.wake));
+    const watching = Promise.all([
+      this.#cache.watch(this.#client, signal, (kind) =>
+        kind === Secret ? named(partName(gateway)) : this.#shards,
+      ),
+      this.#reports.watch(this.#client, signal, () => named(reportName(gateway))),
+    ]);
+    void this.#cache.whenSynced().then(() => {
+      for (const store of [this.#cache.store(Secret), this.#cache.store(ConfigMap)])
+        store.listen(applying.wake);
+      applying.wake();
+    });
+    this.#reports.store(ConfigMap).listen(reporting.wake);
+    await watching;
+    await Promise.all([applying.stop(), reporting.stop()]);
+  }
+
+  /** Without a Secret it goes on with what it has. */
+  async #apply(): Promise<void> {
+    const [secret] = this.#cache.store(Secret).items.values();
+    try {
+      if (secret && secret !== this.#taken) await this.#take(secret);
+    } finally {
+      await this.#haproxy.setEndpoints(this.#pools);
+    }
+  }
+
+  async #take(secret: Secret): Promise<void> {
+    // The endpoints of its routes were written before it, but come by another watch.
+    const { items } = await this.#client.list(ConfigMap, this.#shards);
+    for (const shard of items) await this.#cache.store(ConfigMap).written(shard);
+    try {
+      const routing = parseRouting(secret);
+      const threads = Math.min(availableParallelism(), MAX_THREADS);
+      await this.#haproxy.load(render(routing, this.#options.link, threads), this.#pools);
+      const stamps = [...routing.auth, ...routing.rateLimits].map(({ stamp }) => stamp);
+      this.report = { generation: routing.generation, stamps };
+      this.#taken = secret;
+    } catch (error) {
+      this.report = { generation: 0, stamps: [], ...this.report, error: truncate(messageOf(error), 500) };
+      throw error;
+    }
+  }
+
+  async #writeReport(): Promise<void> {
+    const { namespace, gateway, pod } = this.#options;
+    const ref = { namespace, name: reportName(gateway) };
+    const store = this.#reports.store(ConfigMap);
+    const [stored, text] = [store.items.get(refKey(ref)), this.report && JSON.stringify(this.report)];
+    if (!stored || !text || stored.data?.[pod] === text) return;
+    await store.written(await this.#client.patch(ConfigMap, ref, { data: { [pod]: text } }));
+  }
+}
+
+function parseRouting(secret: Secret): Routing {
+  const json = unpackRouting(secret);
+  if (json === undefined) throw new UserError(`Secret ${secret.metadata.name} holds no routing`);
+  const { data, error } = schema.safeParse(JSON.parse(json));
+  if (data) return data;
+  throw new UserError(`this release cannot read the routing: ${z.prettifyError(error)}`);
+}

@@ -1,0 +1,180 @@
+// What a real HAProxy makes of policies.
+
+import { createHmac } from "node:crypto";
+import { expect } from "vitest";
+import { AuthPolicy } from "../../src/api/auth-policy.ts";
+import { RateLimitPolicy } from "../../src/api/rate-limit-policy.ts";
+import { digest } from "../../src/util/hash.ts";
+import { tally } from "../support/gateway/client.mjs";
+import { test } from "../support/gateway/desk.ts";
+import {
+  base64url,
+  bearer,
+  encoded,
+  exact,
+  newIssuer,
+  onRequest,
+  perMinute,
+  prefix,
+  redirect,
+  rule,
+} from "../support/gateway/objects.ts";
+
+const inSeconds = (seconds) => Math.floor(Date.now() / 1000) + seconds;
+const selector = { matchLabels: { keys: "yes" } };
+const labels = selector.matchLabels;
+
+test.for(["ES256", "RS256"])(
+  "a token of %s needs its signature, time, issuer and audience",
+  async (algorithm, { desk }) => {
+    const name = `https://id.example/"a b" #$HOME`;
+    const [issuer, forger, second] = [
+      newIssuer(name, algorithm),
+      newIssuer(name, algorithm),
+      newIssuer("second"),
+    ];
+    desk.route("all", [rule("a")]);
+    desk.policy(AuthPolicy, "tokens", "all", { jwt: [issuer.spec, second.spec] });
+    await desk.serve();
+
+    const [header, claims, signature] = issuer.token().split(".");
+    const symmetric = `${base64url({ alg: "HS256" })}.${claims}`;
+    const { pem } = desk.routing.auth[0].terms.issuers[0].keys[0];
+    const good = {
+      plain: issuer.token(),
+      "of the second issuer": second.token(),
+      "among audiences": issuer.token({ aud: ["blog", "shop"] }),
+      "valid since a moment": issuer.token({ nbf: inSeconds(-5) }),
+      "with escaped slashes": issuer.token({}, (value) => JSON.stringify(value).replaceAll("/", "\\/")),
+      "without a subject": issuer.token({ sub: undefined }),
+    };
+    const bad = {
+      forged: forger.token(),
+      "signed by the other issuer": second.token({ iss: name }),
+      expired: issuer.token({ exp: inSeconds(-5) }),
+      eternal: issuer.token({ exp: undefined }),
+      early: issuer.token({ nbf: inSeconds(600) }),
+      "of another issuer": issuer.token({ iss: `${name}x` }),
+      "for another audience": issuer.token({ aud: ["shops"] }),
+      "for no audience": issuer.token({ aud: undefined }),
+      edited: `${header}.${issuer.token({ sub: "bob" }).split(".")[1]}.${signature}`,
+      unsigned: `${base64url({ alg: "none" })}.${claims}.`,
+      symmetric: `${symmetric}.${createHmac("sha256", pem).update(symmetric).digest("base64url")}`,
+      "symmetric, by the key's file name": `${symmetric}.${createHmac("sha256", `${digest(pem)}.pem`)
+        .update(symmetric)
+        .digest("base64url")}`,
+      garbled: "a.b.c",
+      empty: "",
+    };
+    for (const [tokens, outcome] of [
+      [good, "a"],
+      [bad, 401],
+    ])
+      for (const [what, token] of Object.entries(tokens))
+        expect(await desk.outcome("/", { headers: bearer(token) }), what).toBe(outcome);
+    expect(await desk.get("/")).toMatchObject({ status: 401, headers: { "www-authenticate": "Bearer" } });
+  },
+);
+
+test("API keys come from the selected Secrets of the policy's namespace, and guard redirects too", async ({
+  desk,
+}) => {
+  desk.secret("good", encoded({ api_key: `k"1,$%\r\n` }), { labels });
+  desk.secret("blank", encoded({ api_key: " " }), { labels });
+  desk.secret("unlabelled", encoded({ api_key: "k2" }));
+  desk.secret("foreign", encoded({ api_key: "k3" }), { labels, namespace: "other" });
+  desk.route("all", [
+    rule("a"),
+    { matches: [prefix("/away")], filters: [redirect({ hostname: "b.example" })] },
+  ]);
+  desk.policy(AuthPolicy, "keys", "main", { apiKeys: { selector, header: "X-Key" } });
+  await desk.serve();
+  const outcomes = (path, keys) =>
+    Promise.all(keys.map((key) => desk.outcome(path, { headers: { "x-key": key } })));
+  expect(await outcomes("/", [`k"1,$%`, `k"1`, "", "k2", "k3"])).toEqual(["a", 401, 401, 401, 401]);
+  expect(await outcomes("/away", [`k"1,$%`, "k2"])).toEqual([302, 401]);
+});
+
+test("a guarded route that is refused, or does not fit, gives no request to a wider one", async ({
+  desk,
+}) => {
+  desk.route("all", [rule("a")]);
+  desk.route("refused", [{ ...rule("a", prefix("/refused")), filters: [{ type: "CORS" }] }]);
+  const wide = Array.from({ length: 16 }, (_, at) => ({ name: `h${at}`, value: "v".repeat(4000) }));
+  const heavy = { ...rule("a", exact("/heavy")), filters: [onRequest({ set: wide, add: wide })] };
+  desk.route("large", Array(16).fill(heavy));
+  desk.policy(AuthPolicy, "keys", "large", { apiKeys: { selector } });
+  await desk.serve();
+  const outcomes = await Promise.all(["/", "/refused", "/heavy"].map((path) => desk.outcome(path)));
+  expect(outcomes).toEqual(["a", 500, 500]);
+});
+
+test("the longest issuers and audiences load, and stay out of the text", async ({ desk }) => {
+  const long = (text) => text.padEnd(1024, "日");
+  const issuer = newIssuer(long("issuer"));
+  const audiences = [..."abcdefg".split("").map(long), "shop"];
+  desk.route("all", [rule("a")]);
+  desk.policy(AuthPolicy, "tokens", "all", { jwt: [{ ...issuer.spec, audiences }] });
+  await desk.serve();
+  expect(await desk.outcome("/", { headers: bearer(issuer.token()) })).toBe("a");
+  expect(JSON.stringify(desk.haproxy.sections).length).toBeLessThan(4000);
+});
+
+test("limits count each combination of values apart, a missing one too, and all must hold", async ({
+  desk,
+}) => {
+  const team = { type: "Header", header: "X-Team" };
+  const [each] = perMinute(2, team, { type: "ClientAddress" });
+  desk.route("limited", [rule("a"), rule("b", prefix("/b"))]);
+  desk.route("free", [rule("b", prefix("/free"))]);
+  desk.policy(RateLimitPolicy, "teams", "limited", {
+    limits: [
+      each,
+      {
+        name: "all",
+        rates: [
+          { limit: 100, window: "1s" },
+          { limit: 7, window: "1h" },
+        ],
+      },
+    ],
+  });
+  await desk.serve();
+  const thrice = (more, path = "/") => tally(desk.at(path, more), 3);
+  for (const more of [{ headers: { "x-team": "red" } }, {}, { localAddress: "127.0.0.2" }])
+    expect(await thrice(more)).toEqual({ a: 2, 429: 1 });
+  expect(await thrice({ headers: { "x-team": "blue" } }, "/b")).toEqual({ b: 1, 429: 2 });
+  expect(await thrice({}, "/free")).toEqual({ b: 3 });
+  expect(await desk.get("/")).toMatchObject({ status: 429, headers: { "retry-after": "60" } });
+});
+
+test("a limit opens again though its caller keeps trying, and slows the guessing of keys", async ({
+  desk,
+}) => {
+  desk.route("all", [rule("a")]);
+  desk.policy(AuthPolicy, "keys", "all", { apiKeys: { selector } });
+  desk.policy(RateLimitPolicy, "slow", "all", {
+    limits: [{ name: "a", rates: [{ limit: 1, window: "1s" }] }],
+  });
+  await desk.serve();
+  for (const outcome of [401, 429, 401]) await expect.poll(() => desk.outcome("/")).toBe(outcome);
+});
+
+test("counts last through a reload", async ({ desk }) => {
+  desk.route("all", [rule("a")]);
+  desk.policy(RateLimitPolicy, "few", "all", {
+    limits: [{ name: "a", rates: [{ limit: 2, window: "1h" }] }],
+  });
+  await desk.serve();
+  // A worker hands its counts on only once it has given up waiting for those of one before it.
+  await expect
+    .poll(async () => Number(/Uptime_sec: (\d+)/.exec(await desk.haproxy.ask("show info"))[1]), {
+      interval: 250,
+    })
+    .toBeGreaterThan(10);
+  expect(await tally(desk.at("/"), 3)).toEqual({ a: 2, 429: 1 });
+  desk.route("more", [rule("b", prefix("/more"))]);
+  await desk.serve();
+  await expect.poll(() => desk.haproxy.ask("show table")).toContain("used:1");
+  expect([await desk.outcome("/"), await desk.outcome("/more")]).toEqual([429, "b"]);
+});

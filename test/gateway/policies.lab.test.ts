@@ -1,0 +1,155 @@
+import { expect } from "vitest";
+import { AuthPolicy } from "../../src/api/auth-policy.ts";
+import { Gateway, HTTPRoute } from "../../src/api/gateway-api.ts";
+import { RateLimitPolicy } from "../../src/api/rate-limit-policy.ts";
+import { CONTROLLER_NAME } from "../../src/gateway/names.ts";
+import { bearer, encoded, http, newIssuer, perMinute, prefix, rule } from "../support/gateway/objects.ts";
+import { conditions, test } from "../support/gateway/site.ts";
+import { Secret } from "../support/workloads.ts";
+
+const keysOf = (team) => ({ apiKeys: { selector: { matchLabels: { team } } } });
+const addKey = (site, team) => site.secret(team, encoded({ api_key: `${team}-key\n` }), { labels: { team } });
+const as = (team, path = "/") => ({ path, headers: bearer(`${team}-key`) });
+
+function expectAnnotations(site, kind, key, expected) {
+  const ours = async () =>
+    Object.fromEntries(
+      Object.entries((await site.get(kind, key)).metadata.annotations ?? {}).map(([name, value]) => [
+        name.replace("netloom.dev/", ""),
+        value.replaceAll(`${site.namespace}/`, ""),
+      ]),
+    );
+  return expect.poll(ours).toEqual(expected);
+}
+
+test("a route's policy replaces its Gateway's, and a key ends with its Secret", async ({ site }) => {
+  await Promise.all([addKey(site, "staff"), addKey(site, "admins")]);
+  await site.route("plain", [rule("v1")]);
+  await site.route("admin", [rule("v2", prefix("/admin"))]);
+  await site.policy(AuthPolicy, "a-admins", "HTTPRoute admin", keysOf("admins"));
+  await site.expectCondition(AuthPolicy, "a-admins", "Ready", true);
+  await site.policy(AuthPolicy, "b-staff", "Gateway main", keysOf("staff"));
+  await site.expectStatus(AuthPolicy, "b-staff", {
+    ancestors: [
+      {
+        ancestorRef: { kind: "Gateway", namespace: site.namespace, name: "main" },
+        controllerName: CONTROLLER_NAME,
+        conditions: conditions({
+          Accepted: true,
+          Programmed: { status: "True", reason: "PartiallyProgrammed" },
+        }),
+      },
+    ],
+  });
+  const outcomes = async (...requests) =>
+    (await Promise.all(requests.map((one) => site.send("request", one)))).map(
+      ({ backend, status }) => backend ?? status,
+    );
+  expect(
+    await outcomes(
+      {},
+      as("staff"),
+      as("admins"),
+      as("staff", "/admin"),
+      as("admins", "/admin"),
+      as("staff", "/x/../admin"),
+    ),
+  ).toEqual([401, "v1", 401, 401, "v2", 401]);
+  await expectAnnotations(site, Gateway, "main", {
+    authpolicy: "b-staff",
+    authpolicies: '["a-admins","b-staff"]',
+  });
+  await expectAnnotations(site, HTTPRoute, "admin", { authpolicy: "a-admins" });
+  const metrics = await (await fetch(site.lab.operator.metricsUrl)).text();
+  expect(metrics).toContain('netloom_gateway_policies{kind="AuthPolicy"} 2');
+  expect(metrics).toContain(`netloom_gateway_routes{namespace="${site.namespace}",gateway="main"} 3`);
+
+  await site.remove(Secret, "admins");
+  await expect.poll(() => outcomes(as("admins", "/admin"))).toEqual([401]);
+  await site.expectCondition(AuthPolicy, "a-admins", "Programmed", "NoKeys");
+});
+
+test("the oldest policy wins; the loser names it, has no effect, and takes nothing with it", async ({
+  site,
+}) => {
+  await Promise.all([addKey(site, "first"), addKey(site, "second")]);
+  await site.route("web", [rule("v1")]);
+  for (const [name, team] of [
+    ["a", "first"],
+    ["b", "second"],
+    ["c", "second"],
+  ])
+    await site.policy(AuthPolicy, name, "HTTPRoute web", keysOf(team));
+  await site.expectCondition(AuthPolicy, "c", "Accepted", "Conflicted", /the older AuthPolicy a holds/);
+  await site.remove(AuthPolicy, "c");
+  await site.expectAnswers([
+    [as("first"), "v1"],
+    [as("second"), 401],
+  ]);
+  await expectAnnotations(site, HTTPRoute, "web", { authpolicy: "a" });
+
+  await site.remove(AuthPolicy, "a");
+  await site.expectAnswers([
+    [as("first"), 401],
+    [as("second"), "v1"],
+  ]);
+  await expectAnnotations(site, HTTPRoute, "web", { authpolicy: "b" });
+});
+
+test("a target that is missing or not accepted shows in status, and a new target moves only the policy's own marks", async ({
+  site,
+}) => {
+  const limits = perMinute(1000);
+  await site.policy(RateLimitPolicy, "moving", "HTTPRoute late", { limits });
+  await site.expectCondition(RateLimitPolicy, "moving", "Accepted", "TargetNotFound");
+  await site.route("late", [rule("v1")], { parentRefs: [site.parent("none")] });
+  await site.expectCondition(RateLimitPolicy, "moving", "Accepted", "TargetNotAccepted");
+
+  await site.edit(HTTPRoute, "late", { parentRefs: [site.parent("http"), site.parent("https")] });
+  await site.policy(RateLimitPolicy, "staying", "Gateway main", { limits });
+  await site.expectStatus(RateLimitPolicy, "moving", {
+    routes: 1,
+    ancestors: [{ ancestorRef: { name: "main" } }],
+  });
+  await expectAnnotations(site, Gateway, "main", {
+    ratelimitpolicy: "staying",
+    ratelimitpolicies: '["moving","staying"]',
+  });
+
+  await site.gateway("other", [http("http", 80)]);
+  await site.edit(RateLimitPolicy, "moving", { targetRef: { kind: "Gateway", name: "other" } });
+  await expectAnnotations(site, Gateway, "other", {
+    ratelimitpolicy: "moving",
+    ratelimitpolicies: '["moving"]',
+  });
+  await expectAnnotations(site, Gateway, "main", {
+    ratelimitpolicy: "staying",
+    ratelimitpolicies: '["staying"]',
+  });
+  await expectAnnotations(site, HTTPRoute, "late", {});
+  await expect
+    .poll(() => site.events("moving"))
+    .toEqual(expect.arrayContaining(["Normal Attached", "Normal Detached"]));
+});
+
+test("a policy whose keys are missing closes its route, and then limits each identity", async ({ site }) => {
+  const issuer = newIssuer();
+  await site.route("open", [rule("v1")]);
+  await site.route("api", [rule("v2", prefix("/api"))]);
+  await site.policy(AuthPolicy, "tokens", "HTTPRoute api", {
+    jwt: [{ ...issuer.spec, jwks: undefined, secretRef: { name: "keys" } }],
+  });
+  await site.expectCondition(AuthPolicy, "tokens", "Accepted", "Invalid", /Secret keys does not exist/);
+  const by = (sub) => ({ path: "/api", headers: bearer(issuer.token({ sub })) });
+  await site.expectAnswers([
+    ["/", "v1"],
+    [by("ann"), 503],
+  ]);
+
+  await site.secret("keys", encoded({ "jwks.json": `\uFEFF${issuer.jwks}\r\n` }));
+  await site.policy(RateLimitPolicy, "each", "HTTPRoute api", { limits: perMinute(3, { type: "Identity" }) });
+  await site.expectCondition(AuthPolicy, "tokens", "Ready", true);
+  await site.expectCondition(RateLimitPolicy, "each", "Ready", true);
+  for (const sub of ["ann", "bob"]) expect(await site.send("tally", by(sub), 5)).toEqual({ v2: 3, 429: 2 });
+  expect(await site.send("tally", { path: "/api" }, 5)).toEqual({ 401: 5 });
+});

@@ -1,0 +1,216 @@
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { AuthPolicy } from "../../src/api/auth-policy.ts";
+import { Gateway } from "../../src/api/gateway-api.ts";
+import { RateLimitPolicy } from "../../src/api/rate-limit-policy.ts";
+import {
+  fairShare,
+  RETIREMENT_MS,
+  Retirement,
+  shardsFor,
+  withinLimit,
+} from "../../src/gateway/deploy/shards.ts";
+import { acceptedIn } from "../../src/gateway/model.ts";
+import { diffGateways, policiesInForce, reachOf } from "../../src/gateway/policy/attachment.ts";
+import { signingKeysOf } from "../../src/gateway/policy/jwks.ts";
+import { rateLimitPolicies } from "../../src/gateway/policy/rate-limit.ts";
+import { overBudget } from "../../src/gateway/translate/budget.ts";
+import { gatewayPlans } from "../../src/gateway/translate/gateways.ts";
+import { boundRoutes } from "../../src/gateway/translate/routes.ts";
+import { poolsIn } from "../../src/gateway/wire.ts";
+import { Desk } from "../support/gateway/desk.ts";
+import {
+  certificateFor,
+  encoded,
+  exact,
+  http,
+  https,
+  newIssuer,
+  newPrefix,
+  onRequest,
+  pairs,
+  perMinute,
+  prefix,
+  redirect,
+  rewrite,
+  rule,
+  to,
+} from "../support/gateway/objects.ts";
+import { check } from "../support/property.ts";
+
+const filtered = (...filters) => ({ ...rule("a"), filters });
+
+test.for([
+  [/RegularExpression/, rule("a", { headers: [{ type: "RegularExpression", name: "a", value: "." }] })],
+  [/no normalized request/, rule("a", prefix("/a/%2e%2e/b"))],
+  [/characters to escape/, rule("a", exact("/a b"))],
+  [/control characters/, filtered(onRequest({ set: pairs({ a: "b\r\nc: d" }) }))],
+  [/more than 4096 bytes/, filtered(onRequest({ set: pairs({ a: "日".repeat(1366) }) }))],
+  [/not an HTTP token/, filtered(onRequest({ remove: ["a\nb"] }))],
+  [/header Content-Length/, filtered(onRequest({ set: pairs({ "Content-Length": "0" }) }))],
+  [/not a DNS name/, filtered(redirect({ hostname: "a b" }))],
+  [/status 200/, filtered(redirect({ statusCode: 200 }))],
+  [/redirect with a rewrite/, filtered(redirect({}), rewrite({}))],
+  [/exactly one PathPrefix/, { ...rule("a", exact("/a")), filters: [rewrite({ path: newPrefix("/b") })] }],
+  [/type CORS/, filtered({ type: "CORS" })],
+  [/filters on a backendRef/, rule(to("a", { filters: [onRequest({})] }))],
+  [/timeout soon/, { ...rule("a"), timeouts: { request: "soon" } }],
+])("a rule is dropped for %s", ([why, written]) => {
+  const desk = new Desk();
+  desk.route("r", [written]);
+  expect(desk.read.get(boundRoutes, "test/r").parents).toMatchObject([
+    { refusal: { reason: "UnsupportedValue", message: expect.stringMatching(why) } },
+  ]);
+  expect(acceptedIn(desk.routing)).toEqual([]);
+});
+
+test.for([
+  ["UnsupportedAddress", { addresses: [{ type: "Hostname", value: "a.example" }] }],
+  ["UnsupportedValue", { tls: { frontend: {} } }],
+  ["UnsupportedValue", { allowedListeners: { namespaces: { from: "All" } } }],
+  ["InvalidParameters", { infrastructure: undefined }],
+])("a Gateway is refused as %s for %j", ([reason, spec]) => {
+  const desk = new Desk();
+  desk.gateway([http("http", 80)], spec);
+  expect([desk.read.get(gatewayPlans, "test/main").refusal.reason, desk.routing.listeners]).toEqual([
+    reason,
+    [],
+  ]);
+});
+
+test("listeners that conflict are all left out", () => {
+  const desk = new Desk();
+  desk.gateway([http("a", 80), http("b", 80), http("c", 443), https("d", { name: "x" }), http("e", 81)]);
+  const conflicts = desk.read
+    .get(gatewayPlans, "test/main")
+    .listeners.map(({ conflict }) => conflict?.reason);
+  expect(conflicts).toEqual([
+    "HostnameConflict",
+    "HostnameConflict",
+    "ProtocolConflict",
+    "ProtocolConflict",
+    undefined,
+  ]);
+  expect(desk.routing.listeners).toMatchObject([{ name: "e" }]);
+});
+
+test("a certificate with a byte order mark and CRLF reads like a clean one", async () => {
+  const desk = new Desk();
+  const clean = await certificateFor("a");
+  const saved = Object.entries(clean).map(([key, value]) => [
+    key,
+    `\uFEFF${atob(value).replaceAll("\n", "\r\n")}`,
+  ]);
+  desk.secret("clean", clean);
+  desk.secret("saved", encoded(Object.fromEntries(saved)));
+  desk.gateway(["clean", "saved"].map((name) => https(name, { name }, { hostname: name })));
+  const [first, second] = desk.routing.listeners.map(({ certificates }) => certificates);
+  expect(second).toEqual(first);
+});
+
+test.for([
+  ["{", /not a JSON Web Key Set/],
+  ['{"keys": [{"kty": "oct"}]}', /has no key for RS256/],
+  ['{"keys": [{"kty": "EC", "crv": "P-256", "x": "AA", "y": "AA"}]}', /damaged key/],
+  ['{"keys": [{"kty": "RSA", "n": "wAAB", "e": "AQAB"}]}', /bits/],
+])("the key set %s is refused", ([json, why]) => expect(signingKeysOf(json).problem).toMatch(why));
+
+test("an invalid policy still holds its target, so that a newer one cannot open it", () => {
+  const desk = new Desk();
+  desk.route("r", [rule("a")]);
+  desk.policy(AuthPolicy, "z-old", "r", { jwt: [{ ...newIssuer().spec, jwks: "{}" }] });
+  desk.policy(
+    AuthPolicy,
+    "a-new",
+    "r",
+    { jwt: [newIssuer().spec] },
+    { creationTimestamp: "2031-01-01T00:00:00Z" },
+  );
+  expect(desk.routing.auth).toEqual([{ key: "test/z-old", stamp: expect.any(String) }]);
+});
+
+test("a kind's policies are listed across programmed Gateways, oldest first and each once", () => {
+  const desk = new Desk();
+  const limits = perMinute(1);
+  const { spec } = desk.gateway([http("http", 80, { allowedRoutes: { namespaces: { from: "All" } } })]);
+  const status = { conditions: [{ type: "Programmed", status: "True" }] };
+  for (const name of ["main", "second"]) desk.put(Gateway, name, spec, { status });
+  desk.put(Gateway, "pending", spec);
+  desk.route("both", [rule("a")], { parentRefs: [{ name: "main" }, { name: "second" }] });
+  desk.route("waits", [rule("a")], { parentRefs: [{ name: "pending" }] });
+  // Without a namespace, a parent is in the route's own.
+  desk.route(
+    "guest",
+    [rule("a")],
+    { parentRefs: [{ name: "second" }, { namespace: "test", name: "main" }] },
+    { namespace: "other" },
+  );
+  const wide = desk.policy(
+    RateLimitPolicy,
+    "a",
+    "main",
+    { limits },
+    { creationTimestamp: "2031-01-01T00:00:00Z" },
+  );
+  for (const route of ["both", "waits"]) desk.policy(RateLimitPolicy, route, route, { limits });
+
+  expect(policiesInForce(desk.read, rateLimitPolicies)).toEqual(["test/both", "test/a"]);
+  expect(reachOf(desk.read, rateLimitPolicies, wide)).toEqual([
+    { gateway: "test/main", routes: ["other/guest"], overridden: ["test/both"] },
+  ]);
+  expect(diffGateways(["a", "b"], ["b", "c"])).toEqual({ gain: ["c"], keep: ["b"], lose: ["a"] });
+});
+
+test("routes fit their budget, and no namespace loses one while it is within an equal share", () => {
+  const expense = fc.record({
+    namespace: fc.constantFrom("a", "b", "c"),
+    bytes: fc.integer({ min: 1, max: 120 }),
+  });
+  check(
+    fc.property(fc.array(expense), (some) => {
+      const all = some.map((one, at) => ({ ...one, key: String(at) }));
+      const dropped = overBudget(all, 300);
+      const sum = (isWanted) => all.filter(isWanted).reduce((total, { bytes }) => total + bytes, 0);
+      expect(sum(({ key }) => !dropped.includes(key))).toBeLessThanOrEqual(300);
+      for (const key of dropped)
+        expect(sum(({ namespace }) => namespace === all[key].namespace)).toBeGreaterThan(100);
+    }),
+  );
+});
+
+test("a fair share is the largest that fits", () => {
+  check(
+    fc.property(fc.array(fc.nat(40), { maxLength: 10 }), (sizes) => {
+      const total = (share) => sizes.reduce((sum, size) => sum + Math.min(size, share), 0);
+      const share = fairShare(sizes, 60);
+      expect(total(share)).toBeLessThanOrEqual(60);
+      if (Number.isFinite(share)) expect(total(share + 1)).toBeGreaterThan(60);
+    }),
+  );
+});
+
+test("a namespace with many backends does not crowd out another's endpoints", () => {
+  const backend = (key, size) => ({ backend: `Service/${key}:80`, endpoints: Array(size).fill("e") });
+  const crowd = Array.from({ length: 25 }, (_, at) => backend(`crowd/s${at}`, 10));
+  const sizes = withinLimit([backend("quiet/s", 50), ...crowd], 100).map(({ endpoints }) => endpoints.length);
+  expect(sizes).toEqual([50, ...Array(25).fill(2)]);
+});
+
+test("endpoints come back from their shards, and nothing else does", () => {
+  const endpoints = ["10.0.0.1:80", "10.0.0.2:80", "[fd00::1]:8080"];
+  const hostile = { data: { p: "a.example:80 10.0.0.3:80;shutdown 10.0.0.4:99999 unix@/x:1 10.0.0.5:80\n" } };
+  expect(
+    poolsIn([...shardsFor("g", new Map([["p", endpoints]])), hostile])
+      .get("p")
+      .sort(),
+  ).toEqual(endpoints);
+});
+
+test("a pool that no route names stays for a while", () => {
+  const [retirement, stored] = [new Retirement(), new Map([["p", ["10.0.0.1:80"]]])];
+  expect([retirement.keep(stored, new Map(), 5), retirement.nextAfter(5)]).toEqual([
+    stored,
+    5 + RETIREMENT_MS,
+  ]);
+  expect(retirement.keep(stored, new Map(), 5 + RETIREMENT_MS).size).toBe(0);
+});
