@@ -102,7 +102,10 @@ test("a guarded route that is refused, or does not fit, gives no request to a wi
   desk.route("refused", [{ ...rule("a", prefix("/refused")), filters: [{ type: "CORS" }] }]);
   const wide = Array.from({ length: 16 }, (_, at) => ({ name: `h${at}`, value: "v".repeat(4000) }));
   const heavy = { ...rule("a", exact("/heavy")), filters: [onRequest({ set: wide, add: wide })] };
-  desk.route("large", Array(16).fill(heavy));
+  desk.route(
+    "large",
+    Array.from({ length: 16 }, () => heavy),
+  );
   desk.policy(AuthPolicy, "keys", "large", { apiKeys: { selector } });
   await desk.serve();
   const outcomes = await Promise.all(["/", "/refused", "/heavy"].map((path) => desk.outcome(path)));

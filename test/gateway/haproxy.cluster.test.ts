@@ -36,8 +36,8 @@ const onTheWire = (text) => Buffer.from(text).toString("latin1");
 
 test("no user's text becomes configuration: each comes back as it was written", async ({ desk }) => {
   const one = fc.record({
-    name: textOf([..."!#$%&'*+-.^_`|~a0".split("")], 6).map((name) => `x${name}`),
-    parameter: textOf([..."!$'*-.^_`|~a0".split("")], 6),
+    name: textOf("!#$%&'*+-.^_`|~a0".split(""), 6).map((name) => `x${name}`),
+    parameter: textOf("!$'*-.^_`|~a0".split(""), 6),
     value: textOf(HOSTILE, 8).map((value) => `<${value}>`),
     path: textOf([..."-_~!$&'()*+,=:@a".split(""), "%20", "%25", "%0A"], 8).map((path) => `/${path}`),
   });
