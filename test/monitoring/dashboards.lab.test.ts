@@ -1,19 +1,23 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { expect } from "vitest";
 import { parse, stringify } from "yaml";
+import { Gateway, GatewayClass } from "../../src/api/gateway-api.ts";
 import { NATGatewayAutoscaler } from "../../src/api/nat-gateway-autoscaler.ts";
 import { NetworkClass } from "../../src/api/network-class.ts";
 import { NetworkPolicy } from "../../src/api/network-policy.ts";
+import { CONTROLLER_NAME } from "../../src/gateway/names.ts";
 import { Relay } from "../../src/lab/relay.ts";
 import { enter } from "../../src/lab/sandbox.ts";
 import { packagePath } from "../../src/util/package.ts";
 import { programsOrSkip } from "../support/debian.ts";
+import { GATEWAY_CRDS } from "../support/gateway/crds.ts";
+import { http, inNetwork } from "../support/gateway/objects.ts";
 import { testInLab } from "../support/lab/fixture.ts";
 import { gateway, inProd } from "../support/objects.ts";
 import { balancer, instance, labelled, onNodes } from "../support/placement.ts";
 
 // Loading the AWS SDK can outlast the shared lab's short Lease, so this one has the chart's.
-const test = testInLab("file");
+const test = testInLab("file", { pods: true, crds: [GATEWAY_CRDS] });
 
 const FOLDER = packagePath("deploy/chart/generated/dashboards");
 const RULES = packagePath("deploy/chart/alerts.yaml");
@@ -76,6 +80,12 @@ test("with a real Prometheus on the lab, every dashboard query returns data, and
       provider: "AWS",
       region: "eu-west-1",
       zones: ["eu-west-1a"],
+    }),
+    world.create(GatewayClass, "netloom", { controllerName: CONTROLLER_NAME }),
+    world.create(Gateway, "front", {
+      gatewayClassName: "netloom",
+      infrastructure: inNetwork(),
+      listeners: [http("http", 80)],
     }),
     world.workload("web", 2, {}, { app: "web" }),
   ]);
