@@ -169,6 +169,9 @@ export function answerTarget(read: Read, user: AddressUser, target: Target): Ans
   if (used && !isLeaving) return { request, target, claim: used, problem: taking };
 
   if (!ip || isLeaving) {
+    // Its own IP cannot be made again while another user keeps the last one from going.
+    const rival = used ? undefined : claims.find(({ spec }) => spec.usedBy)?.spec.usedBy;
+    if (own && rival) return refuse(usedByOther(ipName, rival));
     if (own)
       return refuse(pending("Allocating", `creating IP ${ipName}; if this lasts, see this object's Events`));
     return refuse(
@@ -181,9 +184,11 @@ export function answerTarget(read: Read, user: AddressUser, target: Target): Ans
   if (!claim) return refuse(whyUnallocated(ip));
 
   const other = claim.spec.usedBy;
-  if (other)
-    return refuse(waiting("IPInUse", `IP ${ipName} is used by ${other.kind} ${other.name}; free it there`));
-  return { request, target, claim, problem: taking };
+  return other ? refuse(usedByOther(ipName, other)) : { request, target, claim, problem: taking };
+}
+
+function usedByOther(ipName: string, { kind, name }: AddressUse): Verdict {
+  return waiting("IPInUse", `IP ${ipName} is used by ${kind} ${name}; free it there`);
 }
 
 function whyUnallocated(ip: IP): Verdict {

@@ -1,6 +1,8 @@
 import { IP } from "../api/ip.ts";
 import { type AddressUse, IPAddress } from "../api/ip-address.ts";
+import { refKey } from "../api/object.ts";
 import type { Context } from "../controller/context.ts";
+import { StaleRead } from "../kube/errors.ts";
 import { inParallel } from "../util/async.ts";
 import { sameData } from "../util/json.ts";
 import { claimsUsedBy, withUse } from "./claims.ts";
@@ -27,6 +29,8 @@ export async function useAddresses(
     return claim && !sameData(claim.spec.usedBy, use) ? [{ claim, use }] : [];
   });
   if (changes.length > 0) await ctx.verifySpec();
+  const unused = changes.filter(({ claim }) => !claim.spec.usedBy);
+  await inParallel(unused, ({ claim }) => verifyHolder(ctx, claim));
   const record = (inherited: boolean): Promise<void> =>
     inParallel(
       changes.filter(({ claim }) => ((claim.spec.usedBy?.uid ?? uid) !== uid) === inherited),
@@ -46,4 +50,10 @@ export async function useAddresses(
 
   // Until a namesake's IP is adopted, Kubernetes may delete it, and it would then wait for this use for ever.
   await record(true);
+}
+
+/** A late write can leave a claim whose IP is gone. The collector would take its address from a new user. */
+async function verifyHolder(ctx: AddressContext, { spec: { claimRef } }: IPAddress): Promise<void> {
+  const ip = await ctx.fetch(IP, refKey(claimRef));
+  if (ip?.metadata.uid !== claimRef.uid) throw new StaleRead(`IP ${refKey(claimRef)} is gone`);
 }

@@ -109,6 +109,46 @@ test("deleting an IP in use waits until it is let go, and nobody new gets it", a
   expect(await world.names(IPAddress)).toEqual([]);
 });
 
+test("a request whose own IP is on its way out names the user that holds it up", async ({ world }) => {
+  await nic(world, "web", { publicIPs: [{ name: "v4" }] });
+  const [{ ip }] = (await egress(world, "web", true)).publicIPs;
+  const [own] = await world.names(IP);
+  const { uid } = (await nic(world, "next", using(own))).metadata;
+
+  // As if the address had passed on in a moment when "web" did not ask for it.
+  await world.stopOperators();
+  await world.patchStatus(NetworkInterface, "web", { publicIPs: null });
+  await world.edit(IPAddress, ip, { usedBy: { name: "next", uid } });
+  await world.remove(IP, own);
+  world.startOperator();
+  await egress(world, "web", "IPInUse", /NetworkInterface next/);
+  await world.remove(NetworkInterface, "next");
+  await egress(world, "web", true);
+});
+
+test("nobody is given the address of an IP that only the cache still has", async ({ world }) => {
+  const ip = await allocatedIP(world, "mine");
+  const proxy = await world.newProxy();
+  const operator = await world.restartOperator({ proxy });
+  await world.settle();
+  const catchUp = proxy.holdWatches("ips");
+  await world.obliterate(IP, "mine");
+
+  await nic(world, "web", using("mine"));
+  const user = async () => (await world.get(IPAddress, ip)).spec.usedBy;
+  const retries = () =>
+    operator.metric("controller_runtime_reconcile_total", {
+      controller: "interface-public-ips",
+      result: "requeue",
+    });
+  await expect.poll(async () => (await user()) !== undefined || (await retries()) > 2).toBe(true);
+  expect(await user()).toBeUndefined();
+
+  catchUp();
+  await egress(world, "web", "IPNotFound");
+  await expect.poll(() => world.names(IPAddress)).toEqual([]);
+});
+
 test("why the request's own IP waits shows on the user", async ({ world }) => {
   await nic(world, "web", { publicIPs: [{ name: "v4", poolRef: { name: "later" } }] });
   await egress(world, "web", "NoPool", /IPPool later/);
