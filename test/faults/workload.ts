@@ -39,7 +39,11 @@ function request(dice, name) {
   return { name, ...source };
 }
 
-const requests = (dice) => dice.pick(["a"], ["a"], ["b"], ["a", "b"]).map((name) => request(dice, name));
+/** The API server refuses a list that names one address twice. */
+function requests(dice) {
+  const drawn = dice.pick(["a"], ["a"], ["b"], ["a", "b"]).map((name) => request(dice, name));
+  return drawn.filter(({ ip }, at) => !ip || drawn.findIndex((other) => other.ip === ip) === at);
+}
 
 /** For each kind: the stem and count of its names, what is set once, and what an edit may change. */
 const KINDS = new Map(
