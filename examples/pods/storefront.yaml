@@ -35,6 +35,14 @@ spec:
             preStop:
               sleep: { seconds: 3 }
 ---
+apiVersion: netloom.dev/v1alpha1
+kind: IP
+metadata:
+  name: storefront
+  namespace: shop
+spec:
+  ip: 203.0.113.80
+---
 apiVersion: v1
 kind: Service
 metadata:
