@@ -1,7 +1,7 @@
 // Runs the benchmarks that are named on the command line, or all. Exits with 1 if a target is missed.
 
 import { availableParallelism } from "node:os";
-import { GATEWAY_CRDS } from "../test/support/gateway/crds.ts";
+import { GATEWAY_CRDS } from "../test/support/upstream.ts";
 import { benchAddressing } from "./addressing.ts";
 import { benchAws } from "./aws.ts";
 import { benchGateway } from "./gateway/gateway.ts";

@@ -235,6 +235,59 @@ spec:
                       type: integer
                       minimum: 1
                       maximum: 8
+                lattice:
+                  description: Lets Gateways and ServiceExports use VPC Lattice.
+                  type: object
+                  properties:
+                    podVPC:
+                      description: The VPC that this cluster's Pods have their addresses in. Without it, no Pod is a target.
+                      type: string
+                      maxLength: 21
+                      pattern: ^vpc-[0-9a-f]{8,17}$
+                    clusterSet:
+                      default: default
+                      description: Imports find only the exports of clusters that have the same name here.
+                      type: string
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    certificates:
+                      description: Certificates that HTTPS listeners may name.
+                      maxItems: 128
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          arn:
+                            type: string
+                            maxLength: 256
+                            pattern: ^arn:[a-z-]+:acm:[a-z0-9-]+:[0-9]{12}:certificate\/[0-9a-z-]+$
+                            description: The certificate, in ACM.
+                          namespace:
+                            type: string
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            description: The namespace whose Gateways may name it.
+                        required:
+                          - arn
+                          - namespace
+                    listenersPerService:
+                      default: 2
+                      description: The account's quota.
+                      type: integer
+                      minimum: 1
+                      maximum: 64
+                    rulesPerListener:
+                      default: 10
+                      description: The account's quota.
+                      type: integer
+                      minimum: 1
+                      maximum: 100
+                    targetGroupsPerService:
+                      default: 10
+                      description: The account's quota.
+                      type: integer
+                      minimum: 1
+                      maximum: 100
               required:
                 - provider
                 - region
@@ -258,6 +311,9 @@ spec:
                   description: The value of the tag netloom.dev/cluster on its resources.
                   type: string
                   maxLength: 256
+                listsLattice:
+                  description: It looks after resources in Lattice. That outlasts spec.lattice until they are gone.
+                  type: boolean
                 observedGeneration:
                   default: -1
                   description: The generation that this status describes.

@@ -349,6 +349,7 @@ rules:
       - nodereports
       - nodes
       - ratelimitpolicies
+      - remoteexports
     verbs:
       - get
       - list
@@ -399,6 +400,31 @@ rules:
       - list
       - patch
       - update
+      - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: netloom-export-reader
+  labels:
+    app.kubernetes.io/name: netloom
+    app.kubernetes.io/instance: netloom
+    app.kubernetes.io/component: export-reader
+    app.kubernetes.io/version: 0.1.0
+rules:
+  - apiGroups:
+      - multicluster.x-k8s.io
+    resources:
+      - serviceexports
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - netloom.dev
+    resources:
+      - loadbalancers
+    verbs:
+      - list
       - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -815,7 +841,7 @@ spec:
             - operator
             - --namespace=netloom-system
             - --leader-elect
-            - --controllers=*,-gateway-api
+            - --controllers=*,-gateway-api,-multicluster
             - --gc-grace-period=5m
             - --min-vni=200
             - --max-vni=16777215

@@ -4,7 +4,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "no
 import { stringify } from "yaml";
 import { KINDS } from "../src/api/kinds.ts";
 import { toCustomResourceDefinition } from "../src/api/schema/crd.ts";
-import { iamPolicy } from "../src/aws/iam.ts";
+import { iamPolicy, latticeIamPolicy } from "../src/aws/iam.ts";
 import { packageVersion } from "../src/util/package.ts";
 import { renderAlerts } from "./chart/alerts.ts";
 import { plainManifest } from "./chart/manifest.ts";
@@ -52,6 +52,7 @@ for (const kind of KINDS)
 emit("docs/reference.md", renderReference(KINDS));
 emit("docs/alerts.md", renderAlerts());
 emit("deploy/aws-iam-policy.json", toJson(iamPolicy()));
+emit("deploy/aws-lattice-iam-policy.json", toJson(latticeIamPolicy()));
 
 emit(
   `${CHART}/Chart.yaml`,

@@ -158,8 +158,18 @@ gateway:
   enabled: false
   # A GatewayClass to make, which needs Gateway API's CRDs. Empty makes none.
   className: netloom
+  # A GatewayClass to make for VPC Lattice. With it and no className, no agent is needed.
+  latticeClassName: ""
   # How many proxies a new Gateway gets.
   replicas: 2
+
+multicluster:
+  # Serve ServiceExports and ServiceImports. No other controller may serve them.
+  enabled: false
+  # What imports call this cluster.
+  clusterName: local
+  # How long a joined cluster that does not answer keeps its endpoints.
+  gracePeriod: 5m
 
 aws:
   # The operator's IAM role, for IRSA. EKS Pod Identity needs nothing here.

@@ -1,10 +1,13 @@
 // The rules of every role, from what the controllers, the agent and the kinds declare.
+
 import { AGENT_PERMISSIONS } from "../../src/agent/agent.ts";
 import { POD_PERMISSIONS } from "../../src/agent/pods/serve.ts";
 import { CertificateSigningRequest } from "../../src/api/builtin.ts";
 import { DaemonSet } from "../../src/api/daemon-set.ts";
 import { Instance } from "../../src/api/instance.ts";
 import { KINDS } from "../../src/api/kinds.ts";
+import { LoadBalancer } from "../../src/api/load-balancer.ts";
+import { ServiceExport } from "../../src/api/multicluster.ts";
 import type { Kind } from "../../src/api/object.ts";
 import { permissionsOf } from "../../src/controller/manager.ts";
 import { allow, distinct, type Permission } from "../../src/controller/permissions.ts";
@@ -28,15 +31,17 @@ const FOR_ADMINISTRATORS: readonly Kind[] = [Instance, DaemonSet];
 
 export function roles(): Record<string, { ClusterRole: Rule[]; Role?: Rule[] }> {
   const controllers = allControllers(DEFAULT_SETTINGS);
-  const namespaced = KINDS.filter((kind) => kind.namespaced);
+  const namespaced = KINDS.filter((kind) => kind.namespaced && !kind.local);
   const tenants = namespaced.filter((kind) => kind.role === "user" && !FOR_ADMINISTRATORS.includes(kind));
   const view = namespaced.flatMap((kind) => allow(kind, READ));
   const granted = {
     operator: permissionsOf(
-      selectControllers(controllers, ["*", "-certificate-approver", "-gateway-api"]),
+      selectControllers(controllers, ["*", "-certificate-approver", "-gateway-api", "-multicluster"]),
       true,
     ),
     gateway: selectControllers(controllers, ["gateway-api"]).flatMap((one) => one.permissions),
+    multicluster: selectControllers(controllers, ["multicluster"]).flatMap((one) => one.permissions),
+    "export-reader": [ServiceExport, LoadBalancer].flatMap((kind) => allow(kind, ["list", "watch"])),
     approver: selectControllers(controllers, ["certificate-approver"]).flatMap((one) => one.permissions),
     agent: AGENT_PERMISSIONS,
     "agent-cni": POD_PERMISSIONS,
@@ -44,7 +49,7 @@ export function roles(): Record<string, { ClusterRole: Rule[]; Role?: Rule[] }> 
     "agent-renewal": toRequest(RENEWAL),
     view,
     edit: [...view, ...tenants.flatMap((kind) => allow(kind, WRITE))],
-    auditor: KINDS.flatMap((kind) => allow(kind, READ)),
+    auditor: KINDS.flatMap((kind) => allow({ ...kind, local: false }, READ)),
   };
   return Object.fromEntries(
     Object.entries(granted).map(([name, permissions]) => [

@@ -122,12 +122,27 @@ const gateway = group({
     .string()
     .default("netloom")
     .describe("A GatewayClass to make, which needs Gateway API's CRDs. Empty makes none."),
+  latticeClassName: text(
+    "A GatewayClass to make for VPC Lattice. With it and no className, no agent is needed.",
+  ),
   replicas: z
     .int()
     .min(1)
     .max(100)
     .default(DEFAULT_SETTINGS.gatewayReplicas)
     .describe("How many proxies a new Gateway gets."),
+});
+
+const multicluster = group({
+  enabled: flag(false, "Serve ServiceExports and ServiceImports. No other controller may serve them."),
+  clusterName: z
+    .string()
+    .regex(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/)
+    .default(DEFAULT_SETTINGS.clusterName)
+    .describe("What imports call this cluster."),
+  gracePeriod: duration
+    .default("5m")
+    .describe("How long a joined cluster that does not answer keeps its endpoints."),
 });
 
 const aws = group({
@@ -183,6 +198,7 @@ const values = group({
   operator,
   agent,
   gateway,
+  multicluster,
   aws,
   monitoring,
 });

@@ -10,6 +10,10 @@ export const PUBLIC_IP = "netloom.dev/public-ip";
 export const CLUSTER_ACCESS = "netloom.dev/cluster-access";
 export const INTERNAL = "netloom.dev/internal";
 export const POOL = "netloom.dev/pool";
+export const HEALTH_PATH = "netloom.dev/health-path";
+
+/** What the operator writes on an HTTPRoute that Lattice serves. */
+export const DNS_NAME = "netloom.dev/dns-name";
 
 /** On the Secret of an API key: whose it is. */
 export const IDENTITY = "netloom.dev/identity";

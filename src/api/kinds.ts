@@ -20,6 +20,7 @@ import { Node } from "./node.ts";
 import { NodeIndex } from "./node-index.ts";
 import { NodeReport } from "./node-report.ts";
 import { RateLimitPolicy } from "./rate-limit-policy.ts";
+import { RemoteExport } from "./remote-export.ts";
 import type { NetloomKind } from "./schema/define.ts";
 
 /** Every kind, in the order of the reference page. */
@@ -41,6 +42,7 @@ export const KINDS: readonly NetloomKind[] = [
   LoadBalancerRouting,
   NetworkPolicyRule,
   NodeReport,
+  RemoteExport,
   IPAddress,
   NetworkID,
   NodeIndex,

@@ -22,6 +22,36 @@ const quotas = z.object({
 });
 export type Quotas = z.output<typeof quotas>;
 
+const certificate = z.object({
+  arn: z
+    .string()
+    .max(256)
+    .regex(
+      /^arn:[a-z-]+:acm:[a-z0-9-]+:[0-9]{12}:certificate\/[0-9a-z-]+$/,
+      "must match the ARN of a certificate in ACM",
+    )
+    .describe("The certificate, in ACM."),
+  namespace: entryName.describe("The namespace whose Gateways may name it."),
+});
+
+const lattice = z.object({
+  podVPC: vpcID
+    .optional()
+    .describe("The VPC that this cluster's Pods have their addresses in. Without it, no Pod is a target."),
+  clusterSet: entryName
+    .default("default")
+    .describe("Imports find only the exports of clusters that have the same name here."),
+  certificates: z
+    .array(certificate)
+    .max(128)
+    .optional()
+    .describe("Certificates that HTTPS listeners may name."),
+  listenersPerService: z.int32().min(1).max(64).default(2).describe("The account's quota."),
+  rulesPerListener: z.int32().min(1).max(100).default(10).describe("The account's quota."),
+  targetGroupsPerService: z.int32().min(1).max(100).default(10).describe("The account's quota."),
+});
+export type LatticeTerms = z.output<typeof lattice>;
+
 const spec = withRules(
   z.object({
     provider: z.enum(["AWS"]).describe("Who makes its Networks."),
@@ -40,6 +70,7 @@ const spec = withRules(
       .default("Delete")
       .describe("Retain keeps a deleted Network's VPC and a deleted IP's address, for one of the same name."),
     quotas: quotas.prefault({}).describe("The account's quotas, if you have had them raised."),
+    lattice: lattice.optional().describe("Lets Gateways and ServiceExports use VPC Lattice."),
   }),
   {
     cel: "self.zones.all(z, z.startsWith(self.region) && self.zones.exists_one(other, other == z))",
@@ -64,6 +95,10 @@ export const NetworkClass = defineKind({
       .max(256)
       .optional()
       .describe(`The value of the tag ${CLUSTER_ANNOTATION} on its resources.`),
+    listsLattice: z
+      .boolean()
+      .optional()
+      .describe("It looks after resources in Lattice. That outlasts spec.lattice until they are gone."),
   }),
   columns: [
     { name: "Provider", jsonPath: ".spec.provider" },

@@ -49,6 +49,11 @@ export interface Source<T> {
   readonly item?: T;
 }
 
+export interface Wanting<T extends KubeObject = KubeObject> {
+  kind: Kind<T>;
+  when(object: T): boolean;
+}
+
 /** A kind that the API server serves. */
 export interface Kind<T extends KubeObject = KubeObject> extends Source<T> {
   readonly name: T["kind"];
@@ -67,6 +72,8 @@ export interface Kind<T extends KubeObject = KubeObject> extends Source<T> {
   readonly sole?: string;
   /** Other projects' kinds that it is of no use without. Until the server has them all, it is not watched, and reads as empty. */
   readonly awaits?: readonly Kind[];
+  /** It is not watched, and reads as empty, until an object of another kind asks for it. */
+  readonly wantedBy?: Wanting;
   /** Fewer objects in a page of a list than usual, because each is large. */
   readonly pageSize?: number;
   /** Keeps only a part of each object that is read, which must then never be written whole. Undefined hides it. */

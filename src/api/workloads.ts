@@ -8,6 +8,8 @@ import type { Kind, KubeObject, Labels, ObjectMeta } from "./object.ts";
 export const READINESS_GATE = "netloom.dev/ready";
 export const BALANCER_CLASS = "netloom.dev/lb";
 export const SERVICE_NAME_LABEL = "kubernetes.io/service-name";
+/** Starts the name of each EndpointSlice of a ServiceImport. */
+export const IMPORT_PREFIX = "import-";
 export const SOURCE_RANGES = "service.beta.kubernetes.io/load-balancer-source-ranges";
 
 interface PortOwner {
@@ -46,7 +48,7 @@ export interface Pod extends KubeObject {
     initContainers?: Container[];
     containers?: Container[];
   };
-  status?: { phase?: string; conditions?: PodCondition[] };
+  status?: { phase?: string; conditions?: PodCondition[]; podIPs?: { ip: string }[] };
 }
 export const Pod: Kind<Pod> = { name: "Pod", group: "", version: "v1", plural: "pods", namespaced: true };
 
@@ -125,6 +127,7 @@ export const Service: Kind<Service> = {
 
 export interface EndpointSlice extends KubeObject {
   kind: "EndpointSlice";
+  addressType?: string;
   ports?: Partial<NamedPort>[] | null;
   endpoints?:
     | {
@@ -140,7 +143,9 @@ export const EndpointSlice: Kind<EndpointSlice> = {
   version: "v1",
   plural: "endpointslices",
   namespaced: true,
-  slim({ apiVersion, kind, metadata, ports, endpoints }) {
+  slim(slice) {
+    const { apiVersion, kind, metadata, ports, endpoints } = slice;
+    if (metadata.name.startsWith(IMPORT_PREFIX) && /-[\da-f]{10}$/.test(metadata.name)) return slice;
     const service = metadata.labels?.[SERVICE_NAME_LABEL];
     if (service === undefined) return undefined;
     return {

@@ -19,11 +19,18 @@ import { backoffMs } from "../util/async.ts";
 import { getOrCreate, unique } from "../util/collections.ts";
 import { listSome } from "../util/text.ts";
 import { Account, accounts } from "./account/account.ts";
-import { resourceKey, resources, resourcesByClass } from "./account/resources.ts";
+import { LATTICE_ORDER } from "./account/lattice-removal.ts";
+import {
+  type Resource,
+  resourceKey,
+  resources,
+  resourcesByClass,
+  resourcesByType,
+} from "./account/resources.ts";
 import { type Clients, connect } from "./client/connect.ts";
 import { AwsError, verdictOn } from "./client/errors.ts";
 import { exportAwsMetrics } from "./metrics.ts";
-import { type Orphan, orphans, orphansByClass } from "./orphans.ts";
+import { type Orphan, orphans } from "./orphans.ts";
 import type { Timing } from "./timing.ts";
 
 /** By class. A new value wakes its pass. */
@@ -46,7 +53,7 @@ export function classController(timing: Timing): Controller {
   let open: (found: NetworkClass, cluster: string) => Promise<Account>;
   return controller(NetworkClass, {
     name: "aws-class",
-    reads: [Namespace, Network, NetworkID, IP, IPAddress, orders, orphans, nudges],
+    reads: [Namespace, Network, NetworkID, IP, IPAddress, orders, orphans.view, resources, nudges],
     writes: [NetworkClass],
     startsWith: NetworkClass,
     conditions: ["Connected"],
@@ -83,18 +90,24 @@ export function classController(timing: Timing): Controller {
 
       const account = (memory.account ??= await open(found, cluster));
       account.lookAt(existingVpcsOf(ctx, found));
+      const isAsked = found.spec.lattice !== undefined;
+      const hasLeftovers = (): boolean =>
+        found.status.listsLattice === true &&
+        (!account.knowsLattice || inLattice(ctx, keyOf(found)).length > 0);
+      account.listLattice(isAsked || hasLeftovers());
       ctx.get(nudges, keyOf(found));
       await refresh(ctx, account, memory);
 
-      const { isListed, problem } = memory;
+      const [{ isListed, problem }, { knowsLattice }] = [memory, account];
       ctx.post(accounts, [
-        [keyOf(found), { account: isListed ? account : undefined, terms: found.spec, problem }],
+        [keyOf(found), { account: isListed ? account : undefined, terms: found.spec, knowsLattice, problem }],
       ]);
       const Connected =
         whyRenamed(cluster, named) ??
         problem ??
         met("Connected", `lists its resources in ${found.spec.region}`);
-      return { status: { cluster }, conditions: { Connected } };
+      const listsLattice = isAsked ? knowsLattice || found.status.listsLattice : hasLeftovers();
+      return { status: { cluster, listsLattice: listsLattice || undefined }, conditions: { Connected } };
     },
   });
 }
@@ -166,8 +179,12 @@ function whyRenamed(cluster: string, named: string): Verdict | undefined {
   );
 }
 
-function whyNotClean(read: Reader<Orphan>, className: string): Verdict | undefined {
-  const ids = read.list(orphansByClass, className).map(({ id }) => id);
+function inLattice(read: Reader<Resource>, className: string): Resource[] {
+  return LATTICE_ORDER.flatMap((type) => read.list(resourcesByType, `${className} ${type}`, presence));
+}
+
+function whyNotClean(read: Reader<Orphan | Resource>, className: string): Verdict | undefined {
+  const ids = [...read.list(orphans.byClass, className), ...inLattice(read, className)].map(({ id }) => id);
   if (ids.length === 0) return undefined;
   return waiting("Deleting", `deletion waits until ${listSome(ids.sort())} can be collected; see its Events`);
 }

@@ -1,4 +1,5 @@
 import { IPAddress } from "../api/ip-address.ts";
+import { Network } from "../api/network.ts";
 import { NetworkClass } from "../api/network-class.ts";
 import { isTerminating, type Kind, type KubeObject, keyOf } from "../api/object.ts";
 import { networksByClass } from "../cloud/classes.ts";
@@ -10,18 +11,18 @@ import { accounts } from "./account/account.ts";
 import { Job, removeInOrder, setRetained } from "./account/job.ts";
 import { type Resource, resourceKey, resources } from "./account/resources.ts";
 import { collected } from "./metrics.ts";
-import { isOrphan, type Orphan, OWNER_KINDS, orphans, orphansByClass } from "./orphans.ts";
+import { type Find, isOrphan, type Orphan, type Orphanage } from "./orphans.ts";
 import { Attempts, openJob } from "./provisioner.ts";
 
 /** Deletes the resources that have had no owner for the grace period. */
-export function awsCollector(gracePeriodMs: number): Controller {
+export function awsCollector(name: string, orphans: Orphanage, gracePeriodMs: number): Controller {
   return controller(NetworkClass, {
-    name: "aws-gc",
+    name,
     startsWith: NetworkClass,
-    reads: [orphans, resources, accounts, IPAddress, ...OWNER_KINDS],
+    reads: [orphans.view, resources, accounts, IPAddress, Network, ...orphans.kinds],
     memory: () => ({ attempts: new Attempts(), since: new Map<string, number>() }),
     async reconcile(found, ctx, memory) {
-      const all = ctx.list(orphansByClass, keyOf(found));
+      const all = ctx.list(orphans.byClass, keyOf(found));
       memory.since = new Map(all.map(resourceKey).map((key) => [key, memory.since.get(key) ?? ctx.now]));
       // A class that is about to go has no restore to wait for.
       const isLast = isTerminating(found) && ctx.count(networksByClass, keyOf(found)) === 0;
@@ -32,7 +33,7 @@ export function awsCollector(gracePeriodMs: number): Controller {
       const due = all.filter((orphan) => dueAt(orphan) <= ctx.now);
       const job = openJob(ctx, found, keyOf(found));
       if (due.length === 0 || !(job instanceof Job)) return;
-      const failed = await memory.attempts.run(ctx, job, () => collect(ctx, job, due));
+      const failed = await memory.attempts.run(ctx, job, () => collect(ctx, job, due, orphans.kinds));
       if (failed && failed.state !== "pending")
         ctx.event({ type: "Warning", reason: failed.reason, note: `collecting orphans: ${failed.message}` });
       ctx.wakeAt(Date.now() + job.account.timing.refreshMs);
@@ -44,6 +45,7 @@ async function collect(
   ctx: Context<KubeObject | Resource, never>,
   job: Job,
   due: readonly Orphan[],
+  kinds: readonly Kind[],
 ): Promise<void> {
   const { account } = job;
   // Tags may have changed since they were last read.
@@ -55,7 +57,7 @@ async function collect(
     .flatMap((one) => ctx.get(resources, resourceKey(one)) ?? []);
 
   await inParallel(groupBy(confirmed, ({ owner }) => owner).values(), async (ofOwner) => {
-    const doomed = await stillOrphans(ctx, ofOwner);
+    const doomed = await stillOrphans(ctx, ofOwner, kinds);
     const kept = doomed.filter((one) => job.retains(one));
     await setRetained(account, kept, true);
     const deleted = doomed.filter((one) => !kept.includes(one));
@@ -74,14 +76,14 @@ async function collect(
 async function stillOrphans(
   ctx: Context<KubeObject, never>,
   candidates: readonly Resource[],
+  kinds: readonly Kind[],
 ): Promise<Resource[]> {
   const consulted = new Map<string, { kind: Kind; key: string }>();
-  const doomed = candidates.filter((resource) =>
-    isOrphan(resource, (kind, key) => {
-      consulted.set(`${kind.name} ${key}`, { kind, key });
-      return ctx.get(kind, key);
-    }),
-  );
+  const find: Find = (kind, key) => {
+    consulted.set(`${kind.name} ${key}`, { kind, key });
+    return ctx.get(kind, key);
+  };
+  const doomed = candidates.filter((resource) => isOrphan(resource, find, kinds));
   await Promise.all([...consulted.values()].map(({ kind, key }) => ctx.verify(kind, key)));
   return doomed;
 }

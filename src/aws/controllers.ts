@@ -6,6 +6,7 @@ import { elasticIPController } from "./elastic-ip.ts";
 import { eniController } from "./interface/controller.ts";
 import { natGatewayController } from "./nat/controller.ts";
 import { vpcController } from "./network/controller.ts";
+import { orphans } from "./orphans.ts";
 import { securityGroupController } from "./policy/controller.ts";
 import { policyStatusController } from "./policy/status.ts";
 import { type AwsSettings, timingOf } from "./timing.ts";
@@ -21,6 +22,6 @@ export function awsControllers(settings: AwsSettings & { gcGracePeriodMs: number
     elasticIPController,
     natGatewayController,
     nlbController(),
-    awsCollector(settings.gcGracePeriodMs),
+    awsCollector("aws-gc", orphans, settings.gcGracePeriodMs),
   ];
 }

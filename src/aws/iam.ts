@@ -7,6 +7,9 @@ import {
   ELB_CHANGES,
   ELB_CREATES,
   ELB_READS,
+  LATTICE_CHANGES,
+  LATTICE_CREATES,
+  LATTICE_READS,
 } from "./client/actions.ts";
 
 interface Statement {
@@ -17,6 +20,12 @@ interface Statement {
   Condition?: Record<string, Record<string, string | string[]>>;
 }
 
+interface Policy {
+  Version: string;
+  Statement: Statement[];
+}
+
+const lattice = (actions: readonly string[]): string[] => actions.map((action) => `vpc-lattice:${action}`);
 const ec2 = (actions: readonly string[]): string[] => actions.map((action) => `ec2:${action}`);
 const elb = (actions: readonly string[]): string[] =>
   actions.map((action) => `elasticloadbalancing:${action}`);
@@ -53,7 +62,7 @@ function allow(
 }
 
 /** The least that the operator's role needs. It can delete only what carries Netloom's tag, and tag only what it makes. */
-export function iamPolicy(): { Version: string; Statement: Statement[] } {
+export function iamPolicy(): Policy {
   const creates = Object.keys(EC2_CREATES);
   return {
     Version: "2012-10-17",
@@ -79,6 +88,25 @@ export function iamPolicy(): { Version: string; Statement: Statement[] } {
       allow("AllocateFromOwnRanges", ec2(["AllocateAddress"]), arn("ipv4pool-ec2")),
       allow("FirstBalancer", ["iam:CreateServiceLinkedRole"], "*", {
         StringEquals: { "iam:AWSServiceName": "elasticloadbalancing.amazonaws.com" },
+      }),
+    ],
+  };
+}
+
+/** What a class with `spec.lattice` needs besides. */
+export function latticeIamPolicy(): Policy {
+  return {
+    Version: "2012-10-17",
+    Statement: [
+      // Lattice reads a service's certificate on its caller's behalf.
+      allow("Read", [...lattice(LATTICE_READS), "acm:DescribeCertificate"], "*"),
+      allow("CreateTagged", lattice(LATTICE_CREATES), "*", ASKS_FOR_OUR_TAG),
+      allow("TagOnCreate", lattice(["TagResource"]), "*", {
+        StringEquals: { "vpc-lattice:CreateAction": [...LATTICE_CREATES] },
+      }),
+      allow("ChangeOwn", lattice(LATTICE_CHANGES), "*", HAS_OUR_TAG),
+      allow("FirstService", ["iam:CreateServiceLinkedRole"], "*", {
+        StringEquals: { "iam:AWSServiceName": "vpc-lattice.amazonaws.com" },
       }),
     ],
   };

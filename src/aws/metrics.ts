@@ -1,6 +1,7 @@
 import { counter } from "../controller/metrics.ts";
 import type { Runtime } from "../controller/runtime.ts";
 import { accounts } from "./account/account.ts";
+import { LATTICE_ORDER } from "./account/lattice-removal.ts";
 import { DELETION_ORDER } from "./account/removal.ts";
 import { ofType, resources, resourcesByClass } from "./account/resources.ts";
 import type { Call } from "./client/connect.ts";
@@ -39,7 +40,7 @@ export function exportAwsMetrics({ metrics, cache }: Runtime): (call: Call) => v
     counts.reset();
     for (const className of cache.collection(accounts).items.keys()) {
       const all = [...cache.collection(resources).by(resourcesByClass).members(className).values()];
-      for (const type of DELETION_ORDER) {
+      for (const type of [...DELETION_ORDER, ...LATTICE_ORDER]) {
         counts.set({ class: className, type }, all.filter(ofType(type)).length);
         collected(metrics).inc({ class: className, type }, 0);
       }

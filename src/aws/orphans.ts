@@ -7,10 +7,11 @@ import { NATGateway } from "../api/nat-gateway.ts";
 import { Network } from "../api/network.ts";
 import { NetworkInterface } from "../api/network-interface.ts";
 import { isOfKind, type Kind, type KubeObject } from "../api/object.ts";
-import { index } from "../kube/collection.ts";
-import { view } from "../kube/view.ts";
+import { type Index, index } from "../kube/collection.ts";
+import { type View, view } from "../kube/view.ts";
 import { networkKeyOf } from "../network/members.ts";
 import { claimKey } from "../public/claims.ts";
+import { isOfLattice } from "./account/lattice-removal.ts";
 import { clearsItself } from "./account/removal.ts";
 import { type Resource, resources } from "./account/resources.ts";
 
@@ -19,23 +20,24 @@ const MEMBER_KINDS: readonly Kind<NetworkInterface | NATGateway | LoadBalancer>[
   NATGateway,
   LoadBalancer,
 ];
-export const OWNER_KINDS: readonly Kind[] = [Network, IP, ...MEMBER_KINDS];
+const OWNER_KINDS: readonly Kind[] = [Network, IP, ...MEMBER_KINDS];
 
 export type Find = <T extends KubeObject>(kind: Kind<T>, key: string) => T | undefined;
 
-export function parseOwner(owner: string): { kind: Kind; key: string } | undefined {
+export function parseOwner(owner: string, kinds = OWNER_KINDS): { kind: Kind; key: string } | undefined {
   const [, name, key] = /^(\w+)\/([a-z\d-]+\/[a-z\d.-]+)$/.exec(owner) ?? [];
-  const kind = OWNER_KINDS.find((one) => one.name === name);
+  const kind = kinds.find((one) => one.name === name);
   return kind && key ? { kind, key } : undefined;
 }
 
 /** Any doubt makes it no orphan: an owner of a kind that is not known here, or one whose Network is missing. */
-export function isOrphan(resource: Resource, find: Find): boolean {
-  const ref = parseOwner(resource.owner);
+export function isOrphan(resource: Resource, find: Find, kinds = OWNER_KINDS): boolean {
+  const ref = parseOwner(resource.owner, kinds);
   if (!ref || resource.retained || clearsItself(resource)) return false;
   if (resource.type === "address" && find(IPAddress, claimKey(resource.ip))) return false;
   const owner = find(ref.kind, ref.key);
-  if (!owner) return true;
+  // An owner sees to what it has in Lattice, in any class.
+  if (!owner || isOfLattice(resource)) return !owner;
 
   // An IP that holds another address has no use for this one.
   if (isOfKind(IP, owner))
@@ -47,13 +49,25 @@ export function isOrphan(resource: Resource, find: Find): boolean {
 
 export type Orphan = Pick<Resource, "className" | "type" | "id">;
 
-export const orphans = view(resources, {
-  name: "AWS orphans",
-  reads: [IPAddress, ...OWNER_KINDS],
-  derive(resource, read): Orphan | undefined {
-    const { className, type, id } = resource;
-    return isOrphan(resource, (kind, key) => read.get(kind, key)) ? { className, type, id } : undefined;
-  },
-});
+/** The orphans of some kinds of owner. Each set of kinds has a collector of its own, since reading them takes other rights. */
+export interface Orphanage {
+  kinds: readonly Kind[];
+  view: View<Orphan>;
+  byClass: Index<Orphan>;
+}
 
-export const orphansByClass = index(orphans, ({ className }) => className);
+export function orphansOf(kinds: readonly Kind[]): Orphanage {
+  const found = view(resources, {
+    name: `AWS orphans of ${kinds.map(({ plural }) => plural).join(", ")}`,
+    reads: [IPAddress, ...kinds],
+    derive(resource, read): Orphan | undefined {
+      const { className, type, id } = resource;
+      return isOrphan(resource, (kind, key) => read.get(kind, key), kinds)
+        ? { className, type, id }
+        : undefined;
+    },
+  });
+  return { kinds, view: found, byClass: index(found, ({ className }) => className) };
+}
+
+export const orphans = orphansOf(OWNER_KINDS);

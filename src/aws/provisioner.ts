@@ -1,12 +1,12 @@
 import { NetworkClass } from "../api/network-class.ts";
-import { isTerminating, type Kind, type KubeObject, type Source } from "../api/object.ts";
+import { isTerminating, type Kind, type KubeObject, keyOf, type Source } from "../api/object.ts";
 import { classNotFound, getClass } from "../cloud/classes.ts";
 import { CLOUD_FINALIZER, type Facts, provisionFor, provisions } from "../cloud/provision.ts";
 import type { Context } from "../controller/context.ts";
 import { type Controller, controller } from "../controller/controller.ts";
 import { pending, type Verdict } from "../controller/verdict.ts";
 import { ALL, everything } from "../kube/collection.ts";
-import { type ItemOf, presence, type Reader } from "../kube/reader.ts";
+import { type ItemOf, type Reader } from "../kube/reader.ts";
 import { backoffMs } from "../util/async.ts";
 import { type AccountState, accounts } from "./account/account.ts";
 import { Job, type Provided } from "./account/job.ts";
@@ -21,6 +21,8 @@ interface Definition<T, Reads extends Sources, Memory> {
   reads: Reads;
   workers?: number;
   memory?: () => Memory;
+  /** Its resources are in Lattice, and it is of another project's kind, so it may cease to be ours. */
+  isInLattice?: boolean;
   /** Nothing if the object is not in a cloud. */
   classOf: (read: Ctx<Reads>, object: T) => string | undefined;
   /** Others still need it, so it is kept up although it is being deleted. */
@@ -30,7 +32,7 @@ interface Definition<T, Reads extends Sources, Memory> {
   /** What status shows, also when `provide` could not finish. Nothing if it cannot tell. */
   factsOf: (read: Ctx<Reads>, object: T, job: Job, memory: Memory) => Facts | undefined;
   /** By default all that it has in AWS goes. */
-  dispose?: (object: T, ctx: Ctx<Reads>, job: Job) => Promise<void>;
+  dispose?: (object: T, ctx: Ctx<Reads>, job: Job, memory: Memory) => Promise<void>;
 }
 
 /** Backs off for one object. */
@@ -86,17 +88,22 @@ export function openJob(
   ctx: Context<Resource | AccountState | NetworkClass, never>,
   object: Provided,
   className: string,
+  isInLattice = false,
 ): Job | Verdict | undefined {
-  const state = ctx.get(accounts, className, ({ account, terms, problem }) => [
-    terms,
-    account ? true : problem,
-  ]);
-  if (state?.account) return new Job(ctx, object, state.account, state.terms);
+  const isOpen = ({ account, knowsLattice }: AccountState): boolean =>
+    account !== undefined && !(isInLattice && knowsLattice === false);
+  const state = ctx.get(accounts, className, (one) => [one.terms, isOpen(one) || one.problem]);
+  if (state?.account && isOpen(state)) return new Job(ctx, object, state.account, state.terms);
   return getClass(ctx, className) ? state?.problem : classNotFound(className);
 }
 
-const allClasses = (read: Reader<NetworkClass>): string[] =>
-  read.list(everything(NetworkClass), ALL, presence).map(({ metadata }) => metadata.name);
+const hasLattice = ({ spec, status }: NetworkClass): boolean =>
+  spec.lattice !== undefined || status.listsLattice === true;
+
+function allClasses(read: Reader<NetworkClass>, isInLattice = false): string[] {
+  const all = read.list(everything(NetworkClass), ALL, hasLattice);
+  return (isInLattice ? all.filter(hasLattice) : all).map(keyOf);
+}
 
 /** A controller that gives objects of a kind their AWS resources, behind a finalizer, and posts how that went. */
 export function provisioner<T extends Provided, const Reads extends Sources, Memory = undefined>(
@@ -107,7 +114,7 @@ export function provisioner(
   kind: Kind<Provided>,
   definition: Definition<KubeObject, Sources, unknown>,
 ): Controller {
-  const { name, workers, classOf, isNeeded, provide, dispose } = definition;
+  const { name, workers, classOf, isNeeded, isInLattice, provide, dispose } = definition;
   const reads: Sources = [...definition.reads, resources, accounts, NetworkClass];
   return controller(kind, {
     name,
@@ -118,17 +125,18 @@ export function provisioner(
     finalizer: {
       name: CLOUD_FINALIZER,
       isNeeded: (object, ctx) => classOf(ctx, object) !== undefined,
-      async run(object, ctx, { attempts }) {
+      isOver: isInLattice ? (object, ctx) => classOf(ctx, object) === undefined : undefined,
+      async run(object, ctx, { attempts, own }) {
         if (isNeeded?.(ctx, object)) return pending("InUse", "others still need it");
         // With its Network gone, it could have been in any class.
         const known = classOf(ctx, object);
-        for (const className of known ? [known] : allClasses(ctx)) {
-          const job = openJob(ctx, object, className);
+        for (const className of known ? [known] : allClasses(ctx, isInLattice)) {
+          const job = openJob(ctx, object, className, isInLattice);
           if (!job) return pending("Deleting", "waiting for the first listing");
           const verdict =
             job instanceof Job
               ? await attempts.run(ctx, job, async () => {
-                  await (dispose ? dispose(object, ctx, job) : job.dispose());
+                  await (dispose ? dispose(object, ctx, job, own) : job.dispose());
                   job.checkNothingHidden();
                 })
               : job;
@@ -142,7 +150,7 @@ export function provisioner(
     async reconcile(object, ctx, { attempts, own }) {
       const className = classOf(ctx, object);
       if (className === undefined || (isTerminating(object) && !isNeeded?.(ctx, object))) return;
-      const job = openJob(ctx, object, className);
+      const job = openJob(ctx, object, className, isInLattice);
       const verdict =
         job instanceof Job ? await attempts.run(ctx, job, () => provide(object, ctx, job, own)) : job;
       const facts = job instanceof Job ? definition.factsOf(ctx, object, job, own) : undefined;

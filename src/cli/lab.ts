@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { type Command, Option } from "commander";
 import type { UpOptions } from "../lab/commands.ts";
-import { MAX_LAB_NODES } from "../lab/fabric.ts";
+import { MAX_LAB_NODES, SECOND_HALF } from "../lab/fabric.ts";
 import { integerFrom, repeated } from "./flags.ts";
 import { shutdownSignal } from "./signals.ts";
 
@@ -29,6 +29,11 @@ export function addLabCommand(program: Command): void {
     .option("--nodes <count>", "how many nodes", integerFrom(1, MAX_LAB_NODES), 3)
     .option("--single-nic", "give each node one link for both underlay and uplink")
     .option("--aws", "also start moto, an emulator of AWS, for Networks that name a class")
+    .option(
+      "--beside <dir>",
+      `join it to the running lab there, which then leaves it ${SECOND_HALF}`,
+      (text) => realFolder(resolve(text)),
+    )
     .option("--no-pods", "start no scheduler and no stand-ins for the kubelet")
     .option("--crds <path>", "also install these CRDs, such as Gateway API's; may be repeated", repeated, [])
     .option("--agent-flag <flag>", "pass this to every agent; may be repeated", repeated, [])

@@ -21,6 +21,8 @@ interface Flags extends DaemonFlags {
   gatewayImage: string;
   gatewayReplicas: number;
   gatewayNodeLabel: Labels;
+  clusterName: string;
+  clusterGracePeriod: number;
   minVni: number;
   maxVni: number;
 }
@@ -55,6 +57,14 @@ export function addOperatorCommand(program: Command): void {
       repeatedLabel,
       {},
     )
+    .option("--cluster-name <name>", "what ServiceImports call this cluster", DEFAULT_SETTINGS.clusterName)
+    .addOption(
+      durationOption(
+        "--cluster-grace-period <time>",
+        "how long a joined cluster that does not answer keeps its endpoints",
+        "5m",
+      ),
+    )
     .option("--min-vni <id>", "the lowest network ID", vni, DEFAULT_SETTINGS.minVni)
     .option("--max-vni <id>", "the highest network ID", vni, DEFAULT_SETTINGS.maxVni);
   addDaemonOptions(operator, { metrics: ":8080", probes: ":8081" })
@@ -70,6 +80,8 @@ async function run(flags: Flags): Promise<void> {
   const { minVni, maxVni, leaderElectionLeaseDuration: leaseDurationMs } = flags;
   const { leaderElectionRenewDeadline: renewDeadlineMs, leaderElectionRetryPeriod: retryPeriodMs } = flags;
   if (minVni > maxVni) throw new UsageError("--min-vni must not be above --max-vni");
+  if (!/^[a-z\d]([-a-z\d]{0,61}[a-z\d])?$/.test(flags.clusterName))
+    throw new UsageError("--cluster-name must be a DNS label");
   if (flags.awsRefreshPeriod < 1000) throw new UsageError("--aws-refresh-period must be at least 1s");
   if (!(leaseDurationMs > renewDeadlineMs && renewDeadlineMs > retryPeriodMs && retryPeriodMs > 0)) {
     throw new UsageError(
@@ -88,6 +100,8 @@ async function run(flags: Flags): Promise<void> {
     gatewayImage: flags.gatewayImage,
     gatewayNodeLabels: flags.gatewayNodeLabel,
     gatewayReplicas: flags.gatewayReplicas,
+    clusterName: flags.clusterName,
+    clusterGracePeriodMs: flags.clusterGracePeriod,
   });
   const controllers = selectControllers(all, flags.controllers);
   const { runOperator } = await import("../operator/operator.ts");

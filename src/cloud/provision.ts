@@ -1,7 +1,7 @@
 // Where a cloud provider and the controllers that write status meet.
 
 import { hasFinalizer, type KubeObject, keyOf } from "../api/object.ts";
-import { type CommonStatus, conditionOf } from "../api/schema/status.ts";
+import { type CommonStatus, type Condition, conditionOf } from "../api/schema/status.ts";
 import { met, pending, quiet, stalled, type Verdict, waiting } from "../controller/verdict.ts";
 import { board } from "../kube/board.ts";
 import type { Reader } from "../kube/reader.ts";
@@ -15,6 +15,7 @@ export interface Facts {
   ip?: string;
   /** The interfaces that a gateway serves, or a balancer's healthy backends. */
   serving?: number;
+  dnsName?: string;
   subnets?: readonly { name: string; providerID?: string }[];
 }
 
@@ -45,17 +46,26 @@ const UNDER_WAY = "its provider does not have this in force yet";
 
 /** `Programmed`, and what the provider knows. Until it has spoken, as after a restart, status stands. */
 export function outcomeOf(read: Reader<Provision>, object: KubeObject & { status: CommonStatus }): Outcome {
+  const stall = conditionOf(object, "Stalled");
+  return outcomeOver(read, object, conditionOf(object, "Programmed"), stall?.message);
+}
+
+/** As `outcomeOf`, for a kind that shows it in another place. */
+export function outcomeOver(
+  read: Reader<Provision>,
+  object: KubeObject,
+  shown: Condition | undefined,
+  stall?: string,
+): Outcome {
   const { uid, generation } = object.metadata;
   const provision = read.get(provisions, provisionKey(object));
   if (provision?.uid === uid)
     return provision.generation === generation ? provision : { verdict: pending("Programming", UNDER_WAY) };
 
-  const shown = conditionOf(object, "Programmed");
   if (!shown || shown.observedGeneration !== generation)
     return { verdict: quiet(waiting("Programming", UNDER_WAY)) };
   const { status, reason, message } = shown;
-  const isStall = conditionOf(object, "Stalled")?.message === message;
-  return { verdict: (status === "True" ? met : isStall ? stalled : waiting)(reason, message) };
+  return { verdict: (status === "True" ? met : stall === message ? stalled : waiting)(reason, message) };
 }
 
 export function providerIDOf(

@@ -9,6 +9,12 @@ import type { Brood } from "./children.ts";
 import type { Metrics } from "./metrics.ts";
 import type { Verdict } from "./verdict.ts";
 
+export interface Tether {
+  /** Aborts when the object is gone, or the controller stops. */
+  signal: AbortSignal;
+  wake: () => void;
+}
+
 /**
  * All that a pass can do, limited by type to the kinds that its controller declared.
  * Every change carries a precondition. One that fails throws, and the pass runs again on fresh objects.
@@ -65,6 +71,8 @@ export interface Context<in Readable, in Writable> extends Reader<Readable> {
   /** Replaces all that this object has on a board. Its entries go when the object does. */
   post<T>(board: Board<T>, entries: Iterable<readonly [string, T]>): void;
 
+  /** For work that goes on between passes. */
+  tether(): Tether;
   /** Runs this key again at that time, or sooner. */
   wakeAt(time: number): void;
   event(notice: Notice): void;

@@ -20,10 +20,15 @@ export interface Controller {
   readonly name: string;
   /** A name by which `--controllers` chooses it together with others. */
   readonly group?: string;
+  readonly kind: Kind;
   readonly watches: readonly Kind[];
   readonly permissions: readonly Permission[];
   /** Called before the first list, on a standby too. */
   prepare(runtime: Runtime): Running;
+}
+
+export function inGroup(group: string, controllers: readonly Controller[]): Controller[] {
+  return controllers.map((one) => ({ ...one, group }));
 }
 
 export type Running = Pick<Runner<KubeObject>, "start" | "stop" | "resync" | "idle">;
@@ -46,6 +51,8 @@ interface Definition<T, Reads extends Sources, Writes extends Kinds, Memory, Res
     name: string;
     /** Which objects get it, and are reconciled at all. By default all do. */
     isNeeded?: (object: T, ctx: ContextOf<T, Reads, Writes>) => boolean;
+    /** Those that are no longer its business. They are finalized as if they had been deleted. */
+    isOver?: (object: T, ctx: ContextOf<T, Reads, Writes>) => boolean;
     run: (object: T, ctx: ContextOf<T, Reads, Writes>, memory: Memory) => Awaitable<Verdict | undefined>;
   };
   reconcile: (object: T, ctx: ContextOf<T, Reads, Writes>, memory: Memory) => Awaitable<Result>;
@@ -91,6 +98,7 @@ export function controller(
   const watches = kindsOf([kind, ...reads, ...writes, startsWith ?? kind]);
   return {
     name,
+    kind,
     watches,
     permissions: [
       ...permissionsFor({ kind, watches, writes, status: !!conditions, finalizer: !!finalizer }),

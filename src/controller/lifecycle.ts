@@ -28,6 +28,7 @@ interface Steps<T> {
   finalizer?: {
     name: string;
     isNeeded?: (object: T, pass: Pass) => boolean;
+    isOver?: (object: T, pass: Pass) => boolean;
     run: (object: T, pass: Pass) => Promise<Verdict | undefined> | Verdict | undefined;
   };
   reconcile: (object: T, pass: Pass) => Promise<Report<object> | void> | Report<object> | void;
@@ -43,7 +44,7 @@ export function lifecycle<T extends KubeObject>(
     let object = cached;
     let blocker: Verdict | undefined;
 
-    if (finalizer && isTerminating(object)) {
+    if (finalizer && (isTerminating(object) || finalizer.isOver?.(object, pass))) {
       if (!hasFinalizer(object, finalizer.name)) return;
       blocker = await finalizer.run(object, pass);
       if (!blocker) {

@@ -88,7 +88,7 @@ export class Manager {
     try {
       const { controllers, election, namespace } = this.#options;
       const permissions = (absent: readonly Kind[]): Permission[] => {
-        const active = controllers.filter((controller) => !awaitsAny(controller, absent));
+        const active = controllers.map((controller) => withoutWaiting(controller, absent));
         // The cache lists these even for a controller that waits.
         const listed = this.kinds.flatMap((kind) => (kind.awaits ? [] : allow(kind, ["list", "watch"])));
         return distinct([...permissionsOf(active, election !== undefined), ...listed]);
@@ -149,8 +149,15 @@ export class Manager {
   }
 }
 
-function awaitsAny({ watches }: Controller, kinds: readonly Kind[]): boolean {
-  return watches.some(({ awaits }) => awaits?.some((kind) => kinds.includes(kind)));
+/** It needs nothing while it cannot run, and otherwise nothing for the kinds that are not watched yet. */
+function withoutWaiting(controller: Controller, absent: readonly Kind[]): Controller {
+  const { kind, watches, permissions } = controller;
+  const waiting = watches.filter(({ awaits }) => awaits?.some((one) => absent.includes(one)));
+  if (waiting.length === 0) return controller;
+  const canRun = !waiting.includes(kind) && watches.some((one) => one.awaits && !waiting.includes(one));
+  const isNeeded = ({ group, resource }: Permission): boolean =>
+    canRun && !waiting.some((one) => one.group === group && one.plural === resource);
+  return { ...controller, permissions: permissions.filter(isNeeded) };
 }
 
 /** All that a manager of these controllers needs. */

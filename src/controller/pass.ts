@@ -8,7 +8,7 @@ import type { Select } from "../kube/subscriptions.ts";
 import { inParallel } from "../util/async.ts";
 import type { Logger } from "../util/log.ts";
 import { type Brood, raise } from "./children.ts";
-import type { Context } from "./context.ts";
+import type { Context, Tether } from "./context.ts";
 import type { Metrics } from "./metrics.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Slot } from "./slot.ts";
@@ -86,6 +86,11 @@ export class Pass extends Writer implements Context<unknown, unknown> {
 
   post<T>(board: Board<T>, entries: Iterable<readonly [string, T]>): void {
     this.slot.post(this.#runtime.cache.postings(board), new Map(entries));
+  }
+
+  tether(): Tether {
+    const { slot } = this;
+    return { signal: slot.life.signal, wake: () => slot.wake() };
   }
 
   wakeAt(time: number): void {

@@ -35,6 +35,7 @@ export function permissionsFor({ kind, watches, writes, status, finalizer }: Nee
 }
 
 export function distinct(permissions: readonly Permission[]): Permission[] {
-  const keyOf = ({ group, resource, verb }: Permission): string => `${group} ${resource} ${verb}`;
+  const keyOf = ({ group, resource, verb, local = false }: Permission): string =>
+    [group, resource, verb, local].join();
   return [...new Map(permissions.map((permission) => [keyOf(permission), permission])).values()];
 }

@@ -80,7 +80,7 @@ export class Runner<T extends KubeObject> {
     this.#dormancy?.cancel();
     this.#subscription?.cancel();
     this.#subscription = undefined;
-    for (const slot of this.#slots.values()) slot.forget();
+    for (const slot of this.#slots.values()) slot.end();
     this.#slots.clear();
   }
 

@@ -18,6 +18,15 @@ export class Slot extends Tracker {
   failures = 0;
   lastError: string | undefined;
   #posted: Map<Posted, string[]> | undefined;
+  #life: AbortController | undefined;
+  #isEnded = false;
+
+  /** Made on first use, since few controllers need one. */
+  get life(): AbortController {
+    this.#life ??= new AbortController();
+    if (this.#isEnded) this.#life.abort();
+    return this.#life;
+  }
 
   post<T>(postings: Postings<T>, entries: ReadonlyMap<string, T>): void {
     this.#posted ??= new Map();
@@ -26,9 +35,16 @@ export class Slot extends Tracker {
     this.#posted.set(postings, [...entries.keys()]);
   }
 
+  /** It gets no more passes. */
+  end(): void {
+    this.forget();
+    this.#isEnded = true;
+    this.#life?.abort();
+  }
+
   /** Its object is gone. */
   close(): void {
-    this.forget();
+    this.end();
     for (const [postings, keys] of this.#posted ?? []) for (const key of keys) postings.post(key, undefined);
   }
 

@@ -2,6 +2,7 @@ import { GATEWAY_GROUP, PART_PREFIX } from "../api/gateway-api.ts";
 import { derivedName } from "../controller/children.ts";
 
 export const CONTROLLER_NAME = "netloom.dev/gateway";
+export const LATTICE_CONTROLLER = "netloom.dev/lattice";
 
 /** The role of all of a Gateway's children. */
 export const ROLE = "gateway";

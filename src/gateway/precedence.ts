@@ -18,7 +18,7 @@ export interface Site {
   candidates: Candidate[];
 }
 
-const strongestFirst = by<Candidate>(
+export const strongestFirst = by<Pick<Candidate, "match">>(
   ({ match }) => !match.isExact,
   ({ match }) => -match.path.length,
   ({ match }) => match.method === undefined,

@@ -1,4 +1,5 @@
-import type { Kind, KubeObject, Source } from "../api/object.ts";
+import type { Kind, KubeObject, Source, Wanting } from "../api/object.ts";
+import { whenAborted } from "../util/async.ts";
 import { getOrCreate, unique } from "../util/collections.ts";
 import type { Logger } from "../util/log.ts";
 import { Turns } from "../util/turns.ts";
@@ -44,8 +45,10 @@ export class Cache implements ViewHost {
   ): Promise<void> {
     const discovery = new Discovery(client.transport, this.log);
     const follow = async (store: Store<KubeObject>): Promise<void> => {
-      const { awaits } = store.kind;
-      if (awaits) await discovery.whenServed(awaits, signal, () => store.replace(NOTHING_LISTED));
+      const { awaits, wantedBy } = store.kind;
+      const showEmpty = (): void => store.replace(NOTHING_LISTED);
+      if (awaits) await discovery.whenServed(awaits, signal, showEmpty);
+      if (wantedBy) await Promise.race([this.#whenWanted(wantedBy, showEmpty), whenAborted(signal)]);
       await new Watcher(client, store, this.log, { scope: scopeOf?.(store.kind) }).run(signal);
     };
     await Promise.all([...this.#stores.values()].map(follow));
@@ -80,6 +83,16 @@ export class Cache implements ViewHost {
   scheduleCatchUp(): void {
     this.#isBehind = true;
     this.turns.schedule();
+  }
+
+  async #whenWanted(wanting: Wanting, onUnwanted: () => void): Promise<void> {
+    const store = this.store(wanting.kind);
+    await store.whenSynced();
+    if ([...store.items.values()].some((object) => wanting.when(object))) return;
+    onUnwanted();
+    await new Promise<void>((resolve) => {
+      store.listen((_key, _before, after) => after && wanting.when(after) && resolve());
+    });
   }
 
   #catchUp(deadline: number): boolean {

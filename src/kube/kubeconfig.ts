@@ -1,19 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
-// The library's main module brings in its whole generated client: 65 MiB, and a second of start-up.
-import {
-  type Cluster,
-  type Context,
-  newClusters,
-  newContexts,
-  newUsers,
-  type User,
-} from "@kubernetes/client-node/dist/config_types.js";
-import { isMap, isSeq, parseAllDocuments } from "yaml";
-import { z } from "zod";
+import type { Cluster, User } from "@kubernetes/client-node/dist/config_types.js";
 import { messageOf, NoKubeconfig, UserError } from "../util/errors.ts";
 import type { Environment } from "../util/programs.ts";
+import { type Config, configOf, contentOf, outsideFieldIn } from "./kubeconfig-text.ts";
 
 export interface ConfigOptions {
   kubeconfig?: string;
@@ -29,13 +20,6 @@ export interface ClusterAccess {
   namespace: string;
 }
 
-interface Config {
-  clusters: Cluster[];
-  users: User[];
-  contexts: Context[];
-  currentContext?: string;
-}
-
 const SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 /** Looks at `--kubeconfig`, then `KUBECONFIG`, the Pod's service account, and `~/.kube/config`. */
@@ -49,6 +33,22 @@ export function loadAccess({ kubeconfig, context, env }: ConfigOptions): Cluster
   const configs = files.filter((path) => existsSync(path)).map(readConfig);
   if (configs.length === 0)
     throw new NoKubeconfig(`there is no kubeconfig at ${files[0]}; pass --kubeconfig or set KUBECONFIG`);
+  return accessIn(configs, context);
+}
+
+/** From text that must stand on its own: it may neither name a file nor run a program. */
+export function selfContainedAccess(text: string): ClusterAccess {
+  const config = explained("the kubeconfig", () => {
+    const content = contentOf(text);
+    const field = outsideFieldIn(content);
+    if (field)
+      throw new Error(`it has ${field}; files and plugins are refused, so give a token or the data itself`);
+    return configOf(content, () => undefined);
+  });
+  return accessIn([config]);
+}
+
+function accessIn(configs: readonly Config[], context?: string): ClusterAccess {
   const named = <T extends { name: string }>(listOf: (config: Config) => T[], name?: string): T | undefined =>
     configs.flatMap(listOf).find((entry) => entry.name === name);
 
@@ -75,40 +75,16 @@ function inCluster(host: string, port = "443"): ClusterAccess {
   };
 }
 
-const written = z.object({
-  clusters: z.unknown().optional(),
-  contexts: z.unknown().optional(),
-  users: z
-    .array(z.looseObject({ user: z.looseObject({ tokenFile: z.string().optional() }).nullish() }))
-    .nullish(),
-  "current-context": z.string().nullish(),
-});
-
 function readConfig(path: string): Config {
   const beside = (file?: string): string | undefined => (file ? resolve(dirname(path), file) : undefined);
-  try {
-    const documents = parseAllDocuments(readFileSync(path, "utf8"));
-    const [problem] = documents.flatMap(({ errors }) => errors);
-    if (problem) throw problem;
-    const content: unknown = documents.find(({ contents }) => isMap(contents) || isSeq(contents))?.toJS();
-    const result = written.safeParse(content ?? {});
-    if (!result.success)
-      throw new Error(`${result.error.issues[0]?.path.join(".") || "it"} is not what a kubeconfig has`);
+  return explained(`the kubeconfig ${path}`, () => configOf(contentOf(readFileSync(path, "utf8")), beside));
+}
 
-    const { clusters, contexts, users, "current-context": currentContext } = result.data;
-    return {
-      clusters: newClusters(clusters).map((cluster) => ({ ...cluster, caFile: beside(cluster.caFile) })),
-      users: newUsers(users).map((user, at) => ({
-        ...user,
-        certFile: beside(user.certFile),
-        keyFile: beside(user.keyFile),
-        tokenFile: beside(users?.[at]?.user?.tokenFile),
-      })),
-      contexts: newContexts(contexts),
-      currentContext: currentContext ?? undefined,
-    };
+function explained(what: string, read: () => Config): Config {
+  try {
+    return read();
   } catch (error) {
     // A YAML error goes on to quote the file, which may hold credentials.
-    throw new UserError(`cannot read the kubeconfig ${path}: ${messageOf(error).split("\n")[0]}`);
+    throw new UserError(`cannot read ${what}: ${messageOf(error).split("\n")[0]}`);
   }
 }

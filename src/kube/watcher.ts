@@ -12,6 +12,8 @@ export interface WatcherOptions {
   scope?: ListOptions;
   /** Watches are short, because their end is the only proof that a quiet socket is alive. */
   timeoutSeconds?: number;
+  /** After each list and each watch: nothing if it went well, else the error. */
+  onStep?: (error?: unknown) => void;
 }
 
 const FIRST_RETRY_MS = 100;
@@ -38,9 +40,11 @@ export class Watcher<T extends KubeObject> {
     while (!signal.aborted) {
       try {
         await this.#step(signal);
+        this.#options.onStep?.();
       } catch (error) {
         if (signal.aborted) return;
         this.#recover(error);
+        this.#options.onStep?.(error);
         await pause(backoffMs(this.#failures, FIRST_RETRY_MS, LONGEST_RETRY_MS), signal);
       }
     }

@@ -10,7 +10,7 @@ import { awsEnvironment, MOTO_TOOLS } from "./moto.ts";
 import { ensurePodTools } from "./pods.ts";
 import { groupOf, killWhere } from "./process.ts";
 import { CLUSTER_TOOLS, ensurePrograms } from "./programs.ts";
-import { openSandbox } from "./sandbox.ts";
+import { openSandbox, type SandboxDoor } from "./sandbox.ts";
 import { belongsTo, kubeconfigIn, readState, workDir, writeState } from "./state.ts";
 
 // `netloom lab up` and `down`. The lab itself runs in a process of its own, which `up` leaves behind.
@@ -23,6 +23,8 @@ export interface UpOptions {
   nodes: number;
   singleNic?: boolean;
   aws?: boolean;
+  /** The folder of a running lab. */
+  beside?: string;
   pods: boolean;
   crds: string[];
   agentFlags: string[];
@@ -42,6 +44,8 @@ export async function labUp(
   const inTheWay = [workDir(dir), kubeconfigIn(dir)].find((path) => existsSync(path));
   if (inTheWay) throw new UserError(`${inTheWay} exists, and is not a lab's; choose another --dir`);
 
+  const beside = options.beside === undefined ? undefined : doorOf(options.beside);
+
   // Done here first, so that downloads and the lack of namespaces are in plain view.
   await (await openSandbox(env)).close();
   await ensurePrograms(CLUSTER_TOOLS, env);
@@ -56,7 +60,7 @@ export async function labUp(
   const args = [
     packagePath("dist/lab/supervisor.js"),
     `${workDir(dir)}/`,
-    JSON.stringify({ ...options, pods, ownsDir }),
+    JSON.stringify({ ...options, pods, ownsDir, beside }),
   ];
   const supervisor = spawn(process.execPath, args, {
     env,
@@ -79,6 +83,12 @@ export async function labUp(
   const why = signal.aborted ? "interrupted" : readFileSync(logPath, "utf8").trim();
   await labDown(dir);
   throw new UserError(`the lab did not start: ${why}`);
+}
+
+function doorOf(dir: string): SandboxDoor {
+  const state = readState(dir);
+  if (state?.ready && belongsTo(dir, state.pid)) return state.ready.door;
+  throw new UserError(`no lab is running in ${dir}; start that one first`);
 }
 
 async function canRunPods(env: Environment): Promise<boolean> {

@@ -2,7 +2,8 @@
 
 import { inParallel } from "../util/async.ts";
 import { unique } from "../util/collections.ts";
-import type { Sandbox } from "./sandbox.ts";
+import { run } from "../util/programs.ts";
+import { enter, type Sandbox, type SandboxDoor } from "./sandbox.ts";
 
 export const OUTSIDE_HOST = { netns: "outside", IPv4: "198.51.100.10", IPv6: "2001:db8:100::10" };
 export const PUBLIC_PREFIXES = ["203.0.113.0/24", "2001:db8:113::/64"];
@@ -111,4 +112,25 @@ async function configure(
     ...settings.map((setting) => `net.${setting}`),
   ]);
   await sandbox.ip(host, ["link set lo up", ...commands]);
+}
+
+/** What a lab that is beside another has of the public prefixes. The other keeps the rest. */
+export const SECOND_HALF = "203.0.113.128/25";
+const FIRST_HALF = "203.0.113.0/25";
+
+/** Joins the outside hosts of two labs, so that each one's public IPv4 addresses reach the other's. */
+export async function joinFabrics(first: SandboxDoor, second: Sandbox): Promise<void> {
+  const { netns } = OUTSIDE_HOST;
+  const commandsFor = (own: string, other: string, prefix: string): string[] => [
+    `address add ${own} peer ${other} dev beside`,
+    "link set beside up",
+    `route add ${prefix} via ${other} src ${own}`,
+  ];
+  const [near, far] = ["198.51.100.1", "198.51.100.2"];
+  await second.ip(netns, [
+    `link add name beside type veth peer name beside netns /proc/${first.pid}/root/run/netns/${netns}`,
+    ...commandsFor(far, near, FIRST_HALF),
+  ]);
+  const input = `${commandsFor(near, far, SECOND_HALF).join("\n")}\n`;
+  await run(...enter(first, netns, ["ip", "-batch", "-"]), { env: second.env, input });
 }

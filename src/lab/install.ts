@@ -14,7 +14,7 @@ export const MANIFEST = packagePath("deploy/netloom.yaml");
 
 const TOKEN_LIFETIME = "8760h";
 
-const generatedRoles = z.record(z.string(), z.object({ ClusterRole: z.array(z.unknown()) }));
+const generatedRoles = z.record(z.string(), z.record(z.string(), z.array(z.unknown())));
 const container = z.looseObject({
   command: z.array(z.string()),
   args: z.array(z.string()),
@@ -42,7 +42,7 @@ export class Installation {
     await this.#cluster.kubectl(["apply", "--server-side", "-f", MANIFEST]);
   }
 
-  /** The plain manifest leaves out what the chart grants with `agent.cni.enabled` and `gateway.enabled`. */
+  /** The plain manifest leaves out what the chart grants for Pods, Gateways and exports. */
   async grantPodRoles(): Promise<void> {
     const roles = generatedRoles.parse(
       parse(readFileSync(packagePath("deploy/chart/generated/rbac.yaml"), "utf8")),
@@ -55,15 +55,21 @@ export class Installation {
     const holders = {
       "agent-cni": [account(this.#agent), { kind: "Group", name: "netloom:agents" }],
       gateway: [account(this.#operator)],
+      multicluster: [account(this.#operator)],
     };
-    const items = Object.entries(holders).flatMap(([role, subjects]) => {
-      const common = { apiVersion: `${RBAC_GROUP}/v1`, metadata: { name: `netloom-${role}` } };
-      const roleRef = { apiGroup: RBAC_GROUP, kind: "ClusterRole", ...common.metadata };
-      return [
-        { ...common, kind: "ClusterRole", rules: roles[role]?.ClusterRole },
-        { ...common, kind: "ClusterRoleBinding", roleRef, subjects },
-      ];
-    });
+    const items = Object.entries(holders).flatMap(([role, subjects]) =>
+      Object.entries(roles[role] ?? {}).flatMap(([kind, rules]) => {
+        const name = `netloom-${role}`;
+        const common = {
+          apiVersion: `${RBAC_GROUP}/v1`,
+          metadata: { name, namespace: kind === "Role" ? LAB_NAMESPACE : undefined },
+        };
+        return [
+          { ...common, kind, rules },
+          { ...common, kind: `${kind}Binding`, roleRef: { apiGroup: RBAC_GROUP, kind, name }, subjects },
+        ];
+      }),
+    );
     await this.#cluster.kubectl(["create", "-f", "-"], {
       input: JSON.stringify({ apiVersion: "v1", kind: "List", items }),
     });

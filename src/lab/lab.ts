@@ -3,7 +3,7 @@ import { inParallel } from "../util/async.ts";
 import type { ClusterOptions } from "./cluster.ts";
 import { Cluster } from "./cluster.ts";
 import type { LabNode } from "./fabric.ts";
-import { buildFabric, labNodes, portOf } from "./fabric.ts";
+import { buildFabric, joinFabrics, labNodes, portOf } from "./fabric.ts";
 import { Installation } from "./install.ts";
 import { startMoto } from "./moto.ts";
 import type { LaunchedOperator } from "./operator.ts";
@@ -11,7 +11,7 @@ import { launchOperator } from "./operator.ts";
 import { POD_CONTROLLERS, PodRuntime, type PodTools } from "./pods.ts";
 import type { Daemon } from "./process.ts";
 import { Relay } from "./relay.ts";
-import { enter, type Sandbox } from "./sandbox.ts";
+import { enter, type Sandbox, type SandboxDoor } from "./sandbox.ts";
 
 export interface LabOptions extends ClusterOptions {
   nodes: number;
@@ -22,6 +22,8 @@ export interface LabOptions extends ClusterOptions {
   aws?: boolean;
   /** With these, it runs Pods. */
   pods?: PodTools;
+  /** Another lab, whose outside host is joined to this one's. This one's sandbox must have been opened beside it. */
+  beside?: SandboxDoor;
   operatorFlags?: readonly string[];
   agentFlags?: readonly string[];
 }
@@ -56,6 +58,7 @@ export class Lab {
     const { cluster, sandbox, nodes } = this;
     const { singleNic = false, certificates } = this.#options;
     await inParallel([() => cluster.start(), () => buildFabric(sandbox, nodes, singleNic)], (step) => step());
+    if (this.#options.beside) await joinFabrics(this.#options.beside, sandbox);
     if (this.#options.aws) cluster.awsEndpoint = await startMoto(cluster, process.env);
     await this.#installation.apply();
     await this.#installation.writeOperatorKubeconfig(cluster.path("operator.kubeconfig"));

@@ -45,10 +45,19 @@ export class Sandbox {
   }
 
   /** Root does without a user namespace if it can, since one limits the size of an nft transaction. */
-  static async open(env: Environment, rootless = process.getuid?.() !== 0): Promise<Sandbox> {
-    const user = rootless ? ["--user", "--map-root-user"] : [];
+  static async open(
+    env: Environment,
+    rootless = process.getuid?.() !== 0,
+    beside?: SandboxDoor,
+  ): Promise<Sandbox> {
+    const user = rootless && !beside ? ["--user", "--map-root-user"] : [];
     // `cat` holds the namespaces, and ends with its input, so they never outlive this process for long.
-    const holder = spawn("unshare", [...user, "--net", "--mount", "cat"], { env });
+    const args = [...user, "--net", "--mount", "cat"];
+    // Only sandboxes that share a user namespace can have a link between them.
+    const command: [string, string[]] = beside
+      ? enter(beside, undefined, ["unshare", ...args])
+      : ["unshare", args];
+    const holder = spawn(...command, { env });
     const errors = text(holder.stderr);
     holder.stdin.on("error", () => undefined).write("\n");
     const isUp = await Promise.race([
@@ -56,7 +65,7 @@ export class Sandbox {
       once(holder, "exit").then(() => false),
     ]);
     if (!isUp || holder.pid === undefined) {
-      if (!rootless) return Sandbox.open(env, true);
+      if (!rootless && !beside) return Sandbox.open(env, true);
       throw new NoNamespaces(
         `cannot make network namespaces (${(await errors).trim()}); allow user namespaces, or run as root`,
       );
@@ -99,7 +108,11 @@ export class Sandbox {
 }
 
 /** Opens a sandbox that has the programs which nodes need. Throws NoNamespaces where there can be none. */
-export async function openSandbox(env: Environment, rootless?: boolean): Promise<Sandbox> {
+export async function openSandbox(
+  env: Environment,
+  rootless?: boolean,
+  beside?: SandboxDoor,
+): Promise<Sandbox> {
   if (process.platform !== "linux") throw new NoNamespaces("network namespaces need Linux");
   const programs = {
     ...AGENT_PROGRAMS,
@@ -108,5 +121,5 @@ export async function openSandbox(env: Environment, rootless?: boolean): Promise
     mount: "mount",
     ping: "iputils-ping",
   };
-  return Sandbox.open(await withDebianPrograms(programs, env), rootless);
+  return Sandbox.open(await withDebianPrograms(programs, env), beside?.hasUserNamespace ?? rootless, beside);
 }

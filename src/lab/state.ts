@@ -2,6 +2,8 @@ import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 
+export const door = z.object({ pid: z.number(), hasUserNamespace: z.boolean() });
+
 const state = z.object({
   /** The process that runs the lab. It leads the process group of all the others. */
   pid: z.number(),
@@ -9,7 +11,7 @@ const state = z.object({
   ownsDir: z.boolean(),
   ready: z
     .object({
-      door: z.object({ pid: z.number(), hasUserNamespace: z.boolean() }),
+      door,
       kubectl: z.string(),
       awsEndpoint: z.string().optional(),
       env: z.object({ PATH: z.string().optional(), LD_LIBRARY_PATH: z.string().optional() }),

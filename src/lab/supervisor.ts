@@ -8,7 +8,7 @@ import { Lab } from "./lab.ts";
 import { ensurePodTools } from "./pods.ts";
 import { CLUSTER_TOOLS, ensurePrograms } from "./programs.ts";
 import { openSandbox } from "./sandbox.ts";
-import { kubeconfigIn, workDir, writeState } from "./state.ts";
+import { door, kubeconfigIn, workDir, writeState } from "./state.ts";
 
 const options = z.object({
   dir: z.string(),
@@ -16,6 +16,7 @@ const options = z.object({
   nodes: z.number(),
   singleNic: z.boolean().optional(),
   aws: z.boolean().optional(),
+  beside: door.optional(),
   pods: z.boolean(),
   crds: z.array(z.string()),
   agentFlags: z.array(z.string()),
@@ -25,7 +26,12 @@ async function supervise({ dir, ownsDir, ...rest }: z.output<typeof options>): P
   const stopped = once(process, "SIGTERM");
   const programs = await ensurePrograms(CLUSTER_TOOLS, process.env);
   const pods = rest.pods ? await ensurePodTools(process.env) : undefined;
-  const lab = new Lab(await openSandbox(process.env), { ...rest, pods, dir: workDir(dir), programs });
+  const lab = new Lab(await openSandbox(process.env, undefined, rest.beside), {
+    ...rest,
+    pods,
+    dir: workDir(dir),
+    programs,
+  });
   const start = async (): Promise<void> => {
     await lab.start();
     copyFileSync(lab.cluster.kubeconfig, kubeconfigIn(dir));

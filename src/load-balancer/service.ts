@@ -4,7 +4,7 @@ import { annotationOf, POD_UID } from "../api/annotations.ts";
 import { LoadBalancer } from "../api/load-balancer.ts";
 import type { Backend } from "../api/load-balancer-routing.ts";
 import { NetworkInterface } from "../api/network-interface.ts";
-import { keyNear } from "../api/object.ts";
+import { keyNear, keyOf } from "../api/object.ts";
 import {
   EndpointSlice,
   type NamedPort,
@@ -14,9 +14,9 @@ import {
 } from "../api/workloads.ts";
 import { stalled, type Verdict, waiting } from "../controller/verdict.ts";
 import { index } from "../kube/collection.ts";
-import type { Reader } from "../kube/reader.ts";
+import { presence, type Reader } from "../kube/reader.ts";
 import { expansion } from "../kube/view.ts";
-import { by } from "../util/collections.ts";
+import { by, unique } from "../util/collections.ts";
 
 /** A balancer's port, with the name under which EndpointSlices list it. */
 type FollowedPort = Pick<LoadBalancer["spec"]["ports"][number], "protocol" | "port"> & { name: string };
@@ -115,4 +115,12 @@ export function servedBy(
   });
   if (served.length === 0) return undefined;
   return { ports: served, draining: entries.some(({ isDraining }) => isDraining) || undefined };
+}
+
+export function networksOfPods(read: Reader<EndpointSlice | NetworkInterface>, service: Service): string[] {
+  const interfaces = read
+    .list(slicesByService, keyOf(service))
+    .flatMap(({ endpoints }) => endpoints ?? [])
+    .flatMap(({ targetRef }) => read.list(interfacesByPod, keyNear(service, targetRef?.uid ?? ""), presence));
+  return unique(interfaces.map(({ spec }) => spec.networkRef.name)).sort();
 }

@@ -32,3 +32,8 @@ export const idsByHolder = index(NetworkID, (claim) => holderKey(claim, Network)
 export function networkNotFound(name: string): Verdict {
   return waiting("NetworkNotFound", `Network ${name} does not exist in this namespace; create it`);
 }
+
+/** By namespace and private address. Several Networks of a namespace may have the same one. */
+export const interfacesByAddress = index(NetworkInterface, (nic) =>
+  nic.status.ips?.map((ip) => keyNear(nic, ip)),
+);

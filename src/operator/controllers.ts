@@ -8,9 +8,11 @@ import { ipAddressCollector, networkIdCollector, nodeIndexCollector } from "../g
 import { addressBlockCollector, natTableCollector } from "../gc/shards.ts";
 import { interfaceStatusController } from "../interface/status.ts";
 import { addressAllocator } from "../ipam/allocator.ts";
+import { latticeControllers } from "../lattice/controllers.ts";
 import { balancerInstanceController } from "../load-balancer/instances.ts";
 import { routingController } from "../load-balancer/routing.ts";
 import { balancerStatusController } from "../load-balancer/status.ts";
+import { multiclusterControllers } from "../multicluster/controllers.ts";
 import { gatewayAddressController } from "../nat/addresses.ts";
 import { portAllocator } from "../nat/allocator.ts";
 import { natAutoscaler } from "../nat/autoscaler.ts";
@@ -69,6 +71,8 @@ export function allControllers(settings: Settings): Controller[] {
     admissionController,
     ...gatewayControllers(settings),
     ...awsControllers(settings),
+    ...latticeControllers(gcGracePeriodMs),
+    ...multiclusterControllers(settings),
   ];
 }
 

@@ -1,9 +1,10 @@
 import { MAX_NETWORK_ID } from "../api/limits.ts";
 import type { AwsSettings } from "../aws/timing.ts";
 import type { ProxySettings } from "../gateway/deploy/pods.ts";
+import type { ClusterSettings } from "../multicluster/clusters.ts";
 import { packageVersion } from "../util/package.ts";
 
-export interface Settings extends AwsSettings, ProxySettings {
+export interface Settings extends AwsSettings, ProxySettings, ClusterSettings {
   minVni: number;
   maxVni: number;
   gcGracePeriodMs: number;
@@ -17,6 +18,8 @@ export const DEFAULT_SETTINGS: Settings = {
   gatewayImage: `netloom:${packageVersion()}`,
   gatewayReplicas: 2,
   gatewayNodeLabels: {},
+  clusterName: "local",
+  clusterGracePeriodMs: 300_000,
 };
 
 export const LEADER_LEASE = "netloom-operator";

@@ -4,6 +4,7 @@ import { z } from "zod";
 import {
   ANNOTATION_PREFIX,
   CLUSTER_ACCESS,
+  HEALTH_PATH,
   INTERNAL,
   IPS,
   NETWORK,
@@ -38,7 +39,15 @@ const common = {
 };
 
 export const podAnnotations = z.object({ ...common, [CLUSTER_ACCESS]: flag }).partial();
-export const serviceAnnotations = z.object({ ...common, [INTERNAL]: flag, [POOL]: objectName }).partial();
+export const healthPath = z
+  .string()
+  .max(1024)
+  .regex(/^\/[\w@:%+.~#?&/=-]*$/, "must be a path that starts with /");
+
+export const serviceAnnotations = z
+  .object({ ...common, [INTERNAL]: flag, [POOL]: objectName, [HEALTH_PATH]: healthPath })
+  .partial();
+export const exportAnnotations = z.object({ [PUBLIC_IP]: common[PUBLIC_IP], [POOL]: objectName }).partial();
 
 export interface Reading<T> {
   /** Absent if any value is wrong, since acting on the others could give an address that nobody meant. */

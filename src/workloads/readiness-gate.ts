@@ -1,6 +1,7 @@
 import { annotationOf, POD_UID } from "../api/annotations.ts";
 import { joinedPodOf, type NetworkInterface } from "../api/network-interface.ts";
 import { conditionOf } from "../api/schema/status.ts";
+import { hasGate } from "../api/target-pod.ts";
 import { type Pod, type PodCondition, READINESS_GATE } from "../api/workloads.ts";
 import type { Verdict } from "../controller/verdict.ts";
 
@@ -11,9 +12,8 @@ export function gateChange(
   problem: Verdict | undefined,
   now: number,
 ): PodCondition | undefined {
-  if (!pod.spec.readinessGates?.some(({ conditionType }) => conditionType === READINESS_GATE))
-    return undefined;
-  const shown = pod.status?.conditions?.find(({ type }) => type === READINESS_GATE);
+  if (!hasGate(pod)) return undefined;
+  const shown = podCondition(pod, READINESS_GATE);
   const own = nic && annotationOf(nic, POD_UID) === pod.metadata.uid ? nic : undefined;
   const programmed = own && conditionOf(own, "Programmed");
 
@@ -28,9 +28,24 @@ export function gateChange(
   // A missing condition holds the Pod back just as well, and most Pods are programmed in a moment.
   if (!isOpen && !shown && !problem && pod.status?.phase !== "Running") return undefined;
 
-  const { reason, message } = isOpen
+  const why = isOpen
     ? { reason: "Programmed", message: "its interface is programmed" }
     : (problem ?? (programmed?.status === "False" ? programmed : NOT_YET));
+  return gateSetTo(pod, isOpen, why, now);
+}
+
+export function podCondition({ status }: Pod, wanted: string): PodCondition | undefined {
+  return status?.conditions?.find(({ type }) => type === wanted);
+}
+
+/** Nothing if it is so already. */
+export function gateSetTo(
+  pod: Pod,
+  isOpen: boolean,
+  { reason, message }: Pick<Verdict, "reason" | "message">,
+  now: number,
+): PodCondition | undefined {
+  const shown = podCondition(pod, READINESS_GATE);
   const status = isOpen ? "True" : "False";
   if (shown?.status === status && shown.reason === reason && shown.message === message) return undefined;
   const since = shown?.status === status ? shown.lastTransitionTime : undefined;

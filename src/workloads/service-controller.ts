@@ -6,9 +6,8 @@ import { EndpointSlice, Service } from "../api/workloads.ts";
 import { childrenOf } from "../controller/children.ts";
 import { controller } from "../controller/controller.ts";
 import { allow } from "../controller/permissions.ts";
-import { presence, type Reader } from "../kube/reader.ts";
-import { interfacesByPod, slicesByService } from "../load-balancer/service.ts";
-import { nonEmpty, unique } from "../util/collections.ts";
+import { networksOfPods } from "../load-balancer/service.ts";
+import { nonEmpty } from "../util/collections.ts";
 import { sameData } from "../util/json.ts";
 import { blame } from "./blame.ts";
 import { isOurs, planService, type Surroundings } from "./service-plan.ts";
@@ -49,11 +48,3 @@ export const serviceController = controller(Service, {
       await ctx.patchStatus(Service, service, { loadBalancer: { ingress: ingress ?? null } });
   },
 });
-
-function networksOfPods(read: Reader<EndpointSlice | NetworkInterface>, service: Service): string[] {
-  const interfaces = read
-    .list(slicesByService, keyOf(service))
-    .flatMap(({ endpoints }) => endpoints ?? [])
-    .flatMap(({ targetRef }) => read.list(interfacesByPod, keyNear(service, targetRef?.uid ?? ""), presence));
-  return unique(interfaces.map(({ spec }) => spec.networkRef.name)).sort();
-}

@@ -73,7 +73,7 @@ function slipIn(
 }
 
 function addressingOf({ spec }: Service, wishes: Wishes, networks: readonly string[]): Addressing | Verdict {
-  const { [INTERNAL]: isInternal, [SUBNET]: subnet, [PUBLIC_IP]: refs, [POOL]: pool } = wishes;
+  const { [INTERNAL]: isInternal, [SUBNET]: subnet } = wishes;
   const sources = ([PUBLIC_IP, POOL, IPS] as const).filter((key) => wishes[key] !== undefined);
   const [first, second] = sources;
   if (first && second) return wrongAnnotation(second, `cannot be used with ${first}`);
@@ -90,17 +90,25 @@ function addressingOf({ spec }: Service, wishes: Wishes, networks: readonly stri
     return wrongAnnotation(NETWORK, `must choose among its Pods' Networks: ${listSome(networks)}`);
 
   const pinned = wishes[IPS] ?? (spec.loadBalancerIP ? [spec.loadBalancerIP] : undefined);
-  const poolRef = pool === undefined ? undefined : { name: pool };
-  const ips: AddressRequest[] =
-    refs?.map((ip, at) => ({ name: `ip-${at}`, ipRef: { name: ip } })) ??
-    pinned?.map((ip) => ({ name: requestName(familyOfText(ip)), ip })) ??
-    (spec.ipFamilies ?? ["IPv4"]).map((ipFamily) => ({ name: requestName(ipFamily), ipFamily, poolRef }));
+  const ips = pinned?.map((ip) => ({ name: requestName(familyOfText(ip)), ip })) ?? requestsFor(spec, wishes);
   return { type: isInternal ? "Internal" : "Public", networkRef: { name }, subnet, ips };
+}
+
+/** The IPs that are named, or else a new address for each family of the Service. */
+export function requestsFor(
+  { ipFamilies = ["IPv4"] }: Service["spec"],
+  { [PUBLIC_IP]: refs, [POOL]: pool }: Wishes,
+): AddressRequest[] {
+  const poolRef = pool === undefined ? undefined : { name: pool };
+  return (
+    refs?.map((ip, at) => ({ name: `ip-${at}`, ipRef: { name: ip } })) ??
+    ipFamilies.map((ipFamily) => ({ name: requestName(ipFamily), ipFamily, poolRef }))
+  );
 }
 
 const requestName = (family: Family): string => (family === "IPv4" ? "v4" : "v6");
 
-function portsOf({ spec }: Service): { ports: Spec["ports"]; unsupported: Verdict[] } {
+export function portsOf({ spec }: Service): { ports: Spec["ports"]; unsupported: Verdict[] } {
   const all = spec.ports ?? [];
   const ports = all
     .flatMap(({ protocol, port }): Spec["ports"] =>

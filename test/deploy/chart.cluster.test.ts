@@ -14,8 +14,8 @@ import { CLUSTER_TOOLS, ensurePrograms, HELM_TOOLS } from "../../src/lab/program
 import { packagePath } from "../../src/util/package.ts";
 import { run } from "../../src/util/programs.ts";
 import { manifest, netloom } from "../support/cli.ts";
-import { GATEWAY_CRDS } from "../support/gateway/crds.ts";
 import { scratchDir } from "../support/scratch.ts";
+import { GATEWAY_CRDS } from "../support/upstream.ts";
 
 const CHART = packagePath("deploy/chart");
 const NAMESPACE = "--namespace=networking";

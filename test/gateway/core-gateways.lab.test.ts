@@ -4,8 +4,8 @@ import { expect } from "vitest";
 import { Gateway, GatewayClass } from "../../src/api/gateway-api.ts";
 import { CONTROLLER_NAME } from "../../src/gateway/names.ts";
 import { SUPPORTED_FEATURES } from "../../src/gateway/status/features.ts";
-import { certificateFor, encoded, GROUP, http, https, rule } from "../support/gateway/objects.ts";
-import { conditions, test } from "../support/gateway/site.ts";
+import { certificateFor, conditions, encoded, GROUP, http, https, rule } from "../support/gateway/objects.ts";
+import { test } from "../support/gateway/site.ts";
 
 const ROUTES = [{ group: GROUP, kind: "HTTPRoute" }];
 const SOUND = { Accepted: true, ResolvedRefs: true, Programmed: true, Conflicted: "NoConflicts" };

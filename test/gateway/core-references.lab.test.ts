@@ -3,8 +3,8 @@
 import { HTTPRoute, ReferenceGrant } from "../../src/api/gateway-api.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
 import { Service } from "../../src/api/workloads.ts";
-import { prefix, rule, to } from "../support/gateway/objects.ts";
-import { conditions, test } from "../support/gateway/site.ts";
+import { conditions, prefix, rule, to } from "../support/gateway/objects.ts";
+import { test } from "../support/gateway/site.ts";
 import { nicOf } from "../support/workloads.ts";
 
 const SOUND = { Accepted: true, ResolvedRefs: true };

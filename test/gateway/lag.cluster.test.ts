@@ -1,32 +1,22 @@
 // What the operator tells the proxies while its cache is behind. No proxy runs here.
 
-import { expect, onTestFinished, test } from "vitest";
+import { test as base, expect, onTestFinished } from "vitest";
 import { AuthPolicy } from "../../src/api/auth-policy.ts";
 import { Gateway, GatewayClass, HTTPRoute } from "../../src/api/gateway-api.ts";
 import { CONTROLLER_NAME, partName } from "../../src/gateway/names.ts";
 import { unpackRouting } from "../../src/gateway/wire.ts";
-import { Cluster } from "../../src/lab/cluster.ts";
-import { CLUSTER_TOOLS, ensurePrograms } from "../../src/lab/programs.ts";
-import { GATEWAY_CRDS } from "../support/gateway/crds.ts";
 import { http, inNetwork, newIssuer, rule } from "../support/gateway/objects.ts";
 import { network, pool } from "../support/objects.ts";
-import { scratchDir } from "../support/scratch.ts";
+import { privateCluster } from "../support/private-cluster.ts";
 import { Secret } from "../support/workloads.ts";
 import { World } from "../support/world.ts";
 
-async function worldWithGatewayCrds() {
-  const programs = await ensurePrograms(CLUSTER_TOOLS, process.env);
-  const cluster = new Cluster({ dir: scratchDir(), programs, crds: [GATEWAY_CRDS] });
-  onTestFinished(() => cluster.stop());
-  await cluster.start();
+const test = base.extend({ cluster: privateCluster });
+
+test("a route is not served before the policy that was written ahead of it", async ({ cluster }) => {
   const world = new World(cluster.kubeconfig);
   onTestFinished(() => world.close({ isEmpty: true }));
   world.namespace = await world.newNamespace();
-  return world;
-}
-
-test("a route is not served before the policy that was written ahead of it", async () => {
-  const world = await worldWithGatewayCrds();
   const proxy = await world.newProxy();
   const operator = world.startOperator({ proxy });
   const published = async () =>

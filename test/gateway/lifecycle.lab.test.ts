@@ -8,8 +8,17 @@ import { NetworkInterface } from "../../src/api/network-interface.ts";
 import { Pod, Service } from "../../src/api/workloads.ts";
 import { CONTROLLER_NAME, PROXY_LABEL, partName } from "../../src/gateway/names.ts";
 import { packagePath } from "../../src/util/package.ts";
-import { bearer, certificateFor, http, https, prefix, rule, to } from "../support/gateway/objects.ts";
-import { conditions, test } from "../support/gateway/site.ts";
+import {
+  bearer,
+  certificateFor,
+  conditions,
+  http,
+  https,
+  prefix,
+  rule,
+  to,
+} from "../support/gateway/objects.ts";
+import { test } from "../support/gateway/site.ts";
 import { allocatedIP, inProd, network } from "../support/objects.ts";
 import { Deployment, nicOf, Secret } from "../support/workloads.ts";
 

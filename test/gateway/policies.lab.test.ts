@@ -3,8 +3,17 @@ import { AuthPolicy } from "../../src/api/auth-policy.ts";
 import { Gateway, HTTPRoute } from "../../src/api/gateway-api.ts";
 import { RateLimitPolicy } from "../../src/api/rate-limit-policy.ts";
 import { CONTROLLER_NAME } from "../../src/gateway/names.ts";
-import { bearer, encoded, http, newIssuer, perMinute, prefix, rule } from "../support/gateway/objects.ts";
-import { conditions, test } from "../support/gateway/site.ts";
+import {
+  bearer,
+  conditions,
+  encoded,
+  http,
+  newIssuer,
+  perMinute,
+  prefix,
+  rule,
+} from "../support/gateway/objects.ts";
+import { test } from "../support/gateway/site.ts";
 import { Secret } from "../support/workloads.ts";
 
 const keysOf = (team) => ({ apiKeys: { selector: { matchLabels: { team } } } });

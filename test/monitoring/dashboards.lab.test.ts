@@ -10,11 +10,11 @@ import { Relay } from "../../src/lab/relay.ts";
 import { enter } from "../../src/lab/sandbox.ts";
 import { packagePath } from "../../src/util/package.ts";
 import { programsOrSkip } from "../support/debian.ts";
-import { GATEWAY_CRDS } from "../support/gateway/crds.ts";
 import { http, inNetwork } from "../support/gateway/objects.ts";
 import { testInLab } from "../support/lab/fixture.ts";
 import { gateway, inProd } from "../support/objects.ts";
 import { balancer, instance, labelled, onNodes } from "../support/placement.ts";
+import { GATEWAY_CRDS } from "../support/upstream.ts";
 
 // Loading the AWS SDK can outlast the shared lab's short Lease, so this one has the chart's.
 const test = testInLab("file", { pods: true, crds: [GATEWAY_CRDS] });

@@ -50,8 +50,7 @@ export class World {
     return this.#proxies.at(-1);
   }
 
-  async newNamespace(labels) {
-    const name = `t-${randomBytes(4).toString("hex")}`;
+  async newNamespace(labels, name = `t-${randomBytes(4).toString("hex")}`) {
     await this.client.create(Namespace, { metadata: { name, labels } });
     return name;
   }
@@ -144,6 +143,18 @@ export class World {
 
   async expectGone(kind, key) {
     await expect.poll(() => this.get(kind, key), { message: `${kind.name} ${key}` }).toBeUndefined();
+  }
+
+  /** No Pod can be made before that. */
+  async expectServiceAccount(namespace = this.namespace) {
+    const ServiceAccount = {
+      name: "ServiceAccount",
+      group: "",
+      version: "v1",
+      plural: "serviceaccounts",
+      namespaced: true,
+    };
+    await expect.poll(() => this.get(ServiceAccount, `${namespace}/default`)).toBeDefined();
   }
 
   async events(name) {

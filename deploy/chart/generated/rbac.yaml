@@ -202,12 +202,25 @@ gateway:
         - get
         - list
         - patch
+        - update
+        - watch
+    - apiGroups:
+        - multicluster.x-k8s.io
+      resources:
+        - serviceexports
+        - serviceimports
+      verbs:
+        - get
+        - list
         - watch
     - apiGroups:
         - netloom.dev
       resources:
         - authpolicies
+        - ipaddresses
         - ippools
+        - natgateways
+        - networkclasses
         - networkids
         - networkinterfaces
         - networks
@@ -246,6 +259,122 @@ gateway:
         - get
         - list
         - update
+        - watch
+  Role:
+    - apiGroups:
+        - netloom.dev
+      resources:
+        - remoteexports
+      verbs:
+        - get
+        - list
+        - watch
+multicluster:
+  ClusterRole:
+    - apiGroups:
+        - ""
+      resources:
+        - namespaces
+        - pods
+        - services
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - discovery.k8s.io
+      resources:
+        - endpointslices
+      verbs:
+        - create
+        - delete
+        - get
+        - list
+        - update
+        - watch
+    - apiGroups:
+        - multicluster.x-k8s.io
+      resources:
+        - serviceexports
+      verbs:
+        - get
+        - list
+        - update
+        - watch
+    - apiGroups:
+        - multicluster.x-k8s.io
+      resources:
+        - serviceexports/status
+        - serviceimports/status
+      verbs:
+        - update
+    - apiGroups:
+        - multicluster.x-k8s.io
+      resources:
+        - serviceimports
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - netloom.dev
+      resources:
+        - ipaddresses
+        - natgateways
+        - networkclasses
+        - networkids
+        - networkinterfaces
+        - networks
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - netloom.dev
+      resources:
+        - loadbalancers
+      verbs:
+        - create
+        - delete
+        - get
+        - list
+        - update
+        - watch
+  Role:
+    - apiGroups:
+        - ""
+      resources:
+        - secrets
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - netloom.dev
+      resources:
+        - remoteexports
+      verbs:
+        - create
+        - delete
+        - get
+        - list
+        - update
+        - watch
+export-reader:
+  ClusterRole:
+    - apiGroups:
+        - multicluster.x-k8s.io
+      resources:
+        - serviceexports
+      verbs:
+        - list
+        - watch
+    - apiGroups:
+        - netloom.dev
+      resources:
+        - loadbalancers
+      verbs:
+        - list
         - watch
 approver:
   ClusterRole:
@@ -477,6 +606,7 @@ auditor:
         - nodereports
         - nodes
         - ratelimitpolicies
+        - remoteexports
       verbs:
         - get
         - list

@@ -1,16 +1,20 @@
 {{- if (.Values.gateway).enabled }}
-{{- if and .Values.agent.enabled (not (.Values.agent.cni).enabled) }}
+{{- $onlyLattice := and .Values.gateway.latticeClassName (not .Values.gateway.className) }}
+{{- if and .Values.agent.enabled (not $onlyLattice) (not (.Values.agent.cni).enabled) }}
 {{- fail "gateway.enabled needs agent.cni.enabled, since proxies are Pods in a Network" }}
 {{- end }}
-{{- with .Values.gateway.className }}
+{{- range $controller, $name := dict "gateway" .Values.gateway.className "lattice" .Values.gateway.latticeClassName }}
+{{- if $name }}
+---
 apiVersion: gateway.networking.k8s.io/v1
 kind: GatewayClass
 metadata:
-  name: {{ quote . }}
+  name: {{ quote $name }}
   labels:
     {{- include "netloom.labels" (list $ "gateway") | nindent 4 }}
 spec:
-  controllerName: netloom.dev/gateway
+  controllerName: netloom.dev/{{ $controller }}
+{{- end }}
 {{- end }}
 {{- if .Values.monitoring.serviceMonitor.enabled }}
 ---

@@ -46,6 +46,12 @@ spec:
             {{- else }}
             {{- $controllers = append $controllers "-gateway-api" }}
             {{- end }}
+            {{- if ($.Values.multicluster).enabled }}
+            - --cluster-name={{ $.Values.multicluster.clusterName | default "local" }}
+            - --cluster-grace-period={{ $.Values.multicluster.gracePeriod | default "5m" }}
+            {{- else }}
+            {{- $controllers = append $controllers "-multicluster" }}
+            {{- end }}
             - {{ printf "--controllers=%s" (join "," $controllers) | quote }}
             - --gc-grace-period={{ .gcGracePeriod }}
             - --min-vni={{ .minVni | int }}

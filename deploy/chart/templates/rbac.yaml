@@ -36,6 +36,9 @@ subjects:
 {{- if (.Values.gateway).enabled }}
 {{- include "netloom.grant" (list $ "gateway" (list $operator)) }}
 {{- end }}
+{{- if (.Values.multicluster).enabled }}
+{{- include "netloom.grant" (list $ "multicluster" (list $operator)) }}
+{{- end }}
 {{- if .Values.certificates.enabled }}
 {{- include "netloom.grant" (list $ "approver" (list $operator)) }}
 {{- include "netloom.grant" (list $ "agent-bootstrap" (list $bootstrappers)) }}

@@ -1,6 +1,6 @@
 {{- if .Values.rbac.create }}
 {{- $generated := .Files.Get "generated/rbac.yaml" | fromYaml }}
-{{- range $name, $builtIn := dict "view" (list "view") "edit" (list "edit" "admin") "auditor" (list) }}
+{{- range $name, $builtIn := dict "view" (list "view") "edit" (list "edit" "admin") "auditor" (list) "export-reader" (list) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

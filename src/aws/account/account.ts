@@ -9,6 +9,7 @@ import type { Clients } from "../client/connect.ts";
 import { isCausedBy, NotYet } from "../client/errors.ts";
 import type { Timing } from "../timing.ts";
 import { Doubts, type Slot, slotKey } from "./doubts.ts";
+import { LATTICE_TYPES } from "./lattice-removal.ts";
 import { Mirror } from "./mirror.ts";
 import { ALL_TYPES, dismantle } from "./removal.ts";
 import type { Resource, ResourceType } from "./resources.ts";
@@ -19,6 +20,8 @@ export interface AccountState {
   /** Absent until everything has been listed once. */
   account?: Account;
   terms: NetworkClass["spec"];
+  /** Whether the account's listing covers Lattice. Absent if it never will. */
+  knowsLattice?: boolean;
   /** Why the last listing failed. */
   problem?: Verdict;
 }
@@ -50,6 +53,7 @@ export class Account {
   readonly #failedAt = new LRUCache<string, number>({ max: 1000 });
   /** When the last listing of each type that succeeded was begun. */
   readonly #listedSince = new Map<ResourceType, number>();
+  #listsLattice = false;
   #listedAt = Number.NEGATIVE_INFINITY;
   #refreshAt = Number.NEGATIVE_INFINITY;
 
@@ -82,6 +86,21 @@ export class Account {
     this.survey.existingVpcIds = existingVpcIds;
   }
 
+  /** Lattice is left alone unless it is asked for, since it takes other rights, and not every region has it. */
+  listLattice(isWanted: boolean): void {
+    if (isWanted === this.#listsLattice) return;
+    this.#listsLattice = isWanted;
+    for (const type of LATTICE_TYPES) {
+      this.#listedSince.delete(type);
+      this.#hurried.delete(type);
+    }
+    if (isWanted) this.hurry(...LATTICE_TYPES);
+  }
+
+  get knowsLattice(): boolean | undefined {
+    return this.#listsLattice ? LATTICE_TYPES.every((type) => this.#listedSince.has(type)) : undefined;
+  }
+
   isGone(id: string): boolean {
     return this.#mirror.isGone(id);
   }
@@ -93,7 +112,8 @@ export class Account {
     const isFull = now >= this.#refreshAt;
     // Jitter keeps classes and clusters from falling into step.
     if (isFull) this.#refreshAt = now + this.timing.refreshMs * (0.8 + Math.random() * 0.2);
-    await this.list(isFull ? ALL_TYPES : [...this.#hurried]).finally(() => (this.#listedAt = Date.now()));
+    const all = this.#listsLattice ? [...ALL_TYPES, ...LATTICE_TYPES] : ALL_TYPES;
+    await this.list(isFull ? all : [...this.#hurried]).finally(() => (this.#listedAt = Date.now()));
   }
 
   /** What AWS says now, as it says it. */
@@ -129,6 +149,7 @@ export class Account {
         this.#doubts.raise(slot, Date.now() + this.timing.doubtMs);
         this.hurry(type);
       }
+      if (isCausedBy(error, "conflict")) this.hurry(type);
       throw error;
     });
     if (!made || this.#mirror.isGone(made.id)) {
@@ -143,6 +164,7 @@ export class Account {
   /** Records a change that AWS has accepted. */
   note<R extends Resource>(resource: R): R {
     this.#mirror.changed(resource, Date.now());
+    if (resource.type === "latticeGroup") this.survey.lattice.forgetTagsOf(resource.id);
     if (resource.isBusy) this.hurry(resource.type);
     return resource;
   }

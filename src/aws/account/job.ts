@@ -5,13 +5,15 @@ import type { KubeObject } from "../../api/object.ts";
 import { provisionKey } from "../../cloud/provision.ts";
 import type { Context } from "../../controller/context.ts";
 import { inParallel } from "../../util/async.ts";
+import { isRecord } from "../../util/json.ts";
 import type { Clients } from "../client/connect.ts";
 import { NotYet } from "../client/errors.ts";
 import type { Account } from "./account.ts";
+import { shortId } from "./lattice-describe.ts";
+import { LATTICE_ORDER } from "./lattice-removal.ts";
 import { DELETION_ORDER, isRetainable } from "./removal.ts";
 import { type Marks, ownedBy, type Resource, type ResourceType, resourcesByOwner } from "./resources.ts";
-import { NAME_PREFIX } from "./survey.ts";
-import { TAGS, tagsFor } from "./tags.ts";
+import { NAME_PREFIX, TAGS, tagsFor } from "./tags.ts";
 
 /** What a create call needs so that it can be repeated, and its result found again. */
 export interface Stamp {
@@ -24,7 +26,7 @@ export interface Stamp {
   name: (vpcId?: string) => string;
 }
 
-export type Provided = KubeObject & { status?: { observedGeneration: number; providerID?: string } };
+export type Provided = KubeObject & { status?: object };
 
 /** What `status.providerID` names, for each kind. */
 const SHOWN_TYPES: Record<string, ResourceType | undefined> = {
@@ -35,6 +37,10 @@ const SHOWN_TYPES: Record<string, ResourceType | undefined> = {
   LoadBalancer: "loadBalancer",
 };
 
+function providerIDIn(status: unknown): string | undefined {
+  return isRecord(status) && typeof status.providerID === "string" ? status.providerID : undefined;
+}
+
 const digest = (...parts: unknown[]): string =>
   createHash("sha256").update(JSON.stringify(parts)).digest("hex");
 
@@ -44,6 +50,7 @@ export class Job {
   readonly terms: NetworkClass["spec"];
   readonly ec2: Clients["ec2"];
   readonly elb: Clients["elb"];
+  readonly lattice: Clients["lattice"];
   readonly className: string;
   readonly owner: string;
   readonly #ctx: Context<Resource, never>;
@@ -59,6 +66,7 @@ export class Job {
     this.terms = terms;
     this.ec2 = account.clients.ec2;
     this.elb = account.clients.elb;
+    this.lattice = account.clients.lattice;
     this.className = account.scope.className;
     this.owner = provisionKey(object);
     this.#ctx = ctx;
@@ -76,7 +84,7 @@ export class Job {
   /** Throws while listings may merely have missed the resource that status shows. */
   checkNothingHidden(): void {
     const { kind, status } = this.#object;
-    const [type, id] = [SHOWN_TYPES[kind], status?.providerID];
+    const [type, id] = [SHOWN_TYPES[kind], providerIDIn(status)];
     const isUnlisted = type && id && !this.owned(type).some((one) => one.id === id);
     const isAdopted = id && this.account.survey.existingVpcIds.includes(id);
     this.account.checkNothingHidden(this.owner, isUnlisted && !isAdopted ? { type, id } : undefined);
@@ -132,13 +140,13 @@ export class Job {
 }
 
 export async function removeInOrder(account: Account, unwanted: readonly Resource[]): Promise<void> {
-  for (const type of DELETION_ORDER) {
+  for (const type of [...LATTICE_ORDER, ...DELETION_ORDER]) {
     const slow: string[] = [];
     await inParallel(
       unwanted.filter((resource) => resource.type === type),
       async (resource) => (await account.remove(resource)) || slow.push(resource.id),
     );
-    if (slow.length > 0) throw new NotYet(`AWS is deleting ${slow.sort()[0]}`);
+    if (slow.length > 0) throw new NotYet(`AWS is deleting ${shortId(slow.sort()[0] ?? "")}`);
   }
 }
 

@@ -2,6 +2,7 @@
 
 import type { Clients } from "../client/connect.ts";
 import { isCausedBy } from "../client/errors.ts";
+import { dismantleInLattice, isOfLattice } from "./lattice-removal.ts";
 import type { Resource, ResourceType } from "./resources.ts";
 
 /** Nothing depends on what comes before it. */
@@ -32,9 +33,13 @@ export function clearsItself({ type, failure }: Resource): boolean {
 }
 
 /** Takes the next step in deleting a resource. Returns it as it is now, or nothing once it is gone. */
-export async function dismantle({ ec2, elb }: Clients, resource: Resource): Promise<Resource | undefined> {
+export async function dismantle(
+  { ec2, elb, lattice }: Clients,
+  resource: Resource,
+): Promise<Resource | undefined> {
   const { id } = resource;
   if (clearsItself(resource)) return undefined;
+  if (isOfLattice(resource)) return dismantleInLattice(lattice, resource);
   switch (resource.type) {
     case "loadBalancer":
       await elb.deleteLoadBalancer({ LoadBalancerArn: id });

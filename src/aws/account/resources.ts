@@ -46,7 +46,7 @@ export interface HealthCheck {
   failureThreshold: number;
 }
 
-interface Shapes {
+interface Shapes extends LatticeShapes {
   vpc: { primary: string; blocks: { prefix: string; associationId: string }[] };
   /** One that the class offers for adoption. It has no owner. */
   existingVpc: { prefixes: string[]; gatewayId?: string };
@@ -78,6 +78,24 @@ interface Shapes {
   targetGroup: { vpcId: string; health: HealthCheck };
 }
 
+/** AWS has been asked to delete it, and is at work on that. */
+interface Leaving {
+  isLeaving?: boolean;
+}
+
+/** The ID of each is its ARN, but for an export's. */
+interface LatticeShapes {
+  serviceNetwork: Leaving;
+  vpcAssociation: Leaving & { networkArn: string; vpcId: string };
+  service: Leaving & { dnsName?: string };
+  serviceAssociation: Leaving & { networkArn: string; serviceArn: string };
+  latticeGroup: Leaving & { serviceArns: string[]; isWithdrawn?: boolean };
+  /** The target group of a ServiceExport, of any cluster. It has no owner here. */
+  export: { cluster: string; clusterSet: string; service: string; port: number; serviceArns: string[] };
+}
+
+export type LatticeType = keyof LatticeShapes;
+
 export type ResourceType = keyof Shapes;
 
 interface Common extends Marks {
@@ -105,6 +123,7 @@ const resourcesByOwnerAndType = index(
   resources,
   ({ className, owner, type }) => `${className} ${owner} ${type}`,
 );
+export const resourcesByType = index(resources, ({ className, type }) => `${className} ${type}`);
 const addressesByUse = index(resources, (resource) =>
   resource.type === "address"
     ? [resource.ip, resource.association?.interfaceId].flatMap((key) =>

@@ -2,11 +2,9 @@ import { chunked } from "../../util/collections.ts";
 import { allPages, type Clients } from "../client/connect.ts";
 import { given } from "../client/errors.ts";
 import * as describe from "./describe.ts";
+import { LatticeSurvey } from "./lattice-survey.ts";
 import type { Marks, Resource, ResourceType } from "./resources.ts";
-import { marksIn, type Scope, TAGS, type Tag } from "./tags.ts";
-
-/** Starts the name of every balancer and target group, since ELB cannot filter by tag. */
-export const NAME_PREFIX = "nl-";
+import { marksIn, NAME_PREFIX, type Scope, TAGS, type Tag } from "./tags.ts";
 
 const TAGS_A_CALL = 20;
 
@@ -16,17 +14,20 @@ export class Survey {
   existingVpcIds: readonly string[] = [];
   readonly #clients: Clients;
   readonly #scope: Scope;
+  readonly lattice: LatticeSurvey;
   /** ELB's tags by ARN, for each type. They take a call of their own, so they are read once. */
   readonly #elbTags = new Map<ResourceType, Map<string, Tag[]>>();
 
   constructor(clients: Clients, scope: Scope) {
     this.#clients = clients;
     this.#scope = scope;
+    this.lattice = new LatticeSurvey(clients, scope);
   }
 
   /** The next listing reads every tag again. */
   forgetTags(): void {
     this.#elbTags.clear();
+    this.lattice.forgetTags();
   }
 
   async list(type: ResourceType): Promise<Resource[]> {
@@ -101,6 +102,13 @@ export class Survey {
       }
       case "existingVpc":
         return this.#existingVpcs();
+      case "serviceNetwork":
+      case "vpcAssociation":
+      case "service":
+      case "serviceAssociation":
+      case "latticeGroup":
+      case "export":
+        return this.lattice.list(type);
     }
   }
 

@@ -9,7 +9,14 @@ export const TAGS = {
   retained: "netloom.dev/retained",
   /** On a public subnet, once the ledger's half has been reserved. */
   reserved: "netloom.dev/reserved",
+  /** On an export's target group, which cannot be deleted until its importers have let go. */
+  withdrawn: "netloom.dev/withdrawn",
 } as const;
+
+/** Starts the name of everything in ELB and Lattice, which cannot filter by tag. */
+export const NAME_PREFIX = "nl-";
+
+const LONGEST_VALUE = 256;
 
 export interface Tag {
   Key?: string;
@@ -31,7 +38,7 @@ export function tagsFor(
     { Key: TAGS.className, Value: className },
     { Key: TAGS.owner, Value: owner },
     { Key: TAGS.role, Value: role },
-    { Key: "Name", Value: `${owner.replace(/^\w+\//, "")} ${role}` },
+    { Key: "Name", Value: `${owner.replace(/^\w+\//, "")} ${role}`.slice(0, LONGEST_VALUE) },
   ];
 }
 

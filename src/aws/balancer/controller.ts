@@ -7,13 +7,13 @@ import type { Controller } from "../../controller/controller.ts";
 import { met, pending, quiet, waiting } from "../../controller/verdict.ts";
 import { backendsByBalancer, memberships } from "../../load-balancer/backends.ts";
 import { inParallel } from "../../util/async.ts";
+import { Inspection, Rota } from "../account/rota.ts";
 import { admittedClassOf, siteOf, sites } from "../network/site.ts";
 import { eachOf, provisioner } from "../provisioner.ts";
 import { layOut, whyOutOfReach } from "./layout.ts";
 import { createNlb, ensureMappings, ensureTargetGroup, findTargetGroup } from "./nlb.ts";
 import { planHealthCheck, planListeners } from "./plan.ts";
-import { Inspection, Rota } from "./rota.ts";
-import { ensureWiring } from "./wiring.ts";
+import { ensureWiring, type Wiring } from "./wiring.ts";
 
 /** Gives each balancer an NLB, with a listener and a target group for each port. */
 export function nlbController(): Controller {
@@ -22,13 +22,16 @@ export function nlbController(): Controller {
     name: "aws-load-balancer",
     reads: [Network, IP, IPAddress, sites, memberships],
     workers: 4,
-    memory: () => new Inspection(rota),
+    memory: (): { inspection: Inspection<Wiring>; healthy?: number } => ({
+      inspection: new Inspection(rota),
+    }),
     classOf: admittedClassOf,
     factsOf(_read, { status }, job, { healthy }) {
       const [nlb] = job.owned("loadBalancer");
       return { providerID: nlb?.id ?? job.unlessGone(status.providerID), serving: healthy };
     },
-    async provide(balancer, ctx, job, inspection) {
+    async provide(balancer, ctx, job, memory) {
+      const { inspection } = memory;
       const site = siteOf(ctx, balancer);
       const { vpcId } = site;
       const isInternal = balancer.spec.type === "Internal";
@@ -59,7 +62,11 @@ export function nlbController(): Controller {
         () => inParallel(plan.listeners, (listener) => ensureTargetGroup(job, vpcId, listener, health), 1),
         () => {
           const wiring = { nlbArn: nlb.id, listeners: listeners(), backends };
-          return inspection.ensure(wiring, job.account.timing, () => ensureWiring(job, wiring));
+          return inspection.ensure(wiring, job.account.timing, async () => {
+            const { healthy, isSettling } = await ensureWiring(job, wiring);
+            memory.healthy = healthy;
+            return isSettling;
+          });
         },
         () => {
           const wanted = listeners().map(({ groupArn }) => groupArn);

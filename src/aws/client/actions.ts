@@ -87,7 +87,51 @@ export const ELB_CHANGES = [
   "SetSubnets",
 ] as const;
 
+export const LATTICE_READS = [
+  "GetListener",
+  "GetRule",
+  "GetService",
+  "GetTargetGroup",
+  "ListListeners",
+  "ListRules",
+  "ListServiceNetworkServiceAssociations",
+  "ListServiceNetworkVpcAssociations",
+  "ListServiceNetworks",
+  "ListServices",
+  "ListTagsForResource",
+  "ListTargetGroups",
+  "ListTargets",
+] as const;
+
+export const LATTICE_CREATES = [
+  "CreateListener",
+  "CreateRule",
+  "CreateService",
+  "CreateServiceNetwork",
+  "CreateServiceNetworkServiceAssociation",
+  "CreateServiceNetworkVpcAssociation",
+  "CreateTargetGroup",
+] as const;
+
+export const LATTICE_CHANGES = [
+  "DeleteListener",
+  "DeleteRule",
+  "DeleteService",
+  "DeleteServiceNetwork",
+  "DeleteServiceNetworkServiceAssociation",
+  "DeleteServiceNetworkVpcAssociation",
+  "DeleteTargetGroup",
+  "DeregisterTargets",
+  "RegisterTargets",
+  "TagResource",
+  "UpdateListener",
+  "UpdateRule",
+  "UpdateService",
+  "UpdateTargetGroup",
+] as const;
+
 export type Ec2Action = (typeof EC2_READS)[number] | keyof typeof EC2_CREATES | (typeof EC2_CHANGES)[number];
 export type ElbAction = (typeof ELB_READS | typeof ELB_CREATES | typeof ELB_CHANGES)[number];
+export type LatticeAction = (typeof LATTICE_READS | typeof LATTICE_CREATES | typeof LATTICE_CHANGES)[number];
 
-export type Service = "ec2" | "elasticloadbalancing";
+export type Service = "ec2" | "elasticloadbalancing" | "vpc-lattice";

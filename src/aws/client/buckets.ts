@@ -9,7 +9,10 @@ export interface Limit {
 
 /** AWS's default request rates. EC2 has a bucket for each action, and ELB one for each category. */
 export function limitOf(service: Service, action: string): Limit {
-  const isRead = /^(Describe|Get)/.test(action);
+  const isRead = /^(Describe|Get|List)/.test(action);
+  // AWS publishes no rates for Lattice. These are cautious, and a throttled call empties its bucket.
+  if (service === "vpc-lattice")
+    return { bucket: `Lattice ${action}`, burst: isRead ? 40 : 20, perSecond: isRead ? 20 : 5 };
   if (service === "elasticloadbalancing") {
     if (isRead) return { bucket: "ELB reads", burst: 40, perSecond: 10 };
     if (/^(CreateLoadBalancer|SetSubnets)$/.test(action))

@@ -2,9 +2,10 @@
 
 import type { EC2 } from "@aws-sdk/client-ec2";
 import type { ElasticLoadBalancingV2 } from "@aws-sdk/client-elastic-load-balancing-v2";
+import type { VPCLattice } from "@aws-sdk/client-vpc-lattice";
 import { backoffMs, pause } from "../../util/async.ts";
 import { getOrCreate } from "../../util/collections.ts";
-import type { Ec2Action, ElbAction, Service } from "./actions.ts";
+import type { Ec2Action, ElbAction, LatticeAction, Service } from "./actions.ts";
 import { limitOf, TokenBucket } from "./buckets.ts";
 import { AwsError } from "./errors.ts";
 
@@ -12,6 +13,7 @@ import { AwsError } from "./errors.ts";
 export interface Clients {
   ec2: Pick<EC2, Uncapitalize<Ec2Action>>;
   elb: Pick<ElasticLoadBalancingV2, Uncapitalize<ElbAction>>;
+  lattice: Pick<VPCLattice, Uncapitalize<LatticeAction>>;
 }
 
 export interface Call {
@@ -35,9 +37,10 @@ const LONGEST_WAIT_MS = 5000;
 
 /** Credentials and the endpoint come from the SDK's usual places. */
 export async function connect(region: string, { speed = 1, onCall }: ConnectOptions = {}): Promise<Clients> {
-  const [ec2Sdk, elbSdk] = await Promise.all([
+  const [ec2Sdk, elbSdk, latticeSdk] = await Promise.all([
     import("@aws-sdk/client-ec2"),
     import("@aws-sdk/client-elastic-load-balancing-v2"),
+    import("@aws-sdk/client-vpc-lattice"),
   ]);
   const buckets = new Map<string, TokenBucket>();
 
@@ -91,6 +94,7 @@ export async function connect(region: string, { speed = 1, onCall }: ConnectOpti
   const outermost = { step: "initialize", priority: "high" } as const;
   const ec2 = new ec2Sdk.EC2(config);
   const elb = new elbSdk.ElasticLoadBalancingV2(config);
+  const lattice = new latticeSdk.VPCLattice(config);
   ec2.middlewareStack.add(
     (next, { commandName }) =>
       (args) =>
@@ -103,7 +107,13 @@ export async function connect(region: string, { speed = 1, onCall }: ConnectOpti
         send("elasticloadbalancing", commandName, () => next(args)),
     outermost,
   );
-  return { ec2, elb };
+  lattice.middlewareStack.add(
+    (next, { commandName }) =>
+      (args) =>
+        send("vpc-lattice", commandName, () => next(args)),
+    outermost,
+  );
+  return { ec2, elb, lattice };
 }
 
 /** Every item of a paged listing. `read` gives one page, and the token of the next. */
@@ -118,4 +128,13 @@ export async function allPages<T>(
     token = next;
   } while (token);
   return all;
+}
+
+/** As `allPages`, for Lattice, whose listings all have one shape. */
+export function allItems<T>(
+  read: (page: { maxResults: number; nextToken?: string }) => Promise<{ items?: T[]; nextToken?: string }>,
+): Promise<T[]> {
+  return allPages((nextToken) =>
+    read({ maxResults: 100, nextToken }).then((got) => [got.items, got.nextToken]),
+  );
 }

@@ -33,8 +33,8 @@ const CAUSES = [
     /^(AuthFailure|CredentialsProviderError|ExpiredToken|InvalidClientTokenId|RequestExpired|SignatureDoesNotMatch)/,
   ],
   ["denied", /^(UnauthorizedOperation|AccessDenied)/],
-  ["quota", /LimitExceeded|^TooMany/],
-  ["missing", /NotFound$/],
+  ["quota", /LimitExceeded|QuotaExceeded|^TooMany/],
+  ["missing", /NotFound(Exception)?$/],
   ["conflict", /InUse|DependencyViolation|Incorrect.*State|Already|Duplicate|Conflict|NotAttached/],
 ] as const;
 
@@ -46,13 +46,16 @@ export class AwsError extends Error {
   readonly action: string;
   readonly code: string;
   readonly why: Cause;
+  /** What has run out, if that is the cause. */
+  readonly quota: string;
 
   constructor(service: Service, action: string, error: unknown) {
     super(messageOf(error), { cause: error });
-    const { name, Code, code, $metadata } = isRecord(error) ? error : {};
+    const { name, Code, code, quotaCode, $metadata } = isRecord(error) ? error : {};
     const status = isRecord($metadata) ? Number($metadata.httpStatusCode) : 0;
     this.action = `${service}:${action}`;
     this.code = String([Code, code, name].find((one) => typeof one === "string"));
+    this.quota = QUOTAS[this.code] ?? (typeof quotaCode === "string" ? quotaCode : this.code);
     // That is also how EC2 refuses to touch an address that a gateway or a balancer still has.
     const isHeld =
       this.code === "AuthFailure" && action.endsWith("Address") && !action.startsWith("Allocate");
@@ -66,7 +69,7 @@ export function isCausedBy(error: unknown, why: Cause): boolean {
 }
 
 /** Tenants read these, so they leave out AWS's own text where that names the account or the role. */
-export function verdictOn({ action, code, why, message: raw }: AwsError): Verdict {
+export function verdictOn({ action, code, why, quota, message: raw }: AwsError): Verdict {
   const message = raw.replace(/arn:[\w:/.+=,@-]+/g, "ARN");
   switch (why) {
     case "throttled":
@@ -79,10 +82,7 @@ export function verdictOn({ action, code, why, message: raw }: AwsError): Verdic
     case "denied":
       return stalled("PermissionDenied", `the operator's IAM role may not call ${action}; have it allowed`);
     case "quota":
-      return waiting(
-        "QuotaExceeded",
-        `${action} hit AWS's quota of ${QUOTAS[code] ?? code}; free some, or have it raised`,
-      );
+      return waiting("QuotaExceeded", `${action} hit AWS's quota of ${quota}; free some, or have it raised`);
     case "missing":
       return pending("Programming", `${action} does not find what it names yet (${code})`);
     case "conflict":

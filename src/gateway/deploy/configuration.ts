@@ -1,25 +1,21 @@
 // Writes what a Gateway's proxies read.
 
-import { AuthPolicy } from "../../api/auth-policy.ts";
+import type { AuthPolicy } from "../../api/auth-policy.ts";
 import type { Gateway } from "../../api/gateway-api.ts";
 import { ConfigMap, Secret } from "../../api/gateway-parts.ts";
-import { keyNear, keyOf, parseKey } from "../../api/object.ts";
+import { keyNear, keyOf } from "../../api/object.ts";
 import { childrenOf } from "../../controller/children.ts";
 import type { Context } from "../../controller/context.ts";
-import { index } from "../../kube/collection.ts";
-import { type ItemOf, presence } from "../../kube/reader.ts";
-import { inParallel } from "../../util/async.ts";
-import { unique } from "../../util/collections.ts";
+import type { ItemOf } from "../../kube/reader.ts";
 import { acceptedIn, type Routing } from "../model.ts";
 import { partName, ROLE } from "../names.ts";
+import { authCheck } from "../policy/lag.ts";
 import type { Assembly } from "../translate/assemble.ts";
 import { packRouting, poolOf, poolsIn, unpackRouting } from "../wire.ts";
 import { type ENDPOINT_READS, locator } from "./endpoints.ts";
 import { joined, MAX_ENDPOINTS, Retirement, shardsFor, withinLimit } from "./shards.ts";
 
 export const SHARD_ROLE = "gateway-endpoints";
-
-const authByNamespace = index(AuthPolicy, ({ metadata }) => metadata.namespace);
 
 type Ctx = Context<ItemOf<typeof ENDPOINT_READS> | AuthPolicy | Secret | ConfigMap, Secret | ConfigMap>;
 
@@ -78,10 +74,7 @@ export class Publisher {
   }
 }
 
-/**
- * A policy that was written before its route may still reach the cache after it.
- * This notes the policies that the routing was made from, and returns a check that there are no others.
- */
+/** For the routes that are new in this routing. */
 function policyCheck(
   ctx: Ctx,
   gateway: Gateway,
@@ -92,10 +85,5 @@ function policyCheck(
   const known = new Set(keysIn(earlier));
   const fresh = keysIn(routing).filter((key) => !known.has(key));
   const owners = fresh.length > 0 ? [keyOf(gateway), ...fresh] : [];
-  const cached = unique(owners.flatMap((key) => parseKey(key).namespace ?? [])).map((namespace) => ({
-    namespace,
-    policies: ctx.list(authByNamespace, namespace, presence),
-  }));
-  return () =>
-    inParallel(cached, ({ namespace, policies }) => ctx.verifyList(AuthPolicy, { namespace }, policies));
+  return authCheck(ctx, owners);
 }

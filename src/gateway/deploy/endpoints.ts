@@ -1,7 +1,8 @@
 // Where a backend is, as seen from a Gateway's Network. Every address comes from the status of an interface or
-// balancer of the backend's own namespace. An EndpointSlice only chooses among those.
+// balancer of the backend's own namespace, here or in a joined cluster. An EndpointSlice only chooses among those.
 
 import { LoadBalancer } from "../../api/load-balancer.ts";
+import { NATGateway } from "../../api/nat-gateway.ts";
 import { Network } from "../../api/network.ts";
 import { NetworkInterface } from "../../api/network-interface.ts";
 import { keyNear, keyOf, refKey } from "../../api/object.ts";
@@ -13,7 +14,8 @@ import { index } from "../../kube/collection.ts";
 import type { ItemOf, Reader } from "../../kube/reader.ts";
 import { view } from "../../kube/view.ts";
 import { interfacesByPod, servingState, slicesByService } from "../../load-balancer/service.ts";
-import { networkKeyOf } from "../../network/members.ts";
+import { EXPORTER_READS, exportersOf } from "../../multicluster/publications.ts";
+import { gatewaysByNetwork, interfacesByAddress, networkKeyOf } from "../../network/members.ts";
 import { peeringLinks } from "../../peering/links.ts";
 import { by, nonEmpty, unique } from "../../util/collections.ts";
 import type { Backend } from "../translate/backends.ts";
@@ -25,13 +27,15 @@ interface Member {
   network?: string;
   ips: string[];
   isDraining?: boolean;
+  /** It is reached through NAT. */
+  isPublic?: boolean;
 }
 
 const routesByBackend = index(boundRoutes, ({ backends }) =>
   unique(backends.map(({ kind, key }) => `${kind} ${key}`)),
 );
-const interfacesByAddress = index(NetworkInterface, (nic) => nic.status.ips?.map((ip) => keyNear(nic, ip)));
 const placeOf = ({ spec, status }: NetworkInterface): unknown => [spec.networkRef, status.ips];
+const familyOf = ({ spec }: NATGateway): string => spec.ipFamily;
 
 type Endpoint = NonNullable<EndpointSlice["endpoints"]>[number];
 
@@ -67,7 +71,14 @@ function membersBehind(read: Reader<NetworkInterface>, service: Service, endpoin
   return nonEmpty(members) ?? [{ ips: [] }];
 }
 
-export const ENDPOINT_READS = [serviceMembers, LoadBalancer, Network, peeringLinks] as const;
+export const ENDPOINT_READS = [
+  serviceMembers,
+  LoadBalancer,
+  Network,
+  NATGateway,
+  peeringLinks,
+  ...EXPORTER_READS,
+] as const;
 type Read = Reader<ItemOf<typeof ENDPOINT_READS>>;
 
 export interface Whereabouts {
@@ -82,9 +93,12 @@ export function locator(read: Read, network: string): (backend: Backend) => Wher
   const families = new Set(prefixes.map(familyOfText));
   const links = (read.get(peeringLinks, network) ?? []).filter(({ state }) => state === "ready");
   const exposed = new Map(links.map((link) => [refKey(link.peer), covered(link.prefixes)]));
-  const canDial = ({ network: home = "" }: Member, ip: string): boolean =>
+  const leadsOut = (ip: string): boolean =>
+    ![covered(prefixes), ...exposed.values()].some((inside) => has(inside, parseAddress(ip))) &&
+    read.list(gatewaysByNetwork, network, familyOf).some((one) => familyOf(one) === familyOfText(ip));
+  const canDial = ({ network: home = "", isPublic }: Member, ip: string): boolean =>
     (families.size === 0 || families.has(familyOfText(ip))) &&
-    (home === network || has(exposed.get(home) ?? [], parseAddress(ip)));
+    (isPublic ? leadsOut(ip) : home === network || has(exposed.get(home) ?? [], parseAddress(ip)));
 
   return (backend) => {
     const members = membersOf(read, backend);
@@ -101,6 +115,11 @@ export function locator(read: Read, network: string): (backend: Backend) => Wher
 }
 
 function membersOf(read: Read, { kind, key, port, portName }: Backend): (Member & { port: number })[] {
+  if (kind === "ServiceImport") {
+    return exportersOf(read, key)
+      .filter(({ ready, ports }) => ready && ports.some((one) => one.protocol === "TCP" && one.port === port))
+      .map(({ ips }) => ({ ips, port, isPublic: true }));
+  }
   if (kind === "LoadBalancer") {
     const balancer = read.get(LoadBalancer, key, ({ spec, status }) => [spec.networkRef, status.ips]);
     const ips = nonEmpty((balancer?.status.ips ?? []).map(({ ip }) => ip));

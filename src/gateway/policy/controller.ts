@@ -3,23 +3,38 @@ import { Gateway } from "../../api/gateway-api.ts";
 import { keyOf, parseKey, refKey } from "../../api/object.ts";
 import { momentOf, plainConditions } from "../../controller/conditions.ts";
 import { type Controller, controller } from "../../controller/controller.ts";
-import { met, pending, quiet, type Verdict, waiting, worstOf } from "../../controller/verdict.ts";
+import { met, pending, quiet, stalled, type Verdict, waiting, worstOf } from "../../controller/verdict.ts";
+import { latticeGatewaysOf, latticePlans } from "../../lattice/plan/gateways.ts";
 import { nonEmpty } from "../../util/collections.ts";
 import { sameData } from "../../util/json.ts";
 import { counted } from "../../util/text.ts";
 import { type Fleet, fleets } from "../deploy/fleet.ts";
-import { CONTROLLER_NAME } from "../names.ts";
+import { CONTROLLER_NAME, LATTICE_CONTROLLER } from "../names.ts";
 import { ATTACHMENT_READS, diffGateways, type Reach, reachOf } from "./attachment.ts";
 import type { Claim, PolicyKind } from "./claims.ts";
 
 type Verdicts = Record<"Accepted" | "Programmed", Verdict>;
+
+interface Entry {
+  ancestorRef: Ancestor["ancestorRef"];
+  controllerName?: string;
+  verdicts: Verdicts;
+}
+
+const NOT_ON_LATTICE: Verdicts = {
+  Accepted: stalled(
+    "Unsupported",
+    "VPC Lattice cannot enforce it; delete it, or use a Gateway that has proxies",
+  ),
+  Programmed: quiet(waiting("Closed", "its routes are not served on VPC Lattice while it is there")),
+};
 
 /** Says how the policies of a kind stand. What is served never depends on what it writes. */
 export function policyStatusController(name: string, policies: PolicyKind): Controller {
   return controller(policies.kind, {
     name,
     startsWith: policies.kind,
-    reads: [...ATTACHMENT_READS, policies.claims, fleets],
+    reads: [...ATTACHMENT_READS, policies.claims, fleets, latticePlans],
     conditions: ["Accepted", "Programmed"],
     reconcile(policy, ctx) {
       const claim = ctx.get(policies.claims, keyOf(policy));
@@ -30,23 +45,27 @@ export function policyStatusController(name: string, policies: PolicyKind): Cont
         const select = (fleet: Fleet): unknown => programmedOn(claim, reach, fleet);
         return judgeOn(claim, reach, ctx.get(fleets, reach.gateway, select));
       };
-      const entries = Array.isArray(found)
-        ? found.map((reach) => ({ ancestorRef: gatewayRef(reach.gateway), verdicts: judge(reach) }))
-        : [
-            {
-              ancestorRef: { ...policy.spec.targetRef, namespace: policy.metadata.namespace },
-              verdicts: refused(found),
-            },
-          ];
+      const entries: Entry[] = [
+        ...reaches.map((reach) => ({ ancestorRef: gatewayRef(reach.gateway), verdicts: judge(reach) })),
+        ...latticeGatewaysOf(ctx, policy).map((gateway) => ({
+          ancestorRef: gatewayRef(gateway),
+          controllerName: LATTICE_CONTROLLER,
+          verdicts: NOT_ON_LATTICE,
+        })),
+      ];
+      if (entries.length === 0 && !Array.isArray(found)) {
+        const ancestorRef = { ...policy.spec.targetRef, namespace: policy.metadata.namespace };
+        entries.push({ ancestorRef, verdicts: refused(found) });
+      }
 
       const previous = policy.status.ancestors ?? [];
       const foreign = previous.filter((entry) => !isOurs(entry));
       const ours = entries
         .slice(0, MAX_ANCESTORS - foreign.length)
-        .map(({ ancestorRef, verdicts }): Ancestor => {
+        .map(({ ancestorRef, controllerName = CONTROLLER_NAME, verdicts }): Ancestor => {
           const old = previous.find((entry) => isOurs(entry) && sameData(entry.ancestorRef, ancestorRef));
           const conditions = plainConditions(old?.conditions, verdicts, momentOf(policy, ctx.now));
-          return { ancestorRef, controllerName: CONTROLLER_NAME, conditions };
+          return { ancestorRef, controllerName, conditions };
         });
 
       const { gain, lose } = diffGateways(
@@ -73,7 +92,8 @@ export function policyStatusController(name: string, policies: PolicyKind): Cont
   });
 }
 
-const isOurs = ({ controllerName }: Ancestor): boolean => controllerName === CONTROLLER_NAME;
+const isOurs = ({ controllerName }: Ancestor): boolean =>
+  [CONTROLLER_NAME, LATTICE_CONTROLLER].includes(controllerName);
 
 function gatewayRef(key: string): Ancestor["ancestorRef"] {
   return { group: Gateway.group, kind: Gateway.name, ...parseKey(key) };

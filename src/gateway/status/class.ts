@@ -2,35 +2,40 @@ import { annotationOf } from "../../api/annotations.ts";
 import { GATEWAY_GROUP, GatewayClass } from "../../api/gateway-api.ts";
 import { ClassDefinition } from "../../api/gateway-parts.ts";
 import { momentOf } from "../../controller/conditions.ts";
-import { controller } from "../../controller/controller.ts";
+import { type Controller, controller } from "../../controller/controller.ts";
 import { allow } from "../../controller/permissions.ts";
+import { mergedConditions, writeStatus } from "../../controller/shared-status.ts";
 import { met, stalled, type Verdict } from "../../controller/verdict.ts";
-import { isOurClass, whyClassIsRefused } from "../translate/gateways.ts";
-import { SUPPORTED_FEATURES } from "./features.ts";
-import { mergedConditions, writeStatus } from "./write.ts";
+import { whyClassIsRefused } from "../translate/gateways.ts";
 
 const RELEASE = "v1.6";
 
-export const classController = controller(GatewayClass, {
-  name: "gateway-class",
-  only: isOurClass,
-  reads: [ClassDefinition],
-  permissions: allow(GatewayClass, ["update"], "status"),
-  reconcile(gatewayClass, ctx) {
-    const verdicts = {
-      Accepted: whyClassIsRefused(gatewayClass) ?? met("Accepted"),
-      SupportedVersion: judgeVersion(ctx.get(ClassDefinition, ClassDefinition.sole ?? "")),
-    };
-    return writeStatus(ctx, GatewayClass, gatewayClass, {
-      conditions: mergedConditions(
-        gatewayClass.status?.conditions,
-        verdicts,
-        momentOf(gatewayClass, ctx.now),
-      ),
-      supportedFeatures: SUPPORTED_FEATURES.map((name) => ({ name })),
-    });
-  },
-});
+export function classController(
+  name: string,
+  controllerName: string,
+  features: readonly string[],
+): Controller {
+  return controller(GatewayClass, {
+    name,
+    only: ({ spec }) => spec.controllerName === controllerName,
+    reads: [ClassDefinition],
+    permissions: allow(GatewayClass, ["update"], "status"),
+    reconcile(gatewayClass, ctx) {
+      const verdicts = {
+        Accepted: whyClassIsRefused(gatewayClass) ?? met("Accepted"),
+        SupportedVersion: judgeVersion(ctx.get(ClassDefinition, ClassDefinition.sole ?? "")),
+      };
+      return writeStatus(ctx, GatewayClass, gatewayClass, {
+        conditions: mergedConditions(
+          gatewayClass.status?.conditions,
+          verdicts,
+          momentOf(gatewayClass, ctx.now),
+        ),
+        supportedFeatures: features.map((feature) => ({ name: feature })),
+      });
+    },
+  });
+}
 
 function judgeVersion(definition: ClassDefinition | undefined): Verdict {
   const version = (definition && annotationOf(definition, `${GATEWAY_GROUP}/bundle-version`)) ?? "unknown";

@@ -1,20 +1,18 @@
-import { Gateway, type ListenerStatus } from "../../api/gateway-api.ts";
+import { Gateway } from "../../api/gateway-api.ts";
 import { Deployment } from "../../api/gateway-parts.ts";
 import { IP } from "../../api/ip.ts";
 import { LoadBalancer } from "../../api/load-balancer.ts";
 import { isTerminating, keyNear, keyOf } from "../../api/object.ts";
-import { momentOf } from "../../controller/conditions.ts";
 import { controller } from "../../controller/controller.ts";
 import { allow } from "../../controller/permissions.ts";
-import { nonEmpty } from "../../util/collections.ts";
 import { fleets, refusedParts } from "../deploy/fleet.ts";
 import { balancerName } from "../deploy/front.ts";
 import { acceptedIn } from "../model.ts";
 import { partName } from "../names.ts";
 import { assemblies } from "../translate/assemble.ts";
 import { gatewayPlans } from "../translate/gateways.ts";
-import { acceptance, listenerVerdicts, programming } from "./gateway-verdicts.ts";
-import { mergedConditions, writeStatus } from "./write.ts";
+import { programming } from "./gateway-verdicts.ts";
+import { writeGatewayStatus } from "./write.ts";
 
 export const gatewayController = controller(Gateway, {
   name: "gateway",
@@ -23,17 +21,16 @@ export const gatewayController = controller(Gateway, {
   permissions: allow(Gateway, ["update"], "status"),
   restMs: 100,
   async reconcile(gateway, ctx) {
-    const { metadata, spec, status } = gateway;
+    const { metadata, spec } = gateway;
     const key = keyOf(gateway);
     const plan = ctx.get(gatewayPlans, key);
     if (!plan || isTerminating(gateway)) return;
 
-    const moment = momentOf(gateway, ctx.now);
     const part = keyNear(gateway, partName(metadata.name));
     const address = ctx.get(IP, part);
     const balancer = ctx.get(LoadBalancer, keyNear(gateway, balancerName(metadata.name, plan.network ?? "")));
     const Programmed = programming(plan, {
-      generation: moment.generation,
+      generation: metadata.generation ?? 0,
       hasPinnedAddresses: Boolean(spec.addresses?.length),
       refusal: ctx.get(refusedParts, key),
       address,
@@ -44,21 +41,8 @@ export const gatewayController = controller(Gateway, {
 
     const routing = ctx.get(assemblies, key)?.routing;
     const routes = routing ? acceptedIn(routing) : [];
-    const listeners = plan.listeners.map((listener): ListenerStatus => {
-      const { name, kinds } = listener;
-      const previous = status?.listeners?.find((old) => old.name === name)?.conditions;
-      return {
-        name,
-        supportedKinds: kinds,
-        attachedRoutes: routes.filter(({ hosts }) => hosts.some((host) => host.listener === name)).length,
-        conditions: mergedConditions(previous, listenerVerdicts(listener, Programmed), moment),
-      };
-    });
     const ips = balancer?.status.ips?.map(({ ip }) => ip) ?? [address?.status.ip ?? []].flat();
-    await writeStatus(ctx, Gateway, gateway, {
-      addresses: nonEmpty(ips.map((value) => ({ type: "IPAddress", value }))),
-      conditions: mergedConditions(status?.conditions, { Accepted: acceptance(plan), Programmed }, moment),
-      listeners,
-    });
+    const addresses = ips.map((value) => ({ type: "IPAddress", value }));
+    await writeGatewayStatus(ctx, gateway, { plan, Programmed, routes, addresses });
   },
 });

@@ -1,33 +1,96 @@
-import type { Kind, KubeObject } from "../../api/object.ts";
-import type { Condition } from "../../api/schema/status.ts";
-import { type Moment, plainConditions } from "../../controller/conditions.ts";
-import type { Context } from "../../controller/context.ts";
-import type { Verdict } from "../../controller/verdict.ts";
-import { sameData } from "../../util/json.ts";
+// The status of Gateways and routes, whoever serves them.
 
-/** Ours, and those of other types, which are other controllers'. */
-export function mergedConditions(
-  previous: readonly Condition[] = [],
-  verdicts: Record<string, Verdict>,
-  moment: Moment,
-): Condition[] {
-  const foreign = previous.filter(({ type }) => !Object.hasOwn(verdicts, type));
-  const ours = plainConditions(previous, verdicts, moment);
-  // Each keeps its place, or two controllers would reorder the list for ever.
-  const place = ({ type }: Condition): number => {
-    const at = previous.findIndex((old) => old.type === type);
-    return at < 0 ? previous.length : at;
-  };
-  return [...ours, ...foreign].sort((a, b) => place(a) - place(b));
+import { Gateway, HTTPRoute, type ListenerStatus, type ParentStatus } from "../../api/gateway-api.ts";
+import type { Condition } from "../../api/schema/status.ts";
+import { momentOf, plainConditions } from "../../controller/conditions.ts";
+import type { Context } from "../../controller/context.ts";
+import { mergedConditions, writeStatus } from "../../controller/shared-status.ts";
+import { met, type Verdict } from "../../controller/verdict.ts";
+import { nonEmpty } from "../../util/collections.ts";
+import { sameData } from "../../util/json.ts";
+import type { Host } from "../model.ts";
+import type { GatewayPlan } from "../translate/gateways.ts";
+import type { BoundRoute, Parent } from "../translate/routes.ts";
+import { acceptance, listenerVerdicts } from "./gateway-verdicts.ts";
+
+const MAX_PARENTS = 32;
+
+interface Standing {
+  plan: GatewayPlan;
+  Programmed: Verdict;
+  /** Those that it has accepted. */
+  routes: readonly { hosts: readonly Host[] }[];
+  addresses: { type: string; value: string }[];
 }
 
-/** Replaces these fields of the status, unless they are so. */
-export async function writeStatus<T extends KubeObject & { status?: object }>(
-  ctx: Context<T, never>,
-  kind: Kind<T>,
-  object: T,
-  fields: NonNullable<T["status"]>,
+export function writeGatewayStatus(
+  ctx: Context<Gateway, never>,
+  gateway: Gateway,
+  { plan, Programmed, routes, addresses }: Standing,
 ): Promise<void> {
-  const status = { ...object.status, ...fields };
-  if (!sameData(object.status, status)) await ctx.updateStatus(kind, object, status);
+  const [{ status }, moment] = [gateway, momentOf(gateway, ctx.now)];
+  const listeners = plan.listeners.map((listener): ListenerStatus => {
+    const { name, kinds } = listener;
+    const previous = status?.listeners?.find((old) => old.name === name)?.conditions;
+    return {
+      name,
+      supportedKinds: kinds,
+      attachedRoutes: routes.filter(({ hosts }) => hosts.some((host) => host.listener === name)).length,
+      conditions: mergedConditions(previous, listenerVerdicts(listener, Programmed), moment),
+    };
+  });
+  return writeStatus(ctx, Gateway, gateway, {
+    addresses: nonEmpty(addresses),
+    conditions: mergedConditions(status?.conditions, { Accepted: acceptance(plan), Programmed }, moment),
+    listeners,
+  });
+}
+
+/** What a provider finds besides what the binding did. */
+export interface Findings {
+  refusal?: Verdict;
+  unresolved?: Verdict;
+  Programmed?: Verdict;
+}
+
+export async function writeRouteStatus(
+  ctx: Context<HTTPRoute, never>,
+  route: HTTPRoute,
+  { controllerName, bound }: { controllerName: string; bound: BoundRoute | undefined },
+  judge: (bound: BoundRoute, parent: Parent, shown: readonly Condition[]) => Findings,
+): Promise<void> {
+  const previous = route.status?.parents ?? [];
+  const isOurs = (entry: ParentStatus): boolean => entry.controllerName === controllerName;
+  const ours = (bound?.parents ?? []).map((parent): ParentStatus => {
+    const shown =
+      previous.find((entry) => isOurs(entry) && sameData(entry.parentRef, parent.reference))?.conditions ??
+      [];
+    const verdicts =
+      bound && verdictsOn(bound, parent.refusal ? { refusal: parent.refusal } : judge(bound, parent, shown));
+    return {
+      parentRef: parent.reference,
+      controllerName,
+      conditions: plainConditions(shown, verdicts, momentOf(route, ctx.now)),
+    };
+  });
+  const foreign = previous.filter((entry) => !isOurs(entry));
+  const fitting = ours.slice(0, MAX_PARENTS - foreign.length);
+  // The order of others' entries among ours is their business too.
+  if (!sameData(previous.filter(isOurs), fitting))
+    await writeStatus(ctx, HTTPRoute, route, { parents: [...foreign, ...fitting] });
+}
+
+function verdictsOn(
+  route: BoundRoute,
+  { refusal, unresolved, Programmed }: Findings,
+): Record<string, Verdict | undefined> {
+  const isPartly = !refusal && route.dropped.length > 0;
+  return {
+    Accepted: refusal ?? met("Accepted"),
+    ResolvedRefs: route.unresolved ?? unresolved ?? met("ResolvedRefs"),
+    PartiallyInvalid: isPartly
+      ? met("UnsupportedValue", `Dropped Rule: ${route.dropped.join("; ")}`)
+      : undefined,
+    Programmed,
+  };
 }

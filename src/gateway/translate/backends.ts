@@ -1,8 +1,9 @@
 import type { HTTPRoute, ReferenceGrant } from "../../api/gateway-api.ts";
 import type { HTTPBackendRef } from "../../api/http-route.ts";
 import { LoadBalancer } from "../../api/load-balancer.ts";
+import { portsOfImport, ServiceImport } from "../../api/multicluster.ts";
 import { refKey } from "../../api/object.ts";
-import { Service } from "../../api/workloads.ts";
+import { type NamedPort, Service } from "../../api/workloads.ts";
 import { stalled, type Verdict, waiting } from "../../controller/verdict.ts";
 import type { Reader } from "../../kube/reader.ts";
 import { targetOf, whyNotGranted } from "./grants.ts";
@@ -13,15 +14,17 @@ const PROTOCOLS = new Set(["http", "kubernetes.io/ws", H2C]);
 export interface Backend {
   /** Its name in the routing model and in metrics. */
   id: string;
-  kind: "Service" | "LoadBalancer";
+  kind: "Service" | "LoadBalancer" | "ServiceImport";
   key: string;
   port: number;
   /** The name under which EndpointSlices list a Service's port. */
   portName?: string;
   isH2c?: boolean;
+  /** It needs neither HTTP/2 nor WebSocket. */
+  isPlain?: boolean;
 }
 
-export type BackendReader = Reader<Service | LoadBalancer | ReferenceGrant>;
+export type BackendReader = Reader<Service | LoadBalancer | ServiceImport | ReferenceGrant>;
 
 export function resolveBackend(
   read: BackendReader,
@@ -29,11 +32,11 @@ export function resolveBackend(
   reference: HTTPBackendRef,
 ): Backend | Verdict {
   const target = targetOf(route, reference, Service.name);
-  const kind = [Service, LoadBalancer].find(
+  const kind = [Service, LoadBalancer, ServiceImport].find(
     ({ group, name }) => group === target.group && name === target.kind,
   );
   if (!kind) {
-    const kinds = `a Service, or a LoadBalancer of group ${LoadBalancer.group}`;
+    const kinds = `a Service, a LoadBalancer of group ${LoadBalancer.group}, or a ServiceImport of group ${ServiceImport.group}`;
     return stalled("InvalidKind", `${target.kind} ${target.name} is no backend; use ${kinds}`);
   }
   const refusal = whyNotGranted(read, route, target);
@@ -41,6 +44,7 @@ export function resolveBackend(
 
   const [key, port = 0] = [refKey(target), reference.port];
   const backend = { id: `${kind.name}/${key}:${port}`, kind: kind.name, key, port };
+  if (kind === ServiceImport) return ofImport(read, backend);
   return kind === Service ? ofService(read, backend) : ofBalancer(read, backend);
 }
 
@@ -52,16 +56,30 @@ function ofService(read: Reader<Service>, backend: Backend): Backend | Verdict {
   const spec = read.get(Service, backend.key, (service) => service.spec)?.spec;
   if (!spec) return notFound(backend, "does not exist; create it");
   if (spec.type === "ExternalName") return notFound(backend, "is an ExternalName, which is in no Network");
-  const port = spec.ports?.find((one) => one.port === backend.port && one.protocol === "TCP");
+  return onPort(backend, spec.ports ?? []);
+}
+
+function ofImport(read: Reader<ServiceImport>, backend: Backend): Backend | Verdict {
+  const found = read.get(ServiceImport, backend.key, ({ spec }) => spec);
+  return found ? onPort(backend, portsOfImport(found)) : notFound(backend, "does not exist; create it");
+}
+
+function onPort(backend: Backend, ports: readonly NamedPort[]): Backend | Verdict {
+  const port = ports.find((one) => one.port === backend.port && one.protocol === "TCP");
   if (!port) return notFound(backend, `has no TCP port ${backend.port}`);
 
   const { name = "", appProtocol = "http" } = port;
   if (PROTOCOLS.has(appProtocol.toLowerCase()))
-    return { ...backend, portName: name, isH2c: appProtocol === H2C || undefined };
+    return {
+      ...backend,
+      portName: name,
+      isH2c: appProtocol === H2C || undefined,
+      isPlain: appProtocol.toLowerCase() === "http",
+    };
   const known = [...PROTOCOLS].join(", ");
   return stalled(
     "UnsupportedProtocol",
-    `Service ${backend.key} speaks ${appProtocol}, and not one of ${known}`,
+    `${backend.kind} ${backend.key} speaks ${appProtocol}, and not one of ${known}`,
   );
 }
 

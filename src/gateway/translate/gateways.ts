@@ -3,7 +3,7 @@ import { Secret } from "../../api/gateway-parts.ts";
 import { IP } from "../../api/ip.ts";
 import { LoadBalancer } from "../../api/load-balancer.ts";
 import { Network } from "../../api/network.ts";
-import { keyNear } from "../../api/object.ts";
+import { isTerminating, keyNear } from "../../api/object.ts";
 import { MAX_BALANCER_ADDRESSES } from "../../api/ports.ts";
 import { unicastAddress } from "../../api/schema/addresses.ts";
 import { MAX_NAME_LENGTH } from "../../api/schema/names.ts";
@@ -11,8 +11,8 @@ import { childrenOf } from "../../controller/children.ts";
 import { stalled, type Verdict, waiting } from "../../controller/verdict.ts";
 import type { Reader } from "../../kube/reader.ts";
 import { view } from "../../kube/view.ts";
-import { CONTROLLER_NAME, ROLE } from "../names.ts";
-import { type ListenerPlan, planListeners } from "./listeners.ts";
+import { CONTROLLER_NAME, LATTICE_CONTROLLER, ROLE } from "../names.ts";
+import { type ListenerPlan, planListeners, withSecrets } from "./listeners.ts";
 
 export interface GatewayPlan {
   /** Why it is not accepted. It then serves nothing, and keeps what it has. */
@@ -22,28 +22,39 @@ export interface GatewayPlan {
   listeners: ListenerPlan[];
 }
 
-export const isOurClass = ({ spec }: GatewayClass): boolean => spec.controllerName === CONTROLLER_NAME;
-
 export function whyClassIsRefused({ spec }: GatewayClass): Verdict | undefined {
   const advice = "remove it, since each Gateway names its Network in spec.infrastructure.parametersRef";
   return spec.parametersRef && stalled("InvalidParameters", `a class has no parametersRef; ${advice}`);
 }
 
-/** The Gateways that are Netloom's. */
+/** The Gateways that proxies serve. */
 export const gatewayPlans = view(Gateway, {
   name: "gateway plans",
   reads: [GatewayClass, Network, Secret, ReferenceGrant, IP, LoadBalancer],
   derive(gateway, read): GatewayPlan | undefined {
     const found = read.get(GatewayClass, gateway.spec.gatewayClassName, ({ spec }) => spec);
-    if (found ? !isOurClass(found) : !hasBeenServed(read, gateway)) return undefined;
+    if (found ? found.spec.controllerName !== CONTROLLER_NAME : !hasBeenServed(read, gateway))
+      return undefined;
 
-    const listeners = planListeners(read, gateway);
+    const listeners = planListeners(gateway, withSecrets(read, gateway));
     const network = networkOf(read, gateway);
-    if (typeof network !== "string") return { listeners, refusal: classProblem(gateway, found) ?? network };
-    const refusal = classProblem(gateway, found) ?? whyUnsupported(gateway) ?? whyDeaf(listeners);
-    return { listeners, network, refusal };
+    const isInCloud = "spec" in network && network.spec.className !== undefined;
+    const wrong = `names a Network in a cloud, which Pods cannot join; use a class of ${LATTICE_CONTROLLER}`;
+    return planGateway(gateway, found, isInCloud ? wrongParameters(wrong) : network, listeners);
   },
 });
+
+/** What holds for a Gateway of any provider. */
+export function planGateway(
+  gateway: Gateway,
+  found: GatewayClass | undefined,
+  network: Network | Verdict,
+  listeners: ListenerPlan[],
+): GatewayPlan {
+  if ("reason" in network) return { listeners, refusal: classProblem(gateway, found) ?? network };
+  const refusal = classProblem(gateway, found) ?? whyUnsupported(gateway) ?? whyDeaf(listeners);
+  return { listeners, network: network.metadata.name, refusal };
+}
 
 /** A class that is missing may come back, and that must not cost a Gateway its address. */
 function hasBeenServed(read: Reader<IP | LoadBalancer>, gateway: Gateway): boolean {
@@ -58,17 +69,18 @@ function classProblem({ spec }: Gateway, found: GatewayClass | undefined): Verdi
   return whyClassIsRefused(found) && waiting("InvalidParameters", `${name} is not accepted; see its status`);
 }
 
-function networkOf(read: Reader<Network>, gateway: Gateway): string | Verdict {
-  const invalid = (why: string): Verdict =>
-    waiting("InvalidParameters", `spec.infrastructure.parametersRef ${why}`);
+export function wrongParameters(why: string): Verdict {
+  return waiting("InvalidParameters", `spec.infrastructure.parametersRef ${why}`);
+}
+
+export function networkOf(read: Reader<Network>, gateway: Gateway): Network | Verdict {
   const { group, kind, name = "" } = gateway.spec.infrastructure?.parametersRef ?? {};
   if (group !== Network.group || kind !== Network.name)
-    return invalid(`must be {group: ${Network.group}, kind: ${Network.name}, name: ...}`);
-  const network = read.get(Network, keyNear(gateway, name), ({ spec }) => [spec.className]);
-  if (!network) return invalid(`names Network ${name}, which is not in this namespace; create it`);
-  if (network.spec.className !== undefined)
-    return invalid("names a Network in a cloud, which Pods cannot join");
-  return name;
+    return wrongParameters(`must be {group: ${Network.group}, kind: ${Network.name}, name: ...}`);
+  return (
+    read.get(Network, keyNear(gateway, name), (one) => [one.spec.className, isTerminating(one)]) ??
+    wrongParameters(`names Network ${name}, which is not in this namespace; create it`)
+  );
 }
 
 function whyUnsupported({ metadata, spec }: Gateway): Verdict | undefined {

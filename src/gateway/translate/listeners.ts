@@ -19,9 +19,28 @@ import { targetOf, whyNotGranted } from "./grants.ts";
 
 const MAX_CERTIFICATE_BYTES = 384 * 1024;
 const ROUTE_KIND = { group: GATEWAY_GROUP, kind: HTTPRoute.name };
-const BAD_CERTIFICATE = "InvalidCertificateRef";
+export const BAD_CERTIFICATE = "InvalidCertificateRef";
 
 type Read = Reader<Secret | ReferenceGrant>;
+
+/** How a provider ends TLS. */
+export interface Termination {
+  /** The keys of `tls.options` that it knows. */
+  options: readonly string[];
+  certificatesOf(listener: GatewayListener): { certificates?: string[]; problem?: Verdict };
+}
+
+export function withSecrets(read: Read, gateway: Gateway): Termination {
+  let room = MAX_CERTIFICATE_BYTES;
+  return {
+    options: [],
+    certificatesOf(listener) {
+      const found = certificatesOf(read, gateway, listener, room);
+      room -= found.certificates?.join("").length ?? 0;
+      return found;
+    },
+  };
+}
 
 export interface ListenerPlan extends Listener {
   kinds: RouteKind[];
@@ -33,17 +52,16 @@ export interface ListenerPlan extends Listener {
   isServed: boolean;
 }
 
-export function planListeners(read: Read, gateway: Gateway): ListenerPlan[] {
+export function planListeners(gateway: Gateway, termination: Termination): ListenerPlan[] {
   const { listeners } = gateway.spec;
-  const rivals = listeners.filter((listener) => !refusalOf(listener));
-  let room = MAX_CERTIFICATE_BYTES;
+  const rivals = listeners.filter((listener) => !refusalOf(listener, termination));
   return listeners.map((listener) => {
     const { name, port, hostname = ANY_HOST, allowedRoutes } = listener;
-    const refusal = refusalOf(listener);
+    const refusal = refusalOf(listener, termination);
     const conflict = refusal ? undefined : conflictOf(listener, rivals);
     const { kinds, problem: wrongKinds } = kindsOf(listener);
-    const { certificates, problem: badTls } = refusal ? {} : certificatesOf(read, gateway, listener, room);
-    room -= certificates?.join("").length ?? 0;
+    const { certificates, problem: badTls } =
+      refusal || listener.protocol !== "HTTPS" ? {} : termination.certificatesOf(listener);
     return {
       name,
       port,
@@ -61,7 +79,7 @@ export function planListeners(read: Read, gateway: Gateway): ListenerPlan[] {
 
 const isHttp = ({ protocol }: GatewayListener): boolean => protocol === "HTTP" || protocol === "HTTPS";
 
-function refusalOf(listener: GatewayListener): Verdict | undefined {
+function refusalOf(listener: GatewayListener, termination: Termination): Verdict | undefined {
   const { protocol, hostname = ANY_HOST, tls: { mode = "Terminate", options = {} } = {} } = listener;
   if (!isHttp(listener))
     return stalled(
@@ -70,9 +88,12 @@ function refusalOf(listener: GatewayListener): Verdict | undefined {
     );
   if (!HOSTNAME.test(hostname)) return stalled("UnsupportedValue", "its hostname is not a DNS name");
   if (mode !== "Terminate") return stalled("UnsupportedValue", "tls.mode must be Terminate");
-  if (Object.keys(options).length > 0)
-    return stalled("UnsupportedValue", "there are no tls.options; remove them");
-  return undefined;
+  const unknown = Object.keys(options).filter((key) => !termination.options.includes(key));
+  if (unknown.length === 0) return undefined;
+  return stalled(
+    "UnsupportedValue",
+    `its tls.options have ${listSome(unknown)}, which means nothing here; remove that`,
+  );
 }
 
 function conflictOf(listener: GatewayListener, all: readonly GatewayListener[]): Verdict | undefined {
@@ -106,10 +127,9 @@ function kindsOf(listener: GatewayListener): { kinds: RouteKind[]; problem?: Ver
 function certificatesOf(
   read: Read,
   gateway: Gateway,
-  { protocol, tls }: GatewayListener,
+  { tls }: GatewayListener,
   room: number,
 ): { certificates?: string[]; problem?: Verdict } {
-  if (protocol !== "HTTPS") return {};
   const certificates: string[] = [];
   for (const reference of tls?.certificateRefs ?? []) {
     const found = certificateAt(read, gateway, reference);

@@ -7,12 +7,13 @@ import {
   ReferenceGrant,
 } from "../../api/gateway-api.ts";
 import { LoadBalancer } from "../../api/load-balancer.ts";
+import { ServiceImport } from "../../api/multicluster.ts";
 import { keyOf, parseKey, refKey } from "../../api/object.ts";
 import { selects } from "../../api/schema/selector.ts";
 import { Service } from "../../api/workloads.ts";
 import { stalled, type Verdict, waiting } from "../../controller/verdict.ts";
 import { index } from "../../kube/collection.ts";
-import type { Reader } from "../../kube/reader.ts";
+import type { ItemOf, Reader } from "../../kube/reader.ts";
 import { view } from "../../kube/view.ts";
 import { nonEmpty, unique } from "../../util/collections.ts";
 import { ANY_HOST, commonHost, HOSTNAME } from "../hostnames.ts";
@@ -36,36 +37,47 @@ export interface BoundRoute extends RoutePlan {
   parents: Parent[];
 }
 
-/** The routes that name a Gateway of Netloom's. */
+export const BINDING_READS = [Namespace, Service, LoadBalancer, ServiceImport, ReferenceGrant] as const;
+
+/** The routes that name a Gateway that proxies serve. */
 export const boundRoutes = view(HTTPRoute, {
   name: "bound routes",
-  reads: [gatewayPlans, Namespace, Service, LoadBalancer, ReferenceGrant],
-  derive(route, read): BoundRoute | undefined {
-    const named = (route.spec.parentRefs ?? []).flatMap((reference) => {
-      const {
-        group = GATEWAY_GROUP,
-        kind = Gateway.name,
-        namespace = route.metadata.namespace,
-        name,
-      } = reference;
-      const gateway = refKey({ namespace, name });
-      const plan = group === GATEWAY_GROUP && kind === Gateway.name && read.get(gatewayPlans, gateway);
-      return plan ? { reference, gateway, plan } : [];
-    });
-    if (named.length === 0) return undefined;
-
-    const rules = planRules(read, route);
-    const parents = named.map(({ reference, gateway, plan }): Parent => {
-      const admits = (listener: ListenerPlan): boolean => isAllowed(read, route, gateway, listener);
-      const hosts = attach(route, reference, plan, admits);
-      if (!Array.isArray(hosts)) return { reference, gateway, hosts: [], refusal: hosts };
-      if (!rules.isVoid) return { reference, gateway, hosts };
-      const refusal = stalled("UnsupportedValue", rules.dropped.join("; "));
-      return { reference, gateway, hosts: rules.rules.length > 0 ? hosts : [], refusal };
-    });
-    return { ...rules, key: keyOf(route), createdAt: route.metadata.creationTimestamp, parents };
-  },
+  reads: [gatewayPlans, ...BINDING_READS],
+  derive: (route, read) => bind(read, route, (gateway) => read.get(gatewayPlans, gateway)),
 });
+
+export function gatewaysNamedBy({ metadata, spec }: HTTPRoute): Pick<Parent, "reference" | "gateway">[] {
+  return (spec.parentRefs ?? []).flatMap((reference) => {
+    const { group = GATEWAY_GROUP, kind = Gateway.name, namespace = metadata.namespace, name } = reference;
+    return group === GATEWAY_GROUP && kind === Gateway.name
+      ? { reference, gateway: refKey({ namespace, name }) }
+      : [];
+  });
+}
+
+/** Nothing unless it names a Gateway that has a plan. */
+export function bind(
+  read: Reader<ItemOf<typeof BINDING_READS>>,
+  route: HTTPRoute,
+  planOf: (gateway: string) => GatewayPlan | undefined,
+): BoundRoute | undefined {
+  const named = gatewaysNamedBy(route).flatMap((parent) => {
+    const plan = planOf(parent.gateway);
+    return plan ? { ...parent, plan } : [];
+  });
+  if (named.length === 0) return undefined;
+
+  const rules = planRules(read, route);
+  const parents = named.map(({ reference, gateway, plan }): Parent => {
+    const admits = (listener: ListenerPlan): boolean => isAllowed(read, route, gateway, listener);
+    const hosts = attach(route, reference, plan, admits);
+    if (!Array.isArray(hosts)) return { reference, gateway, hosts: [], refusal: hosts };
+    if (!rules.isVoid) return { reference, gateway, hosts };
+    const refusal = stalled("UnsupportedValue", rules.dropped.join("; "));
+    return { reference, gateway, hosts: rules.rules.length > 0 ? hosts : [], refusal };
+  });
+  return { ...rules, key: keyOf(route), createdAt: route.metadata.creationTimestamp, parents };
+}
 
 export function acceptingGateways({ parents }: BoundRoute): string[] {
   return unique(parents.flatMap(({ gateway, refusal }) => (refusal ? [] : gateway)));

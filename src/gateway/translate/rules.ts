@@ -17,12 +17,20 @@ export interface RoutePlan {
   isVoid: boolean;
 }
 
-export function planRules(read: BackendReader, route: HTTPRoute): RoutePlan {
+/** What a provider cannot do, of all that the model can say. The checks throw `Unsupported`. */
+export interface Restrictions {
+  checkMatch?(match: Match): void;
+  checkRule?(rule: HTTPRouteRule): void;
+  whyNoBackend?(backend: Backend): Verdict | undefined;
+}
+
+export function planRules(read: BackendReader, route: HTTPRoute, restrictions: Restrictions = {}): RoutePlan {
   const written = nonEmpty(route.spec.rules ?? []) ?? [{}];
   const plan: RoutePlan = { rules: [], backends: [], dropped: [], isVoid: false };
   const sharesOf = ({ backendRefs = [] }: HTTPRouteRule): Share[] =>
     backendRefs.flatMap(({ weight = 1, ...reference }): Share[] => {
-      const found = resolveBackend(read, route, reference);
+      const resolved = resolveBackend(read, route, reference);
+      const found = "reason" in resolved ? resolved : (restrictions.whyNoBackend?.(resolved) ?? resolved);
       if ("reason" in found) plan.unresolved ??= found;
       if (weight === 0) return [];
       if ("reason" in found) return [{ weight }];
@@ -34,7 +42,10 @@ export function planRules(read: BackendReader, route: HTTPRoute): RoutePlan {
     const shares = nonEmpty(sharesOf(rule)) ?? FAILING;
     let matches: Match[] | undefined;
     try {
-      matches = (nonEmpty(rule.matches ?? []) ?? [{}]).map(translateMatch);
+      const translated = (nonEmpty(rule.matches ?? []) ?? [{}]).map(translateMatch);
+      for (const match of translated) restrictions.checkMatch?.(match);
+      matches = translated;
+      restrictions.checkRule?.(rule);
       plan.rules.push({ matches, ...handlingOf(rule, matches), shares });
     } catch (error) {
       if (!(error instanceof Unsupported)) throw error;

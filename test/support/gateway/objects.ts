@@ -1,6 +1,7 @@
 // Short ways to write parts of Gateway API's objects.
 
 import { createSign, generateKeyPairSync } from "node:crypto";
+import { expect } from "vitest";
 import { issueClientCertificates } from "../certificates.ts";
 
 export const GROUP = "gateway.networking.k8s.io";
@@ -21,6 +22,8 @@ export const prefix = (value, more) => ({ path: { type: "PathPrefix", value }, .
 export const exact = (value, more) => ({ path: { type: "Exact", value }, ...more });
 export const pairs = (values) => Object.entries(values).map(([name, value]) => ({ name, value }));
 export const to = (name, more) => ({ name, port: 80, ...more });
+export const imported = (name, more) =>
+  to(name, { group: "multicluster.x-k8s.io", kind: "ServiceImport", ...more });
 
 /** A rule that sends these matches to a Service. */
 export const rule = (backend, ...matches) => ({
@@ -74,4 +77,13 @@ export function newIssuer(iss = "https://id.example/", alg = "ES256") {
     return `${signed}.${signature.toString("base64url")}`;
   };
   return { token, jwks, spec: { issuer: iss, audiences: ["shop"], jwks } };
+}
+
+/** Matches a list of conditions. Each is `true`, or the reason for which it is False. */
+export function conditions(expected, observedGeneration = expect.any(Number)) {
+  const each = Object.entries(expected).map(([type, outcome]) => {
+    const state = outcome === true ? { status: "True" } : { status: "False", reason: outcome };
+    return expect.objectContaining({ type, observedGeneration, ...(outcome.status ? outcome : state) });
+  });
+  return expect.arrayContaining(each);
 }

@@ -10,9 +10,19 @@ import { CONTROLLER_NAME } from "../../../src/gateway/names.ts";
 import { startLab } from "../lab/fixture.ts";
 import { LabWorld } from "../lab/world.ts";
 import { network } from "../objects.ts";
+import { UPSTREAM_CRDS } from "../upstream.ts";
 import { annotated, ConfigMap, expectPodCondition, GATE, Secret } from "../workloads.ts";
-import { GATEWAY_CRDS } from "./crds.ts";
-import { certificateFor, exact, fullPath, GROUP, http, https, inNetwork, redirect } from "./objects.ts";
+import {
+  certificateFor,
+  conditions,
+  exact,
+  fullPath,
+  GROUP,
+  http,
+  https,
+  inNetwork,
+  redirect,
+} from "./objects.ts";
 
 const ECHO = readFileSync(new URL("echo.mjs", import.meta.url), "utf8");
 const PORTS = [
@@ -22,20 +32,11 @@ const PORTS = [
 ];
 const MARKER_PORT = 9;
 
-/** Matches a list of conditions. Each is `true`, or the reason for which it is False. */
-export function conditions(expected, observedGeneration = expect.any(Number)) {
-  const each = Object.entries(expected).map(([type, outcome]) => {
-    const state = outcome === true ? { status: "True" } : { status: "False", reason: outcome };
-    return expect.objectContaining({ type, observedGeneration, ...(outcome.status ? outcome : state) });
-  });
-  return expect.arrayContaining(each);
-}
-
 /**
  * The test's own namespace has the Gateway `main` and the backends v1, v2 and v3.
  * The namespace `apps` has the backend `web`, in a peered Network.
  */
-class Site extends LabWorld {
+export class Site extends LabWorld {
   #marks = 0;
   #made = [];
 
@@ -54,19 +55,19 @@ class Site extends LabWorld {
       https("https", { name: "main" }),
       http("marker", MARKER_PORT),
     ]);
-    for (const namespace of [this.namespace, this.apps]) {
-      await this.client.create(ConfigMap, {
-        metadata: { namespace, name: "echo" },
-        data: { "main.mjs": ECHO },
-      });
-      await expect
-        .poll(() => this.kubectl(["get", "serviceaccounts", `--namespace=${namespace}`]))
-        .toContain("default");
-    }
+    for (const namespace of [this.namespace, this.apps]) await this.prepareForPods(namespace);
     await Promise.all(["v1", "v2", "v3", `${this.apps}/web`].map((key) => this.backend(key)));
     this.ip = await this.programmed("main");
     await this.create(HTTPRoute, "marker", { parentRefs: [{ name: "main", sectionName: "marker" }] });
     this.#made = [];
+  }
+
+  async prepareForPods(namespace) {
+    await this.client.create(ConfigMap, {
+      metadata: { namespace, name: "echo" },
+      data: { "main.mjs": ECHO },
+    });
+    await this.expectServiceAccount(namespace);
   }
 
   /** What a test creates goes when it ends. */
@@ -211,7 +212,8 @@ export const test = base.extend({
     shared.lab ??= await startLab(skip, {
       pods: true,
       nodes: 2,
-      crds: [GATEWAY_CRDS],
+      crds: UPSTREAM_CRDS,
+      prefixes: ["203.0.113.0/25", "2001:db8:113::/64"],
       operatorFlags: ["--gateway-replicas=1"],
     });
     if (!shared.site) await (shared.site = new Site(shared.lab)).build();

@@ -17,13 +17,13 @@ export const OUT6 = OUTSIDE_HOST.IPv6;
 export const DUAL_STACK = { prefixes: ["10.0.0.0/16", "fd00:1::/64"] };
 
 /** Where there can be no sandbox, a test is skipped loudly, or fails under CI. */
-export function sandboxOrSkip(skip, rootless) {
-  return openSandbox(process.env, rootless).catch(skipLoudly(skip, "a test with real packets"));
+export function sandboxOrSkip(skip, rootless, beside) {
+  return openSandbox(process.env, rootless, beside).catch(skipLoudly(skip, "a test with real packets"));
 }
 
 /** Starts a lab that has a pool. */
-export async function startLab(skip, { rootless, pods, ...options } = {}) {
-  const sandbox = await sandboxOrSkip(skip, rootless);
+export async function startLab(skip, { rootless, pods, prefixes = PUBLIC_PREFIXES, ...options } = {}) {
+  const sandbox = await sandboxOrSkip(skip, rootless, options.beside);
   const dir = mkdtempSync(join(tmpdir(), "netloom-lab-"));
   const lab = new Lab(sandbox, {
     dir,
@@ -43,7 +43,7 @@ export async function startLab(skip, { rootless, pods, ...options } = {}) {
         apiVersion: "netloom.dev/v1alpha1",
         kind: "IPPool",
         metadata: { name: "public" },
-        spec: { prefixes: PUBLIC_PREFIXES },
+        spec: { prefixes },
       }),
     });
   } catch (error) {

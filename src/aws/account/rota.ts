@@ -1,10 +1,9 @@
 import { sameData } from "../../util/json.ts";
 import type { Timing } from "../timing.ts";
-import type { Health, Wiring } from "./wiring.ts";
 
 const TURNS_A_REFRESH = 5;
 
-/** Listeners and targets cannot be listed in bulk. Balancers at rest take turns, so that calls do not grow with them. */
+/** Listeners and targets cannot be listed in bulk. Their owners at rest take turns, so that calls do not grow with them. */
 export class Rota {
   #lastTurnAt = 0;
 
@@ -14,9 +13,8 @@ export class Rota {
   }
 }
 
-/** When one balancer's wiring is read next, and what was found last. */
-export class Inspection {
-  healthy?: number;
+/** When one owner's wiring is read next. */
+export class Inspection<Wiring> {
   dueAt = 0;
   readonly #rota: Rota;
   #inForce?: Wiring;
@@ -26,15 +24,14 @@ export class Inspection {
     this.#rota = rota;
   }
 
-  /** Calls `mend` if the wiring has changed, or its time has come. */
-  async ensure(wiring: Wiring, timing: Timing, mend: () => Promise<Health>): Promise<void> {
+  /** Calls `mend` if the wiring has changed, or its time has come. That says whether to look again soon. */
+  async ensure(wiring: Wiring, timing: Timing, mend: () => Promise<boolean>): Promise<void> {
     if (Date.now() < this.dueAt && sameData(wiring, this.#inForce)) return;
     this.#inForce = undefined;
-    const { healthy, isSettling } = await mend();
+    const isSettling = await mend();
     const now = Date.now();
     if (this.#turnAt <= now) this.#turnAt = this.#rota.book(timing, now);
     this.#inForce = wiring;
-    this.healthy = healthy;
     this.dueAt = isSettling ? now + timing.pollMs : this.#turnAt;
   }
 }

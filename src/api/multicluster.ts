@@ -1,0 +1,70 @@
+// The kinds of the Multi-Cluster Services API, with the fields that Netloom reads.
+
+import type { Kind, KubeObject, Labels } from "./object.ts";
+import type { Condition } from "./schema/status.ts";
+import { identityOf, type NamedPort } from "./workloads.ts";
+
+export interface ServiceExport extends KubeObject {
+  kind: "ServiceExport";
+  spec?: { exportedLabels?: Labels; exportedAnnotations?: Labels };
+  status?: { conditions?: Condition[] };
+}
+
+export interface ServiceImport extends KubeObject {
+  kind: "ServiceImport";
+  spec: {
+    ports?: (Partial<NamedPort> & { port: number })[];
+    ips?: string[];
+    ipFamilies?: string[];
+    sessionAffinity?: string;
+    internalTrafficPolicy?: string;
+    trafficDistribution?: string;
+  };
+  status?: { clusters?: { cluster: string }[]; conditions?: Condition[] };
+}
+
+const kinds: Kind[] = [];
+
+/** The CRDs without which no controller of exports and imports runs. */
+export const MULTICLUSTER_API: readonly Kind[] = kinds;
+
+// Every release serves this version, and only recent ones v1beta1.
+const common = { group: "multicluster.x-k8s.io", version: "v1alpha1", namespaced: true, awaits: kinds };
+
+export const ServiceExport: Kind<ServiceExport> = {
+  ...common,
+  name: "ServiceExport",
+  plural: "serviceexports",
+};
+export const ServiceImport: Kind<ServiceImport> = {
+  ...common,
+  name: "ServiceImport",
+  plural: "serviceimports",
+};
+kinds.push(ServiceExport, ServiceImport);
+
+export function portsOfImport({ spec }: ServiceImport): NamedPort[] {
+  return (spec.ports ?? []).map((port) => ({ ...port, protocol: port.protocol ?? "TCP" }));
+}
+
+export const JOIN_LABEL = "netloom.dev/joined-cluster";
+export const KUBECONFIG_ENTRY = "kubeconfig";
+
+/** A Secret that joins another cluster, and gives it its name. */
+export interface ClusterSecret extends KubeObject {
+  kind: "Secret";
+  data?: Partial<Labels>;
+}
+export const ClusterSecret: Kind<ClusterSecret> = {
+  name: "Secret",
+  group: "",
+  version: "v1",
+  plural: "secrets",
+  namespaced: true,
+  local: true,
+  awaits: kinds,
+  slim: ({ apiVersion, kind, metadata, data }) =>
+    metadata.labels?.[JOIN_LABEL] === "true"
+      ? { apiVersion, kind, metadata: identityOf(metadata), data }
+      : undefined,
+};

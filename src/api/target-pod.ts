@@ -1,0 +1,37 @@
+import { NetworkClass } from "./network-class.ts";
+import type { Kind, Wanting } from "./object.ts";
+import { identityOf, Pod, READINESS_GATE } from "./workloads.ts";
+
+export const CONTAINERS_READY = "ContainersReady";
+
+export const hasPodVPC = ({ spec }: NetworkClass): boolean => spec.lattice?.podVPC !== undefined;
+
+export function hasGate({ spec }: Pod): boolean {
+  return spec.readinessGates?.some(({ conditionType }) => conditionType === READINESS_GATE) ?? false;
+}
+
+const wantedBy: Wanting<NetworkClass> = { kind: NetworkClass, when: hasPodVPC };
+
+/** The Pods outside Netloom's Networks, which Lattice reaches at their addresses in the cluster. */
+export const TargetPod: Kind<Pod> = {
+  ...Pod,
+  wantedBy,
+  slim(pod) {
+    const { apiVersion, kind, metadata, spec, status = {} } = pod;
+    const identity = identityOf(metadata);
+    if (identity.annotations) return undefined;
+    const [{ hostNetwork, readinessGates }, { phase, podIPs }] = [spec, status];
+    if (!hasGate(pod))
+      return { apiVersion, kind, metadata: identity, spec: { hostNetwork }, status: { phase, podIPs } };
+    const conditions = status.conditions?.filter(
+      ({ type }) => type === READINESS_GATE || type === CONTAINERS_READY,
+    );
+    return {
+      apiVersion,
+      kind,
+      metadata: { ...identity, labels: metadata.labels },
+      spec: { hostNetwork, readinessGates },
+      status: { phase, podIPs, conditions },
+    };
+  },
+};

@@ -1,0 +1,24 @@
+import type { NetworkClass } from "../api/network-class.ts";
+import { ofType, type Resource, resources } from "../aws/account/resources.ts";
+import { index } from "../kube/collection.ts";
+import type { Reader } from "../kube/reader.ts";
+import { by } from "../util/collections.ts";
+import { termsOf } from "./plan/pools.ts";
+
+const exportsByService = index(resources, (one) =>
+  one.type === "export" ? `${one.className} ${one.clusterSet} ${one.service}` : undefined,
+);
+
+/** The target groups in which the clusters of a class's set export this Service. */
+export function exportedGroups(
+  read: Reader<Resource | NetworkClass>,
+  className: string,
+  service: string,
+): Resource<"export">[] {
+  const clusterSet = termsOf(read, className)?.clusterSet;
+  if (clusterSet === undefined) return [];
+  return read
+    .list(exportsByService, `${className} ${clusterSet} ${service}`)
+    .sort(by(({ id }) => id))
+    .filter(ofType("export"));
+}

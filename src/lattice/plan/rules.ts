@@ -1,0 +1,72 @@
+// From the routing model to the rules of a Lattice listener.
+
+import type { HTTPRouteRule } from "../../api/http-route.ts";
+import type { Match, Rule, Share } from "../../gateway/model.ts";
+import { strongestFirst } from "../../gateway/precedence.ts";
+import { Unsupported } from "../../gateway/translate/matches.ts";
+import { uniqueBy } from "../../util/collections.ts";
+
+const LIMITS = { headers: 5, name: 100, value: 200, weight: 999 };
+
+/** As Lattice has it: a prefix is plain text, and knows no segments. */
+export interface LatticeMatch {
+  path: string;
+  isExact: boolean;
+  method?: string;
+  headers: [string, string][];
+}
+
+export interface PlannedRule {
+  match: LatticeMatch;
+  shares: Share[];
+}
+
+export function checkMatch({ path, headers = [], query }: Match): void {
+  if (query) throw new Unsupported("matches on query parameters, which Lattice lacks");
+  if (headers.length > LIMITS.headers)
+    throw new Unsupported(`more than Lattice's ${LIMITS.headers} header matches`);
+  // A prefix gains a slash.
+  if (path.length >= LIMITS.value) throw new Unsupported(`a path of ${LIMITS.value} characters or more`);
+  if (headers.some(([name, value]) => name.length > LIMITS.name || value.length > LIMITS.value))
+    throw new Unsupported(
+      `a header with more than ${LIMITS.name} characters of name, or ${LIMITS.value} of value`,
+    );
+}
+
+export function checkRule({ filters: [filter] = [], timeouts = {} }: HTTPRouteRule): void {
+  if (filter) throw new Unsupported(`filters of type ${filter.type}, which Lattice lacks`);
+  if (timeouts.request !== undefined || timeouts.backendRequest !== undefined)
+    throw new Unsupported("timeouts, which Lattice lacks");
+}
+
+/** The first that matches wins, as Gateway API's precedence has it. */
+export function planLatticeRules(rules: readonly Rule[]): PlannedRule[] {
+  const ranked = rules
+    .flatMap(({ matches, shares }) => matches.map((match) => ({ match, shares })))
+    .sort(strongestFirst);
+  const planned = ranked.flatMap(({ match, shares }) =>
+    spelledOut(match).map((one) => ({ match: one, shares })),
+  );
+  return uniqueBy(planned, ({ match }) => JSON.stringify(match));
+}
+
+/** The prefix /a takes /a and /a/b, but not /ab. */
+function spelledOut({ path, isExact, method, headers = [] }: Match): LatticeMatch[] {
+  const exact = { path, isExact: true, method, headers: headers.toSorted(([a], [b]) => (a < b ? -1 : 1)) };
+  const below = { ...exact, path: `${path}/`, isExact: false };
+  if (isExact) return [exact];
+  return path === "" ? [below] : [exact, below];
+}
+
+/** A weight for each target group. A share is split evenly among its groups, and none that has any falls to 0. */
+export function weigh(shares: readonly { weight: number; groups: readonly string[] }[]): [string, number][] {
+  const sums = new Map<string, number>();
+  for (const { weight, groups } of shares)
+    for (const group of groups) sums.set(group, (sums.get(group) ?? 0) + weight / groups.length);
+  const weights = [...sums.values()];
+  const fits = weights.every((weight) => Number.isInteger(weight) && weight <= LIMITS.weight);
+  const scale = fits ? 1 : LIMITS.weight / Math.max(...weights);
+  return [...sums.keys()]
+    .sort()
+    .map((group) => [group, Math.max(Math.round((sums.get(group) ?? 0) * scale), 1)]);
+}

@@ -1,0 +1,78 @@
+import { ServiceExport } from "../../api/multicluster.ts";
+import { keyOf } from "../../api/object.ts";
+import type { Job } from "../../aws/account/job.ts";
+import { shortId } from "../../aws/account/lattice-describe.ts";
+import { setWithdrawn } from "../../aws/account/lattice-removal.ts";
+import type { Resource } from "../../aws/account/resources.ts";
+import { Rota } from "../../aws/account/rota.ts";
+import { NotYet } from "../../aws/client/errors.ts";
+import { sites } from "../../aws/network/site.ts";
+import { eachOf, provisioner } from "../../aws/provisioner.ts";
+import type { Controller } from "../../controller/controller.ts";
+import { met, waiting } from "../../controller/verdict.ts";
+import { exportPlans } from "../../multicluster/export-plan.ts";
+import { listSome } from "../../util/text.ts";
+import { homeOf } from "./common.ts";
+import { findGroup, Groups } from "./groups.ts";
+import { TARGET_READS } from "./targets.ts";
+
+/** Importers see a withdrawal at their next listing. Until then its targets serve on. */
+const REFRESHES_TO_LET_GO = 2;
+
+/** Gives an export a tagged target group for each port. */
+export function exportedGroupController(): Controller {
+  const rota = new Rota();
+  return provisioner(ServiceExport, {
+    name: "lattice-export",
+    reads: [exportPlans, sites, ...TARGET_READS],
+    isInLattice: true,
+    memory: () => new Groups(rota),
+    classOf(read, exported) {
+      const wanted = read.get(exportPlans, keyOf(exported))?.lattice?.className;
+      // Without a class, it is finalized in every one, and then starts afresh.
+      return (homeOf(read, exported) ?? wanted) === wanted ? wanted : undefined;
+    },
+    async provide(exported, ctx, job, groups) {
+      const pools = ctx.get(exportPlans, keyOf(exported))?.lattice?.pools ?? [];
+      const wanted = (): Resource<"latticeGroup">[] =>
+        pools.flatMap((pool) => findGroup(ctx, job, pool) ?? []);
+      const isFirst = wanted().some(({ isBusy }) => isBusy) || wanted().length < pools.length;
+      if (isFirst) job.account.hurry("export");
+      await eachOf([
+        () => groups.keep(ctx, job, pools),
+        () => mark(job, wanted(), false),
+        () =>
+          job.remove(job.owned("latticeGroup").filter(({ id }) => !wanted().some((one) => one.id === id))),
+      ]);
+      const ids = listSome(wanted().map(({ id }) => shortId(id)));
+      return groups.strays ?? met("Exported", `in Lattice, as ${ids}`);
+    },
+    factsOf: () => undefined,
+    async dispose(exported, ctx, job, groups) {
+      const { className, pools = [] } = ctx.get(exportPlans, keyOf(exported))?.lattice ?? {};
+      const servedUntil =
+        Date.parse(exported.metadata.deletionTimestamp ?? "") +
+        REFRESHES_TO_LET_GO * job.account.timing.refreshMs;
+      const used = pools.filter(
+        (pool) => className === job.className && findGroup(ctx, job, pool)?.serviceArns.length,
+      );
+      await mark(job, job.owned("latticeGroup"), true);
+      if (used.length === 0 || !(ctx.now < servedUntil)) return job.dispose();
+      await groups.keep(ctx, job, used);
+      job.account.hurry("latticeGroup");
+      ctx.wakeAt(servedUntil);
+      throw new NotYet(waiting("Withdrawing", "waiting for the route that imports it to let go"));
+    },
+  });
+}
+
+async function mark(
+  job: Job,
+  groups: readonly Resource<"latticeGroup">[],
+  isWithdrawn: boolean,
+): Promise<void> {
+  for (const group of groups.filter((one) => !one.isBusy && (one.isWithdrawn ?? false) !== isWithdrawn)) {
+    job.note(await setWithdrawn(job.lattice, group, isWithdrawn));
+    job.account.hurry("export");
+  }
+}

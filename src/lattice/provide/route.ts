@@ -1,0 +1,135 @@
+import { AuthPolicy } from "../../api/auth-policy.ts";
+import { Gateway, HTTPRoute } from "../../api/gateway-api.ts";
+import { NetworkClass } from "../../api/network-class.ts";
+import { keyOf } from "../../api/object.ts";
+import type { Job } from "../../aws/account/job.ts";
+import { shortId } from "../../aws/account/lattice-describe.ts";
+import type { Resource } from "../../aws/account/resources.ts";
+import { Inspection, Rota } from "../../aws/account/rota.ts";
+import { isCausedBy } from "../../aws/client/errors.ts";
+import { sites } from "../../aws/network/site.ts";
+import { eachOf, provisioner } from "../../aws/provisioner.ts";
+import type { Context } from "../../controller/context.ts";
+import type { Controller } from "../../controller/controller.ts";
+import { met, type Verdict } from "../../controller/verdict.ts";
+import { authCheck } from "../../gateway/policy/lag.ts";
+import type { ItemOf } from "../../kube/reader.ts";
+import { latticePlans } from "../plan/gateways.ts";
+import { termsOf } from "../plan/pools.ts";
+import { latticeRoutes, mayReturn, type ServicePlan } from "../plan/services.ts";
+import { homeOf, NOT_SERVED } from "./common.ts";
+import { findGroup, Groups } from "./groups.ts";
+import { mendListeners, type Wiring } from "./listeners.ts";
+import { ensureAssociation, ensureService, serviceNetworkOf } from "./service.ts";
+import { TARGET_READS } from "./targets.ts";
+import { wireRules } from "./wiring.ts";
+
+const READS = [
+  latticeRoutes,
+  latticePlans,
+  Gateway,
+  NetworkClass,
+  AuthPolicy,
+  sites,
+  ...TARGET_READS,
+] as const;
+type Ctx = Context<Resource | ItemOf<typeof READS>, never>;
+
+interface Memory {
+  groups: Groups;
+  inspection: Inspection<Wiring>;
+}
+
+/** Gives a route its service, with listeners, rules and target groups, and attaches that to its Gateways. */
+export function serviceController(): Controller {
+  const [groupRota, serviceRota] = [new Rota(), new Rota()];
+  return provisioner(HTTPRoute, {
+    name: "lattice-service",
+    reads: READS,
+    isInLattice: true,
+    memory: (): Memory => ({ groups: new Groups(groupRota), inspection: new Inspection(serviceRota) }),
+    classOf: (read, route) =>
+      mayReturn(read, route)
+        ? (homeOf(read, route) ?? read.get(latticeRoutes, keyOf(route))?.service?.className)
+        : undefined,
+    async provide(route, ctx, job, memory) {
+      const plan = ctx.get(latticeRoutes, keyOf(route))?.service;
+      if (plan?.className === job.className) return serve(ctx, job, route, plan, memory);
+      await memory.groups.keep(ctx, job, []);
+      await (plan || !termsOf(ctx, job.className) ? job.dispose() : close(ctx, job, memory));
+      return NOT_SERVED;
+    },
+    factsOf: (_read, _route, job) => ({
+      dnsName: job.owned("service").find(({ isLeaving }) => !isLeaving)?.dnsName,
+    }),
+  });
+}
+
+async function serve(
+  ctx: Ctx,
+  job: Job,
+  route: HTTPRoute,
+  plan: ServicePlan,
+  memory: Memory,
+): Promise<Verdict> {
+  const { gateways, pools } = plan;
+  const check = authCheck(ctx, [keyOf(route), ...gateways]);
+  const networks = gateways.map((gateway) => serviceNetworkOf(ctx, job, gateway));
+  const dropOthers = (used: readonly (string | undefined)[]): Promise<void> =>
+    job.remove(job.owned("latticeGroup").filter(({ id }) => !used.includes(shortId(id))));
+  let problem: Verdict | undefined;
+
+  const wireAndAttach = async (): Promise<void> => {
+    const serviceArn = (await ensureService(job, plan)).id;
+    const wired = await wireRules(ctx, job, plan, serviceArn);
+    problem = wired.problem;
+    await inspect(ctx, job, memory, {
+      serviceArn,
+      certificate: plan.certificate,
+      listeners: plan.listeners,
+      rules: wired.rules,
+    });
+    await eachOf([
+      ...gateways.map((gateway) => () => ensureAssociation(ctx, job, { gateway, serviceArn }, check)),
+      () => dropOthers(wired.rules.flatMap(({ weights }) => weights.map(([id]) => id))),
+    ]);
+  };
+  // A group that it no longer wants must not keep its targets for as long as the rules are stuck.
+  const failClosed = async (error: unknown): Promise<never> => {
+    if (isCausedBy(error, "conflict") && plan.imports.length > 0) job.account.hurry("export");
+    if ((["quota", "refused", "denied"] as const).some((why) => isCausedBy(error, why))) {
+      const unwanted = job.owned("latticeGroup").filter(({ role }) => role.startsWith("Service/"));
+      await job
+        .remove(unwanted.filter((one) => !pools.some((pool) => findGroup(ctx, job, pool)?.id === one.id)))
+        .catch(() => undefined);
+    }
+    throw error;
+  };
+
+  await eachOf([
+    () =>
+      job.remove(job.owned("serviceAssociation").filter(({ networkArn }) => !networks.includes(networkArn))),
+    () => memory.groups.keep(ctx, job, pools),
+    () => wireAndAttach().catch(failClosed),
+  ]);
+  return problem ?? memory.groups.strays ?? met("Programmed");
+}
+
+/** Only the service stays, so that a slip of the pen does not cost a route its DNS name. */
+async function close(ctx: Ctx, job: Job, memory: Memory): Promise<void> {
+  const services = job.owned("service").filter(({ isBusy, failure }) => !isBusy && !failure);
+  await eachOf([
+    ...services.map(
+      ({ id }) =>
+        () =>
+          inspect(ctx, job, memory, { serviceArn: id, listeners: [], rules: [] }),
+    ),
+    () => job.remove(job.owned("serviceAssociation")),
+    () => job.remove(job.owned("latticeGroup")),
+  ]);
+}
+
+async function inspect(ctx: Ctx, job: Job, { inspection }: Memory, wiring: Wiring): Promise<void> {
+  await inspection.ensure(wiring, job.account.timing, () => mendListeners(job, wiring).then(() => false));
+  ctx.wakeAt(inspection.dueAt);
+}

@@ -1,0 +1,148 @@
+import { textOf } from "../api/gateway-parts.ts";
+import { ClusterSecret, KUBECONFIG_ENTRY } from "../api/multicluster.ts";
+import { type Draft, isTerminating } from "../api/object.ts";
+import { RemoteExport } from "../api/remote-export.ts";
+import { entryName } from "../api/schema/names.ts";
+import { childrenOf, derivedName } from "../controller/children.ts";
+import type { Context } from "../controller/context.ts";
+import { type Controller, controller } from "../controller/controller.ts";
+import type { Runtime } from "../controller/runtime.ts";
+import { met, stalled, type Verdict, waiting } from "../controller/verdict.ts";
+import { board } from "../kube/board.ts";
+import { ApiError } from "../kube/errors.ts";
+import { selfContainedAccess } from "../kube/kubeconfig.ts";
+import { messageOf, UserError } from "../util/errors.ts";
+import { Link } from "./link.ts";
+
+export interface ClusterSettings {
+  /** What imports call this cluster. */
+  clusterName: string;
+  /** How long a cluster that does not answer keeps its endpoints. */
+  clusterGracePeriodMs: number;
+}
+
+/** How each joined cluster stands, by its name, in words that tenants may read. */
+export const joinedClusters = board<Verdict>("joined clusters");
+
+const ROLE = "cluster";
+const MAX_KUBECONFIG_BYTES = 64 * 1024;
+
+/** What is wrong, for tenants and for administrators. */
+interface Fault {
+  verdict: Verdict;
+  detail: string;
+}
+
+interface Memory {
+  text?: string;
+  link?: Link;
+  refusal?: Fault;
+  reported?: string;
+}
+
+/** Keeps what each joined cluster exports as RemoteExports. */
+export function clusterController({ clusterName, clusterGracePeriodMs }: ClusterSettings): Controller {
+  return controller(ClusterSecret, {
+    name: "joined-cluster",
+    writes: [RemoteExport],
+    restMs: 50,
+    setup: exportMetrics,
+    memory: (): Memory => ({}),
+    async reconcile(secret, ctx, memory) {
+      const cluster = secret.metadata.name;
+      const keep = (specs: readonly RemoteExport["spec"][]): Promise<void> =>
+        ctx.own(RemoteExport, { owner: secret, role: ROLE, mode: "in-step", wanted: specs.map(draftOf) });
+      if (!entryName.safeParse(cluster).success || cluster === clusterName) {
+        const why =
+          "this Secret names its cluster, so its name must be a DNS label, and not the operator's --cluster-name";
+        ctx.warn(stalled("InvalidName", why));
+        return ctx.post(joinedClusters, [
+          [cluster, stalled("InvalidName", `cluster ${cluster} is not joined; ask an administrator`)],
+        ]);
+      }
+      if (isTerminating(secret)) return keep([]);
+
+      connect(ctx, secret, memory);
+      const fault = memory.refusal ?? faultOf(cluster, memory.link);
+      if (fault && fault.verdict.reason !== memory.reported) {
+        ctx.warn({ ...fault.verdict, message: fault.detail });
+        ctx.log.warn({ error: fault.detail }, "cannot read a joined cluster");
+      }
+      memory.reported = fault?.verdict.reason;
+
+      const publications = fault ? undefined : memory.link?.publications;
+      if (publications) {
+        await keep(publications.map((one) => ({ ...one, cluster })));
+        return ctx.post(joinedClusters, [[cluster, met("Connected")]]);
+      }
+
+      const known = childrenOf(ctx, RemoteExport, secret, ROLE).map(({ spec }) => spec);
+      // The time is stored, so that a restart does not begin the period anew.
+      const silentSince =
+        known.find((one) => one.silentSince)?.silentSince ?? (fault && new Date(ctx.now).toISOString());
+      if (silentSince === undefined) return;
+      const until = Date.parse(silentSince) + clusterGracePeriodMs;
+      const kept = ctx.now < until ? known.map((one) => ({ ...one, silentSince })) : [];
+      await keep(kept);
+      if (kept.length > 0) ctx.wakeAt(until);
+      const effect =
+        kept.length > 0
+          ? `its last endpoints are kept until ${new Date(until).toISOString()}`
+          : "it has no endpoints here";
+      if (fault)
+        ctx.post(joinedClusters, [
+          [cluster, { ...fault.verdict, message: `${fault.verdict.message}; ${effect}` }],
+        ]);
+    },
+  });
+}
+
+function draftOf(spec: RemoteExport["spec"]): Draft<RemoteExport> {
+  return { metadata: { name: derivedName([spec.cluster, spec.namespace, spec.service]) }, spec };
+}
+
+function connect(ctx: Context<never, never>, secret: ClusterSecret, memory: Memory): void {
+  const text = textOf(secret, KUBECONFIG_ENTRY) ?? "";
+  if (text === memory.text) return;
+  memory.link?.close();
+  Object.assign(memory, { text, link: undefined, refusal: undefined, reported: undefined });
+  try {
+    if (text === "") throw new UserError(`it has no entry ${KUBECONFIG_ENTRY}`);
+    if (text.length > MAX_KUBECONFIG_BYTES)
+      throw new UserError(`the kubeconfig has more than ${MAX_KUBECONFIG_BYTES / 1024} KiB`);
+    memory.link = new Link(selfContainedAccess(text), ctx.log, ctx.tether());
+  } catch (error) {
+    const verdict = stalled(
+      "InvalidKubeconfig",
+      `the kubeconfig of cluster ${secret.metadata.name} is refused, as the Events of its Secret explain`,
+    );
+    memory.refusal = { verdict, detail: messageOf(error) };
+  }
+}
+
+function faultOf(cluster: string, link: Link | undefined): Fault | undefined {
+  const { error } = link?.outage ?? {};
+  if (error === undefined) return undefined;
+  const code = error instanceof ApiError ? error.code : 0;
+  const detail = messageOf(error);
+  if (code === 401 || code === 403)
+    return { verdict: stalled("ClusterRefuses", `cluster ${cluster} refuses its kubeconfig`), detail };
+  if (code === 404)
+    return {
+      verdict: stalled(
+        "ClusterLacksCRDs",
+        `cluster ${cluster} lacks the CRDs of Netloom or of ServiceExport`,
+      ),
+      detail,
+    };
+  return { verdict: waiting("ClusterUnreachable", `cluster ${cluster} does not answer`), detail };
+}
+
+function exportMetrics({ metrics, cache }: Runtime): void {
+  const up = metrics.gauge("netloom_joined_cluster_up", "1 while a joined cluster answers.", ["joined"]);
+  metrics.onScrape(() => {
+    up.reset();
+    for (const [joined, { state }] of cache.collection(joinedClusters).items)
+      up.set({ joined }, Number(state === "met"));
+  });
+}

@@ -1,0 +1,85 @@
+// Real requests, from one lab's Gateway to a Pod in a second lab.
+
+import { expect, onTestFinished } from "vitest";
+import { HTTPRoute } from "../../src/api/gateway-api.ts";
+import { ServiceExport, ServiceImport } from "../../src/api/multicluster.ts";
+import { NATGateway } from "../../src/api/nat-gateway.ts";
+import { EndpointSlice } from "../../src/api/workloads.ts";
+import { SECOND_HALF } from "../../src/lab/fabric.ts";
+import { LAB_NAMESPACE } from "../../src/lab/install.ts";
+import { IMPORT_LABEL } from "../../src/multicluster/slices.ts";
+import { imported, to } from "../support/gateway/objects.ts";
+import { Site, test } from "../support/gateway/site.ts";
+import { join, readerOf } from "../support/joining.ts";
+import { startLab } from "../support/lab/fixture.ts";
+import { network } from "../support/objects.ts";
+import { UPSTREAM_CRDS } from "../support/upstream.ts";
+import { Secret } from "../support/workloads.ts";
+
+test("requests cross to another cluster, by weight, until its export is withdrawn", async ({
+  site,
+  skip,
+}) => {
+  const lab = await startLab(skip, {
+    pods: true,
+    nodes: 1,
+    crds: UPSTREAM_CRDS,
+    prefixes: [SECOND_HALF],
+    beside: site.lab.sandbox.door,
+  });
+  const far = new Site(lab);
+  onTestFinished(() => far.close().then(() => lab.close()));
+  far.namespace = await far.newNamespace(undefined, site.namespace);
+  await Promise.all([network(far), far.prepareForPods(far.namespace)]);
+  await far.backend("west");
+  await far.create(ServiceExport, "west");
+  await far.expectCondition(
+    ServiceExport,
+    "west",
+    "Ready",
+    true,
+    /at 203\.0\.113\.129, through LoadBalancer \S+$/,
+  );
+
+  await join(site, `${LAB_NAMESPACE}/west`, await readerOf(far));
+  onTestFinished(() => site.remove(Secret, `${LAB_NAMESPACE}/west`));
+  await site.create(ServiceImport, "west", { type: "ClusterSetIP", ports: [{ port: 80 }] });
+  const weighted = (here, there) => [
+    { backendRefs: [to("v1", { weight: here }), imported("west", { weight: there })] },
+  ];
+  await site.route("shop", weighted(0, 1));
+  await site.expectRoute("shop", { Accepted: true, ResolvedRefs: "BackendUnreachable" });
+
+  await site.create(NATGateway, "egress", { networkRef: { name: "prod" }, ips: [{ name: "a" }] });
+  await site.ready(NATGateway, "egress");
+  await site.expectRoute("shop", { ResolvedRefs: true });
+  await site.expectAnswers([["/", "west"]]);
+
+  const answers = async () => {
+    await site.caughtUp();
+    const seen = [];
+    for (let sent = 0; sent < 60; sent++) seen.push(await site.send("request", {}));
+    return [...new Set(seen.map(({ backend, status }) => backend ?? status))].sort();
+  };
+  // A tenant can write these, so they must steer nothing.
+  const forged = {
+    metadata: { ...site.ref(EndpointSlice, "forged"), labels: { [IMPORT_LABEL]: "west" } },
+    addressType: "IPv4",
+  };
+  await site.client.create(EndpointSlice, {
+    ...forged,
+    ports: [{ port: 80 }],
+    endpoints: [{ addresses: ["198.51.100.10"] }],
+  });
+  expect(await answers()).toEqual(["west"]);
+  await site.edit(HTTPRoute, "shop", { rules: weighted(1, 1) });
+  expect(await answers()).toEqual(["v1", "west"]);
+  await site.edit(HTTPRoute, "shop", { rules: weighted(1, 0) });
+  expect(await answers()).toEqual(["v1"]);
+
+  await site.edit(HTTPRoute, "shop", { rules: weighted(0, 1) });
+  await site.expectAnswers([["/", "west"]]);
+  await far.remove(ServiceExport, "west");
+  await site.expectCondition(ServiceImport, "west", "Ready", "Pending");
+  await site.expectAnswers([["/", 503]]);
+});
