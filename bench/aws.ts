@@ -1,38 +1,28 @@
 // Counts the calls that the built operator makes to moto, at AWS's real request rates.
 
-import { once } from "node:events";
-import { createServer, type Server } from "node:http";
-import { text } from "node:stream/consumers";
 import { EC2 } from "@aws-sdk/client-ec2";
-import { Network } from "../src/api/network.ts";
-import { NetworkClass } from "../src/api/network-class.ts";
 import { NetworkInterface } from "../src/api/network-interface.ts";
 import { NetworkPolicy } from "../src/api/network-policy.ts";
 import { Node, ZONE_LABEL } from "../src/api/node.ts";
 import { conditionOf } from "../src/api/schema/status.ts";
 import { startMoto } from "../src/lab/moto.ts";
-import { launchOperator } from "../src/lab/operator.ts";
-import { freePorts } from "../src/lab/process.ts";
 import { inParallel, pause, pollUntil } from "../src/util/async.ts";
+import { buildVpc, countCalls, networkRef, REGION, restartOperator, ZONE } from "./account.ts";
 import type { Result } from "./results.ts";
 import { CONCURRENCY, names, type Rig } from "./rig.ts";
 
-const REGION = "eu-west-1";
-const ZONE = `${REGION}a`;
 const NODES = 10;
 const [FEW, ALL] = [50, 500];
 const REFRESH_SECONDS = 10;
-const networkRef = { name: "prod" };
 
 export async function benchAws(rig: Rig): Promise<Result[]> {
   const moto = await startMoto(rig.cluster, process.env);
   const actions: string[] = [];
-  const [port] = await freePorts(1);
-  const counter = countingProxy(moto, actions).listen(port, "127.0.0.1");
-  await once(counter, "listening");
-  rig.cluster.awsEndpoint = `http://127.0.0.1:${port}`;
-  await rig.operator.daemon.stop();
-  rig.operator = await launchOperator(rig.cluster, [`--aws-refresh-period=${REFRESH_SECONDS}s`]);
+  const stopCounting = await countCalls(rig, (_request, body) => {
+    actions.push(new URLSearchParams(body).get("Action") ?? "");
+    return moto;
+  });
+  await restartOperator(rig, [`--aws-refresh-period=${REFRESH_SECONDS}s`]);
 
   try {
     const namespace = await buildEstate(rig, moto);
@@ -55,24 +45,8 @@ export async function benchAws(rig: Rig): Promise<Result[]> {
       { measure: `With ${ALL}, against that`, rounds: [atAll / atFew], target: { atMost: 1 } },
     ];
   } finally {
-    counter.close().closeAllConnections();
+    stopCounting();
   }
-}
-
-function countingProxy(moto: string, actions: string[]): Server {
-  return createServer((request, response) => {
-    const relay = async (): Promise<void> => {
-      const body = new URLSearchParams(await text(request));
-      actions.push(body.get("Action") ?? "");
-      const reply = await fetch(moto, {
-        method: "POST",
-        headers: { authorization: request.headers.authorization ?? "" },
-        body,
-      });
-      response.writeHead(reply.status).end(await reply.text());
-    };
-    relay().catch(() => response.destroy());
-  });
 }
 
 async function buildEstate(rig: Rig, endpoint: string): Promise<string> {
@@ -97,22 +71,12 @@ async function buildEstate(rig: Rig, endpoint: string): Promise<string> {
     }),
   );
 
-  const quotas = { rulesPerSecurityGroup: 60, securityGroupsPerInterface: 5, addressesPerNATGateway: 2 };
-  await client.create(NetworkClass, {
-    metadata: { name: "aws" },
-    spec: { provider: "AWS", region: REGION, zones: [ZONE], reclaimPolicy: "Delete", quotas },
-  });
-  const namespace = await rig.newNamespace();
+  const namespace = await buildVpc(rig);
   const metadata = { namespace, ...networkRef };
-  await client.create(Network, { metadata, spec: { className: "aws", prefixes: ["10.0.0.0/16"] } });
   const from = [{ objectSelector: { kind: "NetworkInterface" as const } }];
   await client.create(NetworkPolicy, {
     metadata,
     spec: { networkRef, networkInterfaceSelector: {}, ingress: [{ action: "Allow", from }] },
-  });
-  await pollUntil("the VPC", async () => {
-    const network = await client.get(Network, metadata);
-    return network && conditionOf(network, "Ready")?.status === "True";
   });
   return namespace;
 }

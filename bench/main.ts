@@ -5,6 +5,7 @@ import { GATEWAY_CRDS } from "../test/support/upstream.ts";
 import { benchAddressing } from "./addressing.ts";
 import { benchAws } from "./aws.ts";
 import { benchGateway } from "./gateway/gateway.ts";
+import { benchLattice } from "./lattice.ts";
 import { withPacketRig } from "./packet-rig.ts";
 import { benchPods } from "./pods.ts";
 import { benchReaction } from "./reaction.ts";
@@ -18,12 +19,13 @@ import { benchThroughput } from "./throughput.ts";
 const BENCHMARKS = new Map<string, () => Promise<Result[]>>([
   ["addressing", () => withRig(benchAddressing)],
   ["scheduling", () => withRig(benchScheduling)],
-  ["routing", () => withRig(benchRouting, ["endpointslice-controller"])],
+  ["routing", () => withRig(benchRouting, { controllers: ["endpointslice-controller"] })],
   ["throughput", () => withPacketRig(benchThroughput)],
   ["reaction", () => withPacketRig(benchReaction)],
   ["pods", () => withPacketRig(benchPods, { runsPods: true })],
   ["gateway", () => withPacketRig(benchGateway, { runsPods: true, crds: [GATEWAY_CRDS] })],
   ["aws", () => withRig(benchAws)],
+  ["lattice", () => withRig(benchLattice, { crds: [GATEWAY_CRDS] })],
   ["one-network", benchOneNetwork],
   ["many-networks", benchManyNetworks],
 ]);

@@ -7,7 +7,7 @@ import type { Kind } from "../src/api/object.ts";
 import { Client, listPath } from "../src/kube/client.ts";
 import { loadAccess } from "../src/kube/kubeconfig.ts";
 import { Transport } from "../src/kube/transport.ts";
-import { Cluster } from "../src/lab/cluster.ts";
+import { Cluster, type ClusterOptions } from "../src/lab/cluster.ts";
 import { type LaunchedOperator, launchOperator } from "../src/lab/operator.ts";
 import { CLUSTER_TOOLS, ensurePrograms } from "../src/lab/programs.ts";
 import { pause, pollUntil } from "../src/util/async.ts";
@@ -142,12 +142,15 @@ export function sumOf(metrics: string, isWanted: (line: string) => boolean): num
   return values.reduce((sum, value) => sum + value, 0);
 }
 
-export async function withRig<R>(use: (rig: Rig) => Promise<R>, controllers: string[] = []): Promise<R> {
+export async function withRig<R>(
+  use: (rig: Rig) => Promise<R>,
+  more: Pick<ClusterOptions, "controllers" | "crds"> = {},
+): Promise<R> {
   const dir = mkdtempSync(join(tmpdir(), "netloom-bench-"));
   const cluster = new Cluster({
     untuned: true,
     dir,
-    controllers,
+    ...more,
     programs: await ensurePrograms(CLUSTER_TOOLS, process.env),
   });
   try {

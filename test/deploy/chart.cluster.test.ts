@@ -113,7 +113,7 @@ test("tenants may write their own kinds, and nothing of the ledger, the derived 
       writes: resources((verb) => !["get", "list", "watch"].includes(verb)),
     };
   };
-  const reads = KINDS.filter(({ namespaced }) => namespaced)
+  const reads = KINDS.filter(({ namespaced, local }) => namespaced && !local)
     .map(({ plural }) => plural)
     .sort();
   const writes = [

@@ -1,4 +1,4 @@
-import { expect, onTestFinished } from "vitest";
+import { onTestFinished } from "vitest";
 import { HTTPRoute } from "../../src/api/gateway-api.ts";
 import { ServiceExport, ServiceImport } from "../../src/api/multicluster.ts";
 import { NetworkClass } from "../../src/api/network-class.ts";

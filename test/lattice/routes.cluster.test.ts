@@ -1,10 +1,11 @@
+import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { AuthPolicy } from "../../src/api/auth-policy.ts";
 import { Gateway, GatewayClass, HTTPRoute, ReferenceGrant } from "../../src/api/gateway-api.ts";
 import { NetworkClass } from "../../src/api/network-class.ts";
 import { RateLimitPolicy } from "../../src/api/rate-limit-policy.ts";
 import { EndpointSlice, Pod } from "../../src/api/workloads.ts";
-import { eni } from "../support/aws/fixture.ts";
+import { eni, vpc } from "../support/aws/fixture.ts";
 import {
   conditions,
   exact,
@@ -105,6 +106,15 @@ test("a route is a service with rules in precedence, that follows edits, drift a
     .poll(async () => (await world.get(HTTPRoute, "shop")).metadata)
     .not.toHaveProperty("finalizers");
   expect(lattice.all("service")).toEqual([]);
+});
+
+test("the example is served", async ({ world }) => {
+  await vpc(world, { prefixes: ["10.0.0.0/16"] });
+  await world.kubectl(
+    ["apply", "-f", "-"],
+    readFileSync("examples/lattice/front.yaml", "utf8").replaceAll("cloud-shop", world.namespace),
+  );
+  expect(await world.served("stock")).toMatch(/^nl-stock-/);
 });
 
 test("what Lattice cannot express is refused, and closed", async ({ world }) => {

@@ -94,8 +94,8 @@ test("every example, and every manifest in the docs, is valid and can be applied
   expect(inDocs.length).toBeGreaterThan(3);
   for (const text of [...inFolder("examples"), ...inDocs]) {
     expect((await validate([{ file: "f", text }])).problems).toEqual([]);
-    // The tests of Gateways apply these, in a cluster that has the CRDs.
-    if (text.includes("apiVersion: gateway.networking.k8s.io/")) continue;
+    // Other tests apply these, in clusters that have those projects' CRDs.
+    if (/apiVersion: \S+k8s\.io\//.test(text.replaceAll("rbac.authorization.k8s.io", ""))) continue;
     await world.kubectl(["apply", "-f", "-"], text);
   }
 });

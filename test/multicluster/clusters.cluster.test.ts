@@ -117,7 +117,7 @@ test("status says what is wrong with an export, an import or a kubeconfig", asyn
   await world.client.patch(Service, world.ref(Service, "web"), {
     metadata: { annotations: annotated({ network: "prod" }) },
   });
-  await world.expectCondition(ServiceExport, "web", "Ready", "Pending", /no Node has an agent/);
+  await world.expectCondition(ServiceExport, "web", "Ready", "Pending", /no Ready, schedulable Node/);
   await world.expectCondition(ServiceExport, "web", "PartiallyInvalid", true, /exportedLabels/);
 
   await importWeb(world, "web", { ports: [{ port: 81 }], sessionAffinity: "ClientIP" });
@@ -139,4 +139,9 @@ test("status says what is wrong with an export, an import or a kubeconfig", asyn
     data: encoded({ kubeconfig: good.replace("token: ", "token: x") }),
   });
   await world.expectCondition(ServiceImport, "web", "Connected", "ClusterRefuses");
+});
+
+test("the API server accepts the examples", async ({ first: world }) => {
+  await world.kubectl(["create", "namespace", "shop"]);
+  await world.kubectl(["apply", "--dry-run=server", "-f", "examples/multicluster"]);
 });
