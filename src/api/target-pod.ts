@@ -23,15 +23,12 @@ export const TargetPod: Kind<Pod> = {
     const [{ hostNetwork, readinessGates }, { phase, podIPs }] = [spec, status];
     if (!hasGate(pod))
       return { apiVersion, kind, metadata: identity, spec: { hostNetwork }, status: { phase, podIPs } };
-    const conditions = status.conditions?.filter(
-      ({ type }) => type === READINESS_GATE || type === CONTAINERS_READY,
-    );
     return {
       apiVersion,
       kind,
       metadata: { ...identity, labels: metadata.labels },
       spec: { hostNetwork, readinessGates },
-      status: { phase, podIPs, conditions },
+      status: { phase, podIPs, conditions: status.conditions },
     };
   },
 };

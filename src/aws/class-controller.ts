@@ -184,7 +184,10 @@ function inLattice(read: Reader<Resource>, className: string): Resource[] {
 }
 
 function whyNotClean(read: Reader<Orphan | Resource>, className: string): Verdict | undefined {
-  const ids = [...read.list(orphans.byClass, className), ...inLattice(read, className)].map(({ id }) => id);
+  const owners = unique(inLattice(read, className).map(({ owner }) => owner.replace("/", " ")));
+  if (owners.length > 0)
+    return waiting("InUse", `deletion waits for ${listSome(owners.sort())} in Lattice; delete them first`);
+  const ids = read.list(orphans.byClass, className).map(({ id }) => id);
   if (ids.length === 0) return undefined;
   return waiting("Deleting", `deletion waits until ${listSome(ids.sort())} can be collected; see its Events`);
 }

@@ -39,7 +39,11 @@ export function addLabCommand(program: Command): void {
     .option("--agent-flag <flag>", "pass this to every agent; may be repeated", repeated, [])
     .action(
       async ({ agentFlag, crds, ...flags }: Omit<UpOptions, "agentFlags"> & { agentFlag: string[] }) => {
-        const options = { ...flags, crds: crds.map((path) => resolve(path)), agentFlags: agentFlag };
+        const options = {
+          ...flags,
+          crds: crds.map((path) => realFolder(resolve(path))),
+          agentFlags: agentFlag,
+        };
         const env = await (await load()).labUp(options, process.env, shutdownSignal());
         for (const [name, value] of Object.entries(env)) console.log(`export ${name}=${value}`);
       },

@@ -1,6 +1,6 @@
 import { textOf } from "../api/gateway-parts.ts";
 import { ClusterSecret, KUBECONFIG_ENTRY } from "../api/multicluster.ts";
-import { type Draft, isTerminating } from "../api/object.ts";
+import { type Draft, isTerminating, keyNear } from "../api/object.ts";
 import { RemoteExport } from "../api/remote-export.ts";
 import { entryName } from "../api/schema/names.ts";
 import { childrenOf, derivedName } from "../controller/children.ts";
@@ -11,6 +11,7 @@ import { met, stalled, type Verdict, waiting } from "../controller/verdict.ts";
 import { board } from "../kube/board.ts";
 import { ApiError } from "../kube/errors.ts";
 import { selfContainedAccess } from "../kube/kubeconfig.ts";
+import { presence } from "../kube/reader.ts";
 import { messageOf, UserError } from "../util/errors.ts";
 import { Link } from "./link.ts";
 
@@ -56,6 +57,7 @@ export function clusterController({ clusterName, clusterGracePeriodMs }: Cluster
         const why =
           "this Secret names its cluster, so its name must be a DNS label, and not the operator's --cluster-name";
         ctx.warn(stalled("InvalidName", why));
+        await keep([]);
         return ctx.post(joinedClusters, [
           [cluster, stalled("InvalidName", `cluster ${cluster} is not joined; ask an administrator`)],
         ]);
@@ -96,6 +98,19 @@ export function clusterController({ clusterName, clusterGracePeriodMs }: Cluster
     },
   });
 }
+
+/** A Secret that loses its label is gone for the operator, but not for Kubernetes' collector. */
+export const remoteExportCollector = controller(RemoteExport, {
+  name: "remote-export-gc",
+  reads: [ClusterSecret],
+  writes: [RemoteExport],
+  async reconcile(remote, ctx) {
+    const key = keyNear(remote, remote.spec.cluster);
+    if (ctx.get(ClusterSecret, key, presence)) return;
+    await ctx.verify(ClusterSecret, key);
+    await ctx.delete(RemoteExport, remote);
+  },
+});
 
 function draftOf(spec: RemoteExport["spec"]): Draft<RemoteExport> {
   return { metadata: { name: derivedName([spec.cluster, spec.namespace, spec.service]) }, spec };

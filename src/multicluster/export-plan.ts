@@ -1,24 +1,25 @@
 // How each ServiceExport is published: through a balancer on Linux nodes, or as target groups in Lattice.
 
-import { annotationOf, NETWORK, POOL, PUBLIC_IP } from "../api/annotations.ts";
+import { annotationOf, INTERNAL, NETWORK, POOL, PUBLIC_IP } from "../api/annotations.ts";
 import { Namespace } from "../api/builtin.ts";
 import { LoadBalancer } from "../api/load-balancer.ts";
 import { ServiceExport } from "../api/multicluster.ts";
 import { Network } from "../api/network.ts";
 import { NetworkClass } from "../api/network-class.ts";
 import { NetworkInterface } from "../api/network-interface.ts";
-import { type Draft, hasFinalizer, keyNear, keyOf, oldestFirst } from "../api/object.ts";
+import { type Draft, keyNear, keyOf, oldestFirst } from "../api/object.ts";
 import { hasPodVPC } from "../api/target-pod.ts";
 import { EndpointSlice, Service } from "../api/workloads.ts";
 import { exportRole } from "../aws/account/lattice-describe.ts";
+import { resources } from "../aws/account/resources.ts";
 import { classNameOf, whyBarred } from "../cloud/classes.ts";
-import { CLOUD_FINALIZER } from "../cloud/provision.ts";
 import { childrenOf, derivedName } from "../controller/children.ts";
 import { stalled, type Verdict, waiting } from "../controller/verdict.ts";
 import { ALL, everything } from "../kube/collection.ts";
 import type { ItemOf, Reader } from "../kube/reader.ts";
 import { view } from "../kube/view.ts";
 import { type Pool, placeIn, placingOf, termsOf } from "../lattice/plan/pools.ts";
+import { homeOf } from "../lattice/provide/common.ts";
 import { networksOfPods } from "../load-balancer/service.ts";
 import { listSome } from "../util/text.ts";
 import { exportAnnotations, readAnnotations, wrongAnnotation } from "../workloads/annotations.ts";
@@ -43,6 +44,7 @@ const READS = [
   NetworkClass,
   Namespace,
   LoadBalancer,
+  resources,
 ] as const;
 type Read = Reader<ItemOf<typeof READS>>;
 
@@ -91,16 +93,15 @@ function planExport(read: Read, exported: ServiceExport, present: LoadBalancer |
 /** What it has in a class stays, though the class be narrowed. */
 function ofPods(read: Read, exported: ServiceExport, service: Service): ExportPlan {
   const classes = read.list(everything(NetworkClass), ALL, hasPodVPC).filter(hasPodVPC).map(keyOf).sort();
-  const isOpen = (className: string): boolean =>
-    !whyBarred(read, className, exported.metadata.namespace ?? "");
-  const className =
-    classes.find(isOpen) ?? (hasFinalizer(exported, CLOUD_FINALIZER) ? classes[0] : undefined);
+  const whyNot = (className: string): Verdict | undefined =>
+    whyBarred(read, className, exported.metadata.namespace ?? "");
+  const home = homeOf(read, exported);
+  const className = classes.find((one) => one === home) ?? classes.find((one) => !whyNot(one));
   if (className !== undefined) return onLattice(read, exported, service, className);
+  const advice = `the Service's annotation ${NETWORK} can name one`;
   return {
-    problem: waiting(
-      "NoNetwork",
-      `no Pod of its Service is in a Network yet; the Service's annotation ${NETWORK} can name one`,
-    ),
+    problem:
+      classes.map(whyNot)[0] ?? waiting("NoNetwork", `no Pod of its Service is in a Network yet; ${advice}`),
   };
 }
 
@@ -113,6 +114,13 @@ function onLinux(exported: ServiceExport, service: Service, network: string): Ex
   if (!values) return { problem };
   if (values[POOL] && values[PUBLIC_IP])
     return { problem: wrongAnnotation(POOL, `cannot be used with ${PUBLIC_IP}`) };
+  if (annotationOf(service, INTERNAL) === "true" && !values[POOL] && !values[PUBLIC_IP])
+    return {
+      problem: wrongAnnotation(
+        POOL,
+        "must say where to publish it, since its Service is internal and an export is public",
+      ),
+    };
   const { ports, unsupported } = portsOf(service);
   if (ports.length === 0)
     return { invalid: stalled("InvalidServiceType", `Service ${name} has no TCP or UDP port`) };

@@ -1,11 +1,12 @@
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { HTTPRoute } from "../../src/api/gateway-api.ts";
 import { ServiceExport, ServiceImport } from "../../src/api/multicluster.ts";
 import { NetworkClass } from "../../src/api/network-class.ts";
+import { Service } from "../../src/api/workloads.ts";
 import { imported, rule, to } from "../support/gateway/objects.ts";
 import { test as base, LatticeWorld } from "../support/lattice/fixture.ts";
 import { privateCluster } from "../support/private-cluster.ts";
-import { expectPodCondition, GATE } from "../support/workloads.ts";
+import { annotate, expectPodCondition, GATE } from "../support/workloads.ts";
 
 const test = base.extend({ second: privateCluster });
 
@@ -48,6 +49,15 @@ test("an import finds the export of every cluster in the set, and lets go of one
   );
   await world.expectStatus(ServiceImport, "web", { clusters: names.sort().map((cluster) => ({ cluster })) });
   await world.expectCondition(ServiceImport, "web", "Ready", true);
+
+  const from = lattice.calls.length;
+  await annotate(far, Service, "web", { "health-path": "up" });
+  await far.expectCondition(ServiceExport, "web", "Ready", "InvalidAnnotation");
+  await far.edit(NetworkClass, "aws", { namespaceSelector: { matchLabels: { no: "one" } } });
+  await far.backend("late", []);
+  await far.create(ServiceExport, "late", undefined, { finalizers: ["netloom.dev/cloud"] });
+  await far.expectCondition(ServiceExport, "late", "Ready", "ClassNotAllowed");
+  expect(lattice.changes(from), "what is there stays, and nothing is added").toEqual([]);
 
   await world.route("rival", [rule(imported("web"))]);
   await world.expectRoute("rival", { Programmed: "BackendInUse" });

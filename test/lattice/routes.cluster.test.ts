@@ -125,6 +125,7 @@ test("what Lattice cannot express is refused, and closed", async ({ world }) => 
     rule("v2", exact("/q", { queryParams: pairs({ a: "b" }) })),
     { matches: [exact("/half")], backendRefs: [to("v2"), to("missing")] },
     rule("missing", exact("/none")),
+    rule("v2", exact("/odata/$metadata")),
   ]);
   await world.route(
     "many",
@@ -191,6 +192,13 @@ test("a hostname is a custom domain, and a certificate must be offered to the na
   await world.expectAnswer("store.example", { port: 443 }, V1);
   await world.expectAnswer("shop.example", { port: 443 }, V2);
   expect(lattice.all("service").map(({ certificateArn }) => certificateArn)).toEqual([arn, arn]);
+
+  await world.edit(Gateway, "main", {
+    listeners: [{ name: "https", port: 443, protocol: "HTTPS", tls, hostname: "store.example" }],
+  });
+  await expect
+    .poll(() => lattice.all("service").map(({ customDomainName }) => customDomainName))
+    .toEqual(["store.example"]);
 });
 
 test("targets follow the slices, but only to the namespace's own Pods and interfaces", async ({
@@ -252,6 +260,27 @@ test("targets follow the slices, but only to the namespace's own Pods and interf
   await world.expectAnswer(host, "/", { "": 1 });
 });
 
+test("a shadowed rule costs nothing, and rules that are stuck keep no backend that was taken away", async ({
+  world,
+  lattice,
+}) => {
+  await withBackends(world);
+  await world.route("shop", [rule("v1"), rule("v2")]);
+  const host = await world.served("shop");
+  expect(lattice.all("targetgroup")).toHaveLength(1);
+
+  await world.remove(NetworkClass, "aws");
+  await world.expectCondition(NetworkClass, "aws", "Ready", "InUse");
+  await world.refreshes(2);
+  await world.expectAnswer(host, "/", V1);
+
+  const mend = lattice.fail("UpdateRule", "ConflictException");
+  await world.edit(HTTPRoute, "shop", { rules: [rule("v2")] });
+  await world.expectAnswer(host, "/", { "": 1 });
+  mend();
+  await world.expectAnswer(host, "/", V2);
+});
+
 test("the readiness gate opens once the Pod is a healthy target, or is to be none", async ({
   world,
   lattice,
@@ -275,6 +304,13 @@ test("the readiness gate opens once the Pod is a healthy target, or is to be non
   await gate("new", "True", "TargetSettled");
   await gate("loner", "True", "NotATarget");
   await world.expectAnswer(host, "/", V1);
+
+  // As when its node is lost.
+  const { conditions: shown } = await world.status(Pod, "new");
+  await world.patchStatus(Pod, "new", {
+    conditions: [...shown, { type: "Ready", status: "False", lastTransitionTime: "2100-01-01T00:00:00Z" }],
+  });
+  await world.expectAnswer(host, "/", { "": 1 });
 });
 
 test("lost replies, throttling, failed creates and quotas leave one of each, and orphans are collected", async ({

@@ -4,7 +4,7 @@ import { test as base, expect, onTestFinished } from "vitest";
 import { IP } from "../../src/api/ip.ts";
 import { IPPool } from "../../src/api/ip-pool.ts";
 import { LoadBalancer } from "../../src/api/load-balancer.ts";
-import { ServiceExport, ServiceImport } from "../../src/api/multicluster.ts";
+import { JOIN_LABEL, ServiceExport, ServiceImport } from "../../src/api/multicluster.ts";
 import { RemoteExport } from "../../src/api/remote-export.ts";
 import { EndpointSlice, Service } from "../../src/api/workloads.ts";
 import { SOURCE_LABEL } from "../../src/multicluster/slices.ts";
@@ -99,7 +99,7 @@ test("an import keeps slices of every exporter, through an outage and a restart"
   await near.expectCondition(ServiceImport, "web", "Connected", true);
   expect(await near.operator.metric("netloom_joined_cluster_up")).toBe(1);
 
-  await near.remove(Secret, "west");
+  await near.label(Secret, "west", { [JOIN_LABEL]: null });
   await expectSlices(near, { local: both.local });
   for (const key of ["web", `${stranger}/web`]) await near.remove(ServiceImport, key);
   await Promise.all([near, far].map((world) => world.remove(ServiceExport, "web")));

@@ -20,7 +20,8 @@ export interface Pool {
   service: string;
   portName: string;
   place: Place;
-  healthPath: string;
+  /** Absent if the annotation for it is malformed. */
+  healthPath?: string;
 }
 
 export const poolKey = (owner: string, { id }: Pick<Pool, "id">): string => `${owner} ${id}`;
@@ -33,8 +34,7 @@ export function postingsOf(owner: string, pools: readonly Pool[] = []): [string,
 }
 
 export function termsOf(read: Reader<NetworkClass>, className: string): LatticeTerms | undefined {
-  const found = getClass(read, className);
-  return found && !isTerminating(found) ? found.spec.lattice : undefined;
+  return getClass(read, className)?.spec.lattice;
 }
 
 export const placingOf = ({ metadata, spec }: Service): unknown => [metadata.annotations, spec];
@@ -47,11 +47,6 @@ export function placeIn(
 ): Omit<Pool, "id" | "portName"> | Verdict {
   const title = `Service ${keyOf(service)}`;
   const path = healthPath.safeParse(annotationOf(service, HEALTH_PATH) ?? "/").data;
-  if (path === undefined)
-    return stalled(
-      "InvalidAnnotation",
-      `annotation ${HEALTH_PATH} of ${title} must be a path that starts with /`,
-    );
   if (service.spec.ipFamilies?.includes("IPv4") === false)
     return stalled("BackendUnreachable", `${title} has no IPv4`);
   const place = placeOf(read, service, className);

@@ -7,6 +7,7 @@ import { Unsupported } from "../../gateway/translate/matches.ts";
 import { uniqueBy } from "../../util/collections.ts";
 
 const LIMITS = { headers: 5, name: 100, value: 200, weight: 999 };
+const PATH = /^[\w@:%+.~#?&/=-]*$/;
 
 /** As Lattice has it: a prefix is plain text, and knows no segments. */
 export interface LatticeMatch {
@@ -25,6 +26,7 @@ export function checkMatch({ path, headers = [], query }: Match): void {
   if (query) throw new Unsupported("matches on query parameters, which Lattice lacks");
   if (headers.length > LIMITS.headers)
     throw new Unsupported(`more than Lattice's ${LIMITS.headers} header matches`);
+  if (!PATH.test(path)) throw new Unsupported("a path with any of !$'()*,; which Lattice refuses");
   // A prefix gains a slash.
   if (path.length >= LIMITS.value) throw new Unsupported(`a path of ${LIMITS.value} characters or more`);
   if (headers.some(([name, value]) => name.length > LIMITS.name || value.length > LIMITS.value))

@@ -70,13 +70,14 @@ export const latticeRoutes = view(HTTPRoute, {
       return undefined;
     };
     const plan = planRules(read, route, { checkMatch, checkRule, whyNoBackend });
-    const used = new Set(plan.rules.flatMap(({ shares }) => shares.map(({ backend }) => backend)));
+    const rules = planLatticeRules(plan.rules);
+    const used = new Set(rules.flatMap(({ shares }) => shares.map(({ backend }) => backend)));
     const gateways = unique(parents.flatMap(({ gateway, refusal }) => (refusal ? [] : gateway)));
     const service: ServicePlan = {
       ...front,
       gateways,
       network: networkOf(read, gateways[0] ?? ""),
-      rules: planLatticeRules(plan.rules),
+      rules,
       pools: [...pools.values()].filter(({ id }) => used.has(id)),
       imports: plan.backends.filter(({ kind, id }) => kind === "ServiceImport" && used.has(id)),
     };
@@ -149,6 +150,9 @@ function whyTooLarge(
   { className, listeners, rules, pools, imports }: ServicePlan,
 ): Verdict | undefined {
   const terms = termsOf(read, className);
+  const needsVoid = rules.some(
+    ({ shares }) => new Set(shares.map(({ backend }) => backend === undefined)).size > 1,
+  );
   const needs = [
     [listeners.length, terms?.listenersPerService, "listeners; name one in sectionName"],
     [
@@ -156,7 +160,11 @@ function whyTooLarge(
       terms?.rulesPerListener,
       "rules, since each match takes one and a path prefix two; split it",
     ],
-    [pools.length + imports.length, terms?.targetGroupsPerService, "target groups; split it"],
+    [
+      pools.length + imports.length + Number(needsVoid),
+      terms?.targetGroupsPerService,
+      "target groups; split it",
+    ],
   ] as const;
   const [needed, quota, what] = needs.find(([count, most = 0]) => count > most) ?? [];
   return what && unsupported(`Lattice's quota is ${quota}, and it needs ${needed} ${what}`);

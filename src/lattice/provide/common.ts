@@ -1,4 +1,4 @@
-import { type KubeObject } from "../../api/object.ts";
+import type { KubeObject } from "../../api/object.ts";
 import type { Job } from "../../aws/account/job.ts";
 import { shortId } from "../../aws/account/lattice-describe.ts";
 import { isOfLattice } from "../../aws/account/lattice-removal.ts";
@@ -14,20 +14,24 @@ import type { Place } from "../plan/pools.ts";
 
 const latticeByOwner = index(resources, (resource) => (isOfLattice(resource) ? resource.owner : undefined));
 
-/** The class in which it has something. It must clear that before it can have anything in another. */
-export function homeOf(read: Reader<Resource>, object: KubeObject): string | undefined {
-  return read
+/** A class in which it has something. One other than `wanted` comes first, since that must be cleared. */
+export function homeOf(read: Reader<Resource>, object: KubeObject, wanted?: string): string | undefined {
+  const all = read
     .list(latticeByOwner, provisionKey(object), presence)
     .map(({ className }) => className)
-    .sort()[0];
+    .sort();
+  return all.find((className) => className !== wanted) ?? all[0];
 }
 
 /** For an object that is not served. It shows only once that has changed, until the provider has caught up. */
 export const NOT_SERVED = pending("Pending", "it is being set up in Lattice");
 
+export function findVpc(read: Reader<Site>, place: Place): string | undefined {
+  return "podVPC" in place ? place.podVPC : read.get(sites, place.network, (site) => site.vpcId)?.vpcId;
+}
+
 export function vpcOf(read: Reader<Site>, place: Place): string {
-  const vpcId =
-    "podVPC" in place ? place.podVPC : read.get(sites, place.network, (site) => site.vpcId)?.vpcId;
+  const vpcId = findVpc(read, place);
   if (vpcId === undefined)
     throw new NotYet("a Network that it needs has no VPC yet; if this lasts, see that one's status");
   return vpcId;

@@ -30,7 +30,7 @@ export function exportedGroupController(): Controller {
     classOf(read, exported) {
       const wanted = read.get(exportPlans, keyOf(exported))?.lattice?.className;
       // Without a class, it is finalized in every one, and then starts afresh.
-      return (homeOf(read, exported) ?? wanted) === wanted ? wanted : undefined;
+      return (homeOf(read, exported, wanted) ?? wanted) === wanted ? wanted : undefined;
     },
     async provide(exported, ctx, job, groups) {
       const pools = ctx.get(exportPlans, keyOf(exported))?.lattice?.pools ?? [];
@@ -41,29 +41,31 @@ export function exportedGroupController(): Controller {
       await eachOf([
         () => groups.keep(ctx, job, pools),
         () => mark(job, wanted(), false),
-        () =>
-          job.remove(job.owned("latticeGroup").filter(({ id }) => !wanted().some((one) => one.id === id))),
+        () => withdraw(ctx, job, groups),
       ]);
       const ids = listSome(wanted().map(({ id }) => shortId(id)));
-      return groups.strays ?? met("Exported", `in Lattice, as ${ids}`);
+      return groups.problem ?? met("Exported", `in Lattice, as ${ids}`);
     },
     factsOf: () => undefined,
-    async dispose(exported, ctx, job, groups) {
-      const { className, pools = [] } = ctx.get(exportPlans, keyOf(exported))?.lattice ?? {};
-      const servedUntil =
-        Date.parse(exported.metadata.deletionTimestamp ?? "") +
-        REFRESHES_TO_LET_GO * job.account.timing.refreshMs;
-      const used = pools.filter(
-        (pool) => className === job.className && findGroup(ctx, job, pool)?.serviceArns.length,
-      );
-      await mark(job, job.owned("latticeGroup"), true);
-      if (used.length === 0 || !(ctx.now < servedUntil)) return job.dispose();
-      await groups.keep(ctx, job, used);
-      job.account.hurry("latticeGroup");
-      ctx.wakeAt(servedUntil);
-      throw new NotYet(waiting("Withdrawing", "waiting for the route that imports it to let go"));
+    async dispose(_exported, ctx, job, groups) {
+      await groups.keep(ctx, job, []);
+      await withdraw(ctx, job, groups);
     },
   });
+}
+
+/** Deletes the retired groups, once their importers have let go or their time is up. */
+async function withdraw(ctx: Parameters<Groups["keep"]>[0], job: Job, groups: Groups): Promise<void> {
+  await mark(job, groups.retired(job), true);
+  const graceMs = REFRESHES_TO_LET_GO * job.account.timing.refreshMs;
+  const serving: string[] = [];
+  for (const group of groups.retired(job))
+    if (group.serviceArns.length > 0 && (await groups.windDown(ctx, job, group, graceMs)))
+      serving.push(group.id);
+  await job.remove(groups.retired(job).filter(({ id }) => !serving.includes(id)));
+  if (serving.length === 0) return;
+  job.account.hurry("latticeGroup");
+  throw new NotYet(waiting("Withdrawing", "waiting for the route that imports it to let go"));
 }
 
 async function mark(

@@ -26,7 +26,7 @@ export const serviceNetworkController = provisioner(Gateway, {
   isInLattice: true,
   classOf(read, gateway) {
     const plan = read.get(latticePlans, keyOf(gateway));
-    return plan && (homeOf(read, gateway) ?? (plan.refusal ? undefined : plan.className));
+    return plan && (homeOf(read, gateway, plan.className) ?? (plan.refusal ? undefined : plan.className));
   },
   async provide(gateway, ctx, job) {
     const { refusal, network = "", className } = ctx.get(latticePlans, keyOf(gateway)) ?? {};

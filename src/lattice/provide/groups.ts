@@ -1,3 +1,4 @@
+import { HEALTH_PATH } from "../../api/annotations.ts";
 import type { Job } from "../../aws/account/job.ts";
 import { latticeGroupOf } from "../../aws/account/lattice-describe.ts";
 import type { Resource } from "../../aws/account/resources.ts";
@@ -5,13 +6,13 @@ import type { Rota } from "../../aws/account/rota.ts";
 import type { Site } from "../../aws/network/site.ts";
 import { eachOf } from "../../aws/provisioner.ts";
 import type { Context } from "../../controller/context.ts";
-import { type Verdict, waiting } from "../../controller/verdict.ts";
+import { stalled, type Verdict, waiting } from "../../controller/verdict.ts";
 import { board } from "../../kube/board.ts";
 import type { ItemOf } from "../../kube/reader.ts";
 import { getOrCreate } from "../../util/collections.ts";
 import { counted } from "../../util/text.ts";
 import { type Pool, poolKey } from "../plan/pools.ts";
-import { vpcOf, whenActive } from "./common.ts";
+import { findVpc, vpcOf, whenActive } from "./common.ts";
 import { nameFor, stamped } from "./names.ts";
 import { healthCheckOf, Roster } from "./roster.ts";
 import { type TARGET_READS, targetsOf } from "./targets.ts";
@@ -22,6 +23,7 @@ export const healthKey = (pool: string, ip: string): string => `${pool} ${ip}`;
 
 /** Each target has a port of its own. */
 const NOMINAL_PORT = 80;
+const USUAL_PATH = "/";
 
 type Ctx = Context<Resource | Site | ItemOf<typeof TARGET_READS>, never>;
 type Group = Resource<"latticeGroup">;
@@ -29,7 +31,7 @@ type Group = Resource<"latticeGroup">;
 const roleOf = (id: string, vpcId: string): string => `${id} ${vpcId}`;
 
 export function findGroup(ctx: Ctx, job: Job, { id, place }: Pick<Pool, "id" | "place">): Group | undefined {
-  const role = roleOf(id, vpcOf(ctx, place));
+  const role = roleOf(id, findVpc(ctx, place) ?? "");
   return job.owned("latticeGroup").find((group) => group.role === role);
 }
 
@@ -46,7 +48,7 @@ export async function ensureGroup(
         vpcIdentifier,
         protocol: "HTTP",
         port: NOMINAL_PORT,
-        healthCheck: healthCheckOf(pool.healthPath),
+        healthCheck: healthCheckOf(pool.healthPath ?? USUAL_PATH),
       } as const;
       const parameters = { name: nameFor(job, role), type: "IP", config } as const;
       return latticeGroupOf(stamp.marks, await job.lattice.createTargetGroup(stamped(stamp, parameters)));
@@ -54,12 +56,19 @@ export async function ensureGroup(
   return whenActive(job, findGroup(ctx, job, pool) ?? (await create()));
 }
 
+interface Entry {
+  roster: Roster;
+  /** Absent for one that an earlier operator gave up. */
+  pool?: Pool;
+  retiredAt?: number;
+}
+
 /** The target groups of one route or export. */
 export class Groups {
-  /** Why some endpoints are no targets. */
-  strays?: Verdict;
+  /** What is wrong, though they serve. */
+  problem?: Verdict;
   readonly #rota: Rota;
-  readonly #rosters = new Map<string, Roster>();
+  readonly #entries = new Map<string, Entry>();
 
   constructor(rota: Rota) {
     this.#rota = rota;
@@ -68,15 +77,17 @@ export class Groups {
   /** Gives each pool its group and its targets. One that fails holds up no other. */
   async keep(ctx: Ctx, job: Job, pools: readonly Pool[]): Promise<void> {
     const health: [string, string][] = [];
-    const kept = new Set<string>();
-    this.strays = undefined;
+    this.problem = undefined;
+    this.#retireAllBut(ctx, job, pools);
     const keepOne = async (pool: Pool): Promise<void> => {
       const { id } = await ensureGroup(ctx, job, pool);
-      const roster = getOrCreate(this.#rosters, id, () => new Roster(id, this.#rota));
+      const known = this.#entries.get(id);
+      // The removal of one that was retired may have begun.
+      const roster = known && known.retiredAt === undefined ? known.roster : new Roster(id, this.#rota);
+      this.#entries.set(id, { roster, pool });
       const { targets, strays } = targetsOf(ctx, pool);
-      kept.add(id);
-      if (strays > 0) this.strays ??= whyStray(pool, strays);
-      await roster.keep(job, targets, pool.healthPath).finally(() => {
+      this.problem ??= strays > 0 ? whyStray(pool, strays) : whyNoHealthPath(pool);
+      await roster.keep(job, targets, pool.healthPath ?? USUAL_PATH).finally(() => {
         for (const target of targets.filter(({ isAwaited }) => isAwaited))
           health.push([
             healthKey(poolKey(job.owner, pool), target.id),
@@ -85,11 +96,40 @@ export class Groups {
       });
       ctx.wakeAt(roster.dueAt);
     };
-    await eachOf(pools.map((pool) => () => keepOne(pool))).finally(() => {
-      for (const id of this.#rosters.keys()) if (!kept.has(id)) this.#rosters.delete(id);
-      ctx.post(targetHealth, health);
-    });
+    await eachOf(pools.map((pool) => () => keepOne(pool))).finally(() => ctx.post(targetHealth, health));
   }
+
+  /** Those that the last `keep` had no pool for. */
+  retired(job: Job): Group[] {
+    return job.owned("latticeGroup").filter(({ id }) => this.#entries.get(id)?.retiredAt !== undefined);
+  }
+
+  /**
+   * For a retired group that still gets requests. It takes no new targets, and loses those that leave, since their
+   * addresses may be others' soon. After the grace period it loses all. Says whether that period still runs.
+   */
+  async windDown(ctx: Ctx, job: Job, { id, isBusy }: Group, graceMs: number): Promise<boolean> {
+    const { roster, pool, retiredAt = 0 } = this.#entries.get(id) ?? {};
+    if (!roster || isBusy) return false;
+    const isServing = pool !== undefined && ctx.now < retiredAt + graceMs;
+    const targets = isServing ? targetsOf(ctx, pool).targets.filter((one) => roster.statusOf(one)) : [];
+    if (isServing) ctx.wakeAt(retiredAt + graceMs);
+    await roster.keep(job, targets, pool?.healthPath ?? USUAL_PATH);
+    return isServing;
+  }
+
+  #retireAllBut(ctx: Ctx, job: Job, pools: readonly Pool[]): void {
+    const owned = new Set(job.owned("latticeGroup").map(({ id }) => id));
+    for (const id of this.#entries.keys()) if (!owned.has(id)) this.#entries.delete(id);
+    for (const pool of pools) owned.delete(findGroup(ctx, job, pool)?.id ?? "");
+    for (const id of owned)
+      getOrCreate(this.#entries, id, () => ({ roster: new Roster(id, this.#rota) })).retiredAt ??= ctx.now;
+  }
+}
+
+function whyNoHealthPath({ service, healthPath }: Pool): Verdict | undefined {
+  const why = `annotation ${HEALTH_PATH} of Service ${service} must be a path that starts with /, so ${USUAL_PATH} is checked`;
+  return healthPath === undefined ? stalled("InvalidAnnotation", why) : undefined;
 }
 
 function whyStray({ service, place }: Pool, count: number): Verdict {

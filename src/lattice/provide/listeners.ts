@@ -82,7 +82,13 @@ async function mendRules(
     if (content && !sameData(gistOf(await lattice.getRule(ruleOf(name))), gistOf(content))) changed.add(name);
   }
 
-  const quota = terms.lattice?.rulesPerListener ?? rules.length;
+  const { rulesPerListener = 0, targetGroupsPerService = 0 } = terms.lattice ?? {};
+  // Where old and new groups would not fit together, the old rules must go first.
+  const groups = new Set([
+    ...job.owned("latticeGroup").map(({ id }) => shortId(id)),
+    ...rules.flatMap(({ weights }) => weights.map(([id]) => id)),
+  ]);
+  const quota = groups.size > targetGroupsPerService ? 0 : rulesPerListener;
   for (const step of stepsToward(listed, [...wanted.keys()], changed, quota)) {
     const { name } = step;
     if (step.do === "delete") await lattice.deleteRule(ruleOf(name));

@@ -18,9 +18,9 @@ import { latticePlans } from "../plan/gateways.ts";
 import { termsOf } from "../plan/pools.ts";
 import { latticeRoutes, mayReturn, type ServicePlan } from "../plan/services.ts";
 import { homeOf, NOT_SERVED } from "./common.ts";
-import { findGroup, Groups } from "./groups.ts";
+import { Groups } from "./groups.ts";
 import { mendListeners, type Wiring } from "./listeners.ts";
-import { ensureAssociation, ensureService, serviceNetworkOf } from "./service.ts";
+import { ensureAssociation, ensureService, hasDomain, serviceNetworkOf } from "./service.ts";
 import { TARGET_READS } from "./targets.ts";
 import { wireRules } from "./wiring.ts";
 
@@ -35,6 +35,8 @@ const READS = [
 ] as const;
 type Ctx = Context<Resource | ItemOf<typeof READS>, never>;
 
+const EVICTIONS: unknown[] = ["NotAllowedByListeners", "NoMatchingListenerHostname"];
+
 interface Memory {
   groups: Groups;
   inspection: Inspection<Wiring>;
@@ -48,15 +50,19 @@ export function serviceController(): Controller {
     reads: READS,
     isInLattice: true,
     memory: (): Memory => ({ groups: new Groups(groupRota), inspection: new Inspection(serviceRota) }),
-    classOf: (read, route) =>
-      mayReturn(read, route)
-        ? (homeOf(read, route) ?? read.get(latticeRoutes, keyOf(route))?.service?.className)
-        : undefined,
+    classOf(read, route) {
+      const wanted = read.get(latticeRoutes, keyOf(route))?.service?.className;
+      return mayReturn(read, route) ? (homeOf(read, route, wanted) ?? wanted) : undefined;
+    },
     async provide(route, ctx, job, memory) {
-      const plan = ctx.get(latticeRoutes, keyOf(route))?.service;
+      const { service: plan, parents = [] } = ctx.get(latticeRoutes, keyOf(route)) ?? {};
       if (plan?.className === job.className) return serve(ctx, job, route, plan, memory);
       await memory.groups.keep(ctx, job, []);
-      await (plan || !termsOf(ctx, job.className) ? job.dispose() : close(ctx, job, memory));
+      // One that a Gateway's owner has turned out must free its hostname for others.
+      const isEvicted =
+        parents.some(({ refusal }) => EVICTIONS.includes(refusal?.reason)) &&
+        job.owned("service").some(hasDomain);
+      await (plan || isEvicted || !termsOf(ctx, job.className) ? job.dispose() : close(ctx, job, memory));
       return NOT_SERVED;
     },
     factsOf: (_read, _route, job) => ({
@@ -75,44 +81,43 @@ async function serve(
   const { gateways, pools } = plan;
   const check = authCheck(ctx, [keyOf(route), ...gateways]);
   const networks = gateways.map((gateway) => serviceNetworkOf(ctx, job, gateway));
-  const dropOthers = (used: readonly (string | undefined)[]): Promise<void> =>
-    job.remove(job.owned("latticeGroup").filter(({ id }) => !used.includes(shortId(id))));
   let problem: Verdict | undefined;
 
-  const wireAndAttach = async (): Promise<void> => {
+  const wire = async (): Promise<Wiring> => {
     const serviceArn = (await ensureService(job, plan)).id;
     const wired = await wireRules(ctx, job, plan, serviceArn);
-    problem = wired.problem;
-    await inspect(ctx, job, memory, {
+    const wiring = {
       serviceArn,
       certificate: plan.certificate,
       listeners: plan.listeners,
       rules: wired.rules,
-    });
-    await eachOf([
-      ...gateways.map((gateway) => () => ensureAssociation(ctx, job, { gateway, serviceArn }, check)),
-      () => dropOthers(wired.rules.flatMap(({ weights }) => weights.map(([id]) => id))),
-    ]);
+    };
+    problem = wired.problem;
+    await inspect(ctx, job, memory, wiring);
+    return wiring;
   };
-  // A group that it no longer wants must not keep its targets for as long as the rules are stuck.
+  // Rules that cannot be changed must not keep a backend that the route may no longer have.
   const failClosed = async (error: unknown): Promise<never> => {
     if (isCausedBy(error, "conflict") && plan.imports.length > 0) job.account.hurry("export");
-    if ((["quota", "refused", "denied"] as const).some((why) => isCausedBy(error, why))) {
-      const unwanted = job.owned("latticeGroup").filter(({ role }) => role.startsWith("Service/"));
-      await job
-        .remove(unwanted.filter((one) => !pools.some((pool) => findGroup(ctx, job, pool)?.id === one.id)))
-        .catch(() => undefined);
-    }
+    for (const group of memory.groups.retired(job))
+      await memory.groups.windDown(ctx, job, group, job.account.timing.doubtMs);
     throw error;
+  };
+  const attach = ({ serviceArn, rules }: Wiring): Promise<void> => {
+    const used = rules.flatMap(({ weights }) => weights.map(([id]) => id));
+    return eachOf([
+      ...gateways.map((gateway) => () => ensureAssociation(ctx, job, { gateway, serviceArn }, check)),
+      () => job.remove(memory.groups.retired(job).filter(({ id }) => !used.includes(shortId(id)))),
+    ]);
   };
 
   await eachOf([
     () =>
       job.remove(job.owned("serviceAssociation").filter(({ networkArn }) => !networks.includes(networkArn))),
     () => memory.groups.keep(ctx, job, pools),
-    () => wireAndAttach().catch(failClosed),
+    () => wire().then(attach, failClosed),
   ]);
-  return problem ?? memory.groups.strays ?? met("Programmed");
+  return problem ?? memory.groups.problem ?? met("Programmed");
 }
 
 /** Only the service stays, so that a slip of the pen does not cost a route its DNS name. */

@@ -14,6 +14,8 @@ import { nameFor, stamped } from "./names.ts";
 /** A service's domain cannot change, so another domain is another service. */
 const roleOf = ({ domain }: Front): string => (domain === undefined ? "main" : `domain ${digest(domain)}`);
 
+export const hasDomain = ({ role }: Resource): boolean => role.startsWith("domain ");
+
 export async function ensureService(job: Job, front: Front): Promise<Resource<"service">> {
   const role = roleOf(front);
   // The earlier one must go first, since a target group serves one service.
@@ -35,12 +37,10 @@ export async function ensureService(job: Job, front: Front): Promise<Resource<"s
   return whenActive(job, job.owned("service")[0] ?? (await create()));
 }
 
-export function serviceNetworkOf(
-  read: Reader<Resource>,
-  { className }: Job,
-  gateway: string,
-): string | undefined {
-  return ownedBy(read, { className, owner: `Gateway/${gateway}` }, "serviceNetwork")[0]?.id;
+const ownerOf = ({ className }: Job, gateway: string) => ({ className, owner: `Gateway/${gateway}` });
+
+export function serviceNetworkOf(read: Reader<Resource>, job: Job, gateway: string): string | undefined {
+  return ownedBy(read, ownerOf(job, gateway), "serviceNetwork")[0]?.id;
 }
 
 /** `check` runs before anything is opened to the network's clients. */
@@ -64,4 +64,9 @@ export async function ensureAssociation(
       return serviceAssociationOf(stamp.marks, { ...made, serviceNetworkArn, serviceArn });
     });
   await whenActive(job, found ?? (await create()));
+  const [toVpc] = ownedBy(read, ownerOf(job, gateway), "vpcAssociation");
+  if (!toVpc || toVpc.isBusy || toVpc.failure)
+    throw new NotYet(
+      waiting("Pending", `Gateway ${gateway} is not associated with its VPC; if this lasts, see its status`),
+    );
 }

@@ -65,6 +65,7 @@ function memberOf(
 ): Omit<Target, "port"> | "stray" | "idle" {
   if ("network" in place) {
     const [id = ""] = endpoint.addresses ?? [];
+    if (id.includes(":")) return "idle";
     const holders = read.list(interfacesByAddress, keyNear(slice, id), isTerminating);
     if (!holders.some((nic) => networkKeyOf(nic) === place.network && !isTerminating(nic))) return "stray";
     return isReady ? { id } : "idle";
@@ -73,8 +74,15 @@ function memberOf(
   const [pod] = read.list(podsByUid, keyNear(slice, endpoint.targetRef?.uid ?? ""));
   const id = pod && addressOf(pod);
   if (!pod || id === undefined) return "stray";
+  const isAwaited = hasGate(pod) && holds(pod, CONTAINERS_READY) && !holds(pod, READINESS_GATE);
   // A Pod with the gate is not ready until it is a healthy target, so it must be one before that.
-  const isDue = hasGate(pod) && holds(pod, CONTAINERS_READY);
-  if (!isReady && !isDue) return "idle";
-  return { id, isAwaited: (isDue && !holds(pod, READINESS_GATE)) || undefined };
+  return isReady || isAwaited || isTurningReady(pod) ? { id, isAwaited: isAwaited || undefined } : "idle";
+}
+
+/** Its gates have all opened, and the kubelet or its slice has yet to say so. */
+function isTurningReady(pod: Pod): boolean {
+  const gates = (pod.spec.readinessGates ?? []).map(({ conditionType }) => conditionType);
+  if (!hasGate(pod) || ![CONTAINERS_READY, ...gates].every((type) => holds(pod, type))) return false;
+  const since = (type: string): string => podCondition(pod, type)?.lastTransitionTime ?? "";
+  return holds(pod, "Ready") || since("Ready") <= since(READINESS_GATE);
 }

@@ -12,6 +12,7 @@ import type { ItemOf, Reader } from "../../kube/reader.ts";
 import { exportedGroups } from "../imports.ts";
 import { weigh } from "../plan/rules.ts";
 import type { ServicePlan } from "../plan/services.ts";
+import { findVpc } from "./common.ts";
 import { ensureGroup } from "./groups.ts";
 import type { WiredRule } from "./listeners.ts";
 import type { TARGET_READS } from "./targets.ts";
@@ -19,7 +20,7 @@ import type { TARGET_READS } from "./targets.ts";
 type Ctx = Context<Resource | Site | NetworkClass | ItemOf<typeof TARGET_READS>, never>;
 
 /** Lattice cannot answer a share of a rule's requests itself, so that share goes to a group without targets. */
-const VOID = { id: "void", healthPath: "/" };
+const VOID = { id: "void" };
 
 export async function wireRules(
   ctx: Ctx,
@@ -29,7 +30,9 @@ export async function wireRules(
 ): Promise<{ rules: WiredRule[]; problem?: Verdict }> {
   const groups = new Map<string | undefined, string[]>();
   let problem: Verdict | undefined;
-  for (const pool of plan.pools) groups.set(pool.id, [shortId((await ensureGroup(ctx, job, pool)).id)]);
+  // One that may never have a VPC must not hold up the other rules.
+  for (const pool of plan.pools.filter(({ place }) => findVpc(ctx, place)))
+    groups.set(pool.id, [shortId((await ensureGroup(ctx, job, pool)).id)]);
   for (const backend of plan.imports) {
     const found = imported(ctx, job.className, backend, serviceArn);
     if (found.ids.length > 0) groups.set(backend.id, found.ids);

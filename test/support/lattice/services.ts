@@ -18,7 +18,7 @@ function linksOf(store, kind, { serviceNetworkIdentifier }) {
 
 function checkMatch({ httpMatch: { pathMatch, headerMatches } }) {
   const path = pathMatch.match.exact ?? pathMatch.match.prefix;
-  invalidIf(!path.startsWith("/") || path.length > 200, "bad path");
+  invalidIf(!/^\/[a-zA-Z0-9@:%_+.~#?&/=-]*$/.test(path) || path.length > 200, "bad path");
   invalidIf(headerMatches && !isWithin(headerMatches.length, 1, 5), "1 to 5 header matches");
   invalidIf(
     headerMatches?.some(({ name, match }) => name.length > 100 || match.exact.length > 200),
