@@ -329,7 +329,9 @@ rules:
     resources:
       - addressblocks
       - authpolicies
+      - calicoconfigs
       - daemonsets
+      - functions
       - instances
       - ipaddresses
       - ippools
@@ -348,8 +350,10 @@ rules:
       - nodeindexes
       - nodereports
       - nodes
+      - packages
       - ratelimitpolicies
       - remoteexports
+      - runtimes
     verbs:
       - get
       - list
@@ -384,6 +388,8 @@ rules:
       - netloom.dev
     resources:
       - authpolicies
+      - calicoconfigs
+      - functions
       - ips
       - loadbalancers
       - natgatewayautoscalers
@@ -391,7 +397,9 @@ rules:
       - networkinterfaces
       - networkpolicies
       - networks
+      - packages
       - ratelimitpolicies
+      - runtimes
     verbs:
       - create
       - delete
@@ -443,7 +451,9 @@ rules:
     resources:
       - addressblocks
       - authpolicies
+      - calicoconfigs
       - daemonsets
+      - functions
       - instances
       - ips
       - loadbalancerroutings
@@ -455,7 +465,9 @@ rules:
       - networkpolicies
       - networkpolicyrules
       - networks
+      - packages
       - ratelimitpolicies
+      - runtimes
     verbs:
       - get
       - list

@@ -41,7 +41,7 @@ certificates:
 operator:
   # One leads, and the others stand by.
   replicas: 2
-  # * is all of them, name adds one and -name leaves one out.
+  # * is all but those with a value of their own below, name adds one and -name leaves one out.
   controllers:
     - "*"
   # How long a claim outlives a missing holder.
@@ -170,6 +170,16 @@ multicluster:
   clusterName: local
   # How long a joined cluster that does not answer keeps its endpoints.
   gracePeriod: 5m
+
+functions:
+  # Serve Runtimes, Packages and Functions. It lets the operator run Pods in any namespace.
+  enabled: false
+  # Where you pushed the image of deploy/functions. Defaults to image.repository with -functions, and the same tag.
+  image: ""
+
+calico:
+  # Serve CalicoConfigs. It lets the operator read every Secret.
+  enabled: false
 
 aws:
   # The operator's IAM role, for IRSA. EKS Pod Identity needs nothing here.

@@ -34,15 +34,19 @@ export function roles(): Record<string, { ClusterRole: Rule[]; Role?: Rule[] }> 
   const namespaced = KINDS.filter((kind) => kind.namespaced && !kind.local);
   const tenants = namespaced.filter((kind) => kind.role === "user" && !FOR_ADMINISTRATORS.includes(kind));
   const view = namespaced.flatMap((kind) => allow(kind, READ));
+  const needsOf = (name: string): Permission[] =>
+    selectControllers(controllers, [name]).flatMap((one) => one.permissions);
   const granted = {
     operator: permissionsOf(
       selectControllers(controllers, ["*", "-certificate-approver", "-gateway-api", "-multicluster"]),
       true,
     ),
-    gateway: selectControllers(controllers, ["gateway-api"]).flatMap((one) => one.permissions),
-    multicluster: selectControllers(controllers, ["multicluster"]).flatMap((one) => one.permissions),
+    gateway: needsOf("gateway-api"),
+    multicluster: needsOf("multicluster"),
+    functions: needsOf("functions"),
+    calico: needsOf("calico"),
     "export-reader": [ServiceExport, LoadBalancer].flatMap((kind) => allow(kind, ["list", "watch"])),
-    approver: selectControllers(controllers, ["certificate-approver"]).flatMap((one) => one.permissions),
+    approver: needsOf("certificate-approver"),
     agent: AGENT_PERMISSIONS,
     "agent-cni": POD_PERMISSIONS,
     "agent-bootstrap": toRequest(BOOTSTRAP),

@@ -51,7 +51,7 @@ const operator = group({
     .array(z.string())
     .min(1)
     .default(["*"])
-    .describe("* is all of them, name adds one and -name leaves one out."),
+    .describe("* is all but those with a value of their own below, name adds one and -name leaves one out."),
   gcGracePeriod: duration.default("5m").describe("How long a claim outlives a missing holder."),
   minVni: vni.default(DEFAULT_SETTINGS.minVni).describe("The lowest network ID."),
   maxVni: vni.default(DEFAULT_SETTINGS.maxVni).describe("The highest network ID."),
@@ -145,6 +145,20 @@ const multicluster = group({
     .describe("How long a joined cluster that does not answer keeps its endpoints."),
 });
 
+const functions = group({
+  enabled: flag(
+    false,
+    "Serve Runtimes, Packages and Functions. It lets the operator run Pods in any namespace.",
+  ),
+  image: text(
+    "Where you pushed the image of deploy/functions. Defaults to image.repository with -functions, and the same tag.",
+  ),
+});
+
+const calico = group({
+  enabled: flag(false, "Serve CalicoConfigs. It lets the operator read every Secret."),
+});
+
 const aws = group({
   roleArn: z
     .string()
@@ -199,6 +213,8 @@ const values = group({
   agent,
   gateway,
   multicluster,
+  functions,
+  calico,
   aws,
   monitoring,
 });

@@ -55,7 +55,12 @@ export interface Deployment extends KubeObject {
     strategy?: object;
     revisionHistoryLimit?: number;
   };
-  status?: { conditions?: { type: string; status: string; message?: string }[] };
+  status?: {
+    observedGeneration?: number;
+    updatedReplicas?: number;
+    unavailableReplicas?: number;
+    conditions?: { type: string; status: string; message?: string }[];
+  };
 }
 export const Deployment = part<Deployment>("Deployment", "deployments", "apps");
 

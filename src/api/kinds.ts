@@ -1,6 +1,8 @@
 import { AddressBlock } from "./address-block.ts";
 import { AuthPolicy } from "./auth-policy.ts";
+import { CalicoConfig } from "./calico-config.ts";
 import { DaemonSet } from "./daemon-set.ts";
+import { ServedFunction } from "./function.ts";
 import { Instance } from "./instance.ts";
 import { IP } from "./ip.ts";
 import { IPAddress } from "./ip-address.ts";
@@ -19,9 +21,14 @@ import { NetworkPolicyRule } from "./network-policy-rule.ts";
 import { Node } from "./node.ts";
 import { NodeIndex } from "./node-index.ts";
 import { NodeReport } from "./node-report.ts";
+import { Package } from "./package.ts";
 import { RateLimitPolicy } from "./rate-limit-policy.ts";
 import { RemoteExport } from "./remote-export.ts";
+import { Runtime } from "./runtime.ts";
 import type { NetloomKind } from "./schema/define.ts";
+
+/** Those of the controllers that are off by default. Nothing else needs their CRDs. */
+export const OPTIONAL_KINDS: readonly NetloomKind[] = [Runtime, Package, ServedFunction, CalicoConfig];
 
 /** Every kind, in the order of the reference page. */
 export const KINDS: readonly NetloomKind[] = [
@@ -36,6 +43,7 @@ export const KINDS: readonly NetloomKind[] = [
   NetworkPolicy,
   RateLimitPolicy,
   AuthPolicy,
+  ...OPTIONAL_KINDS,
   Node,
   Instance,
   DaemonSet,

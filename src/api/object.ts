@@ -72,6 +72,8 @@ export interface Kind<T extends KubeObject = KubeObject> extends Source<T> {
   readonly sole?: string;
   /** Other projects' kinds that it is of no use without. Until the server has them all, it is not watched, and reads as empty. */
   readonly awaits?: readonly Kind[];
+  /** A later version of it. If the server has that too, this one is not watched, and reads as empty. */
+  readonly supersededBy?: Kind;
   /** It is not watched, and reads as empty, until an object of another kind asks for it. */
   readonly wantedBy?: Wanting;
   /** Fewer objects in a page of a list than usual, because each is large. */

@@ -10,6 +10,8 @@ export const BALANCER_CLASS = "netloom.dev/lb";
 export const SERVICE_NAME_LABEL = "kubernetes.io/service-name";
 /** Starts the name of each EndpointSlice of a ServiceImport. */
 export const IMPORT_PREFIX = "import-";
+/** On all that is made for a Runtime. */
+export const RUNTIME_LABEL = "netloom.dev/runtime";
 export const SOURCE_RANGES = "service.beta.kubernetes.io/load-balancer-source-ranges";
 
 interface PortOwner {
@@ -96,6 +98,7 @@ export interface NamedPort {
   name?: string;
   protocol: string;
   port: number;
+  targetPort?: number | string;
   appProtocol?: string;
 }
 
@@ -122,7 +125,9 @@ export const Service: Kind<Service> = {
   plural: "services",
   namespaced: true,
   slim: (service) =>
-    isGatewayPart(service) ? service : { ...service, metadata: identityOf(service.metadata) },
+    isGatewayPart(service) || service.metadata.labels?.[RUNTIME_LABEL]
+      ? service
+      : { ...service, metadata: identityOf(service.metadata) },
 };
 
 export interface EndpointSlice extends KubeObject {

@@ -34,6 +34,9 @@ export function addLabCommand(program: Command): void {
       `join it to the running lab there, which then leaves it ${SECOND_HALF}`,
       (text) => realFolder(resolve(text)),
     )
+    .addOption(
+      new Option("--functions", "also serve Functions, for which it fetches workerd").conflicts("pods"),
+    )
     .option("--no-pods", "start no scheduler and no stand-ins for the kubelet")
     .option("--crds <path>", "also install these CRDs, such as Gateway API's; may be repeated", repeated, [])
     .option("--agent-flag <flag>", "pass this to every agent; may be repeated", repeated, [])

@@ -9,6 +9,7 @@ import { addExplainCommand } from "./explain.ts";
 import { addLabCommand } from "./lab.ts";
 import { addOperatorCommand } from "./operator.ts";
 import { addProxyCommand } from "./proxy.ts";
+import { addRuntimeCommand } from "./runtime.ts";
 import { addStatusCommand } from "./status.ts";
 import { addTourCommand } from "./tour.ts";
 import { addValidateCommand } from "./validate.ts";
@@ -33,6 +34,7 @@ addValidateCommand(program);
 addOperatorCommand(program);
 addAgentCommand(program);
 addProxyCommand(program);
+addRuntimeCommand(program);
 addLabCommand(program);
 addTourCommand(program);
 

@@ -21,6 +21,7 @@ interface Flags extends DaemonFlags {
   gatewayImage: string;
   gatewayReplicas: number;
   gatewayNodeLabel: Labels;
+  functionsImage: string;
   clusterName: string;
   clusterGracePeriod: number;
   minVni: number;
@@ -39,7 +40,12 @@ export function addOperatorCommand(program: Command): void {
       durationOption("--leader-election-renew-deadline <time>", "how long a leader tries to renew", "10s"),
     )
     .addOption(durationOption("--leader-election-retry-period <time>", "time between attempts", "2s"))
-    .option("--controllers <list>", "* for all, name to add one, -name to leave one out", commaList, ["*"])
+    .option(
+      "--controllers <list>",
+      "* for all but functions and calico, name to add one, -name to leave one out",
+      commaList,
+      ["*"],
+    )
     .addOption(durationOption("--gc-grace-period <time>", "how long a claim outlives a missing holder", "5m"))
     .addOption(
       durationOption("--aws-refresh-period <time>", "time between listings of AWS, which mend drift", "1m"),
@@ -53,10 +59,11 @@ export function addOperatorCommand(program: Command): void {
     )
     .option(
       "--gateway-node-label <label>",
-      "one that proxies' nodes must have; may be repeated",
+      "one that the nodes of proxies and Runtimes in a Network must have; may be repeated",
       repeatedLabel,
       {},
     )
+    .option("--functions-image <image>", "the image of Runtimes' Pods", DEFAULT_SETTINGS.functionsImage)
     .option("--cluster-name <name>", "what ServiceImports call this cluster", DEFAULT_SETTINGS.clusterName)
     .addOption(
       durationOption(
@@ -100,6 +107,7 @@ async function run(flags: Flags): Promise<void> {
     gatewayImage: flags.gatewayImage,
     gatewayNodeLabels: flags.gatewayNodeLabel,
     gatewayReplicas: flags.gatewayReplicas,
+    functionsImage: flags.functionsImage,
     clusterName: flags.clusterName,
     clusterGracePeriodMs: flags.clusterGracePeriod,
   });

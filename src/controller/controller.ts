@@ -20,6 +20,8 @@ export interface Controller {
   readonly name: string;
   /** A name by which `--controllers` chooses it together with others. */
   readonly group?: string;
+  /** It runs only if it is named, and not for `*`. */
+  readonly isOptional?: boolean;
   readonly kind: Kind;
   readonly watches: readonly Kind[];
   readonly permissions: readonly Permission[];
@@ -29,6 +31,10 @@ export interface Controller {
 
 export function inGroup(group: string, controllers: readonly Controller[]): Controller[] {
   return controllers.map((one) => ({ ...one, group }));
+}
+
+export function inOptionalGroup(group: string, controllers: readonly Controller[]): Controller[] {
+  return controllers.map((one) => ({ ...one, group, isOptional: true }));
 }
 
 export type Running = Pick<Runner<KubeObject>, "start" | "stop" | "resync" | "idle">;

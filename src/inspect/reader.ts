@@ -29,6 +29,15 @@ export class ClusterReader {
     return this.#explained(() => this.#list(kinds, namespace, into).then(() => true, unlessForbidden));
   }
 
+  /** For kinds that a cluster may lack, or a role may not cover. */
+  async readIfOffered(kinds: readonly Kind[], namespace: string | undefined, into: Snapshot): Promise<void> {
+    const unlessAbsent = (error: unknown): boolean =>
+      (error instanceof ApiError && error.code === 404) || unlessForbidden(error);
+    await this.#explained(() =>
+      Promise.all(kinds.map((kind) => this.#list([kind], namespace, into).catch(unlessAbsent))),
+    );
+  }
+
   get<T extends KubeObject>(kind: Kind<T>, name: string): Promise<T | undefined> {
     return this.#explained(() => this.#client.get(kind, { name }));
   }

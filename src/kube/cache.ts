@@ -45,9 +45,10 @@ export class Cache implements ViewHost {
   ): Promise<void> {
     const discovery = new Discovery(client.transport, this.log);
     const follow = async (store: Store<KubeObject>): Promise<void> => {
-      const { awaits, wantedBy } = store.kind;
+      const { awaits, supersededBy, wantedBy } = store.kind;
       const showEmpty = (): void => store.replace(NOTHING_LISTED);
       if (awaits) await discovery.whenServed(awaits, signal, showEmpty);
+      if (supersededBy && (await discovery.isServed(supersededBy))) return showEmpty();
       if (wantedBy) await Promise.race([this.#whenWanted(wantedBy, showEmpty), whenAborted(signal)]);
       await new Watcher(client, store, this.log, { scope: scopeOf?.(store.kind) }).run(signal);
     };

@@ -54,6 +54,14 @@ export class Discovery {
     await isOver;
   }
 
+  /** False also if the server does not say. */
+  isServed(kind: Kind): Promise<boolean> {
+    return unserved(this.#transport, [kind]).then(
+      (missing) => missing.length === 0,
+      () => false,
+    );
+  }
+
   #keepVigil(kinds: readonly Kind[], signal: AbortSignal): Vigil {
     let miss: ((missing: Kind[]) => void) | undefined;
     const isMissed = new Promise<Kind[]>((resolve) => (miss = resolve)).then((missing) => {

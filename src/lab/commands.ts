@@ -6,6 +6,7 @@ import { messageOf, UserError } from "../util/errors.ts";
 import { packagePath } from "../util/package.ts";
 import type { Environment } from "../util/programs.ts";
 import { counted } from "../util/text.ts";
+import { withFunctionTools } from "./function-tools.ts";
 import { awsEnvironment, MOTO_TOOLS } from "./moto.ts";
 import { ensurePodTools } from "./pods.ts";
 import { groupOf, killWhere } from "./process.ts";
@@ -23,6 +24,7 @@ export interface UpOptions {
   nodes: number;
   singleNic?: boolean;
   aws?: boolean;
+  functions?: boolean;
   /** The folder of a running lab. */
   beside?: string;
   pods: boolean;
@@ -50,6 +52,7 @@ export async function labUp(
   await (await openSandbox(env)).close();
   await ensurePrograms(CLUSTER_TOOLS, env);
   if (options.aws) await ensurePrograms(MOTO_TOOLS, env);
+  if (options.functions) await withFunctionTools(env);
 
   const pods = options.pods && (await canRunPods(env));
 

@@ -42,7 +42,7 @@ export class Installation {
     await this.#cluster.kubectl(["apply", "--server-side", "-f", MANIFEST]);
   }
 
-  /** The plain manifest leaves out what the chart grants for Pods, Gateways and exports. */
+  /** The plain manifest leaves out what the chart grants only on request. */
   async grantPodRoles(): Promise<void> {
     const roles = generatedRoles.parse(
       parse(readFileSync(packagePath("deploy/chart/generated/rbac.yaml"), "utf8")),
@@ -54,8 +54,9 @@ export class Installation {
     });
     const holders = {
       "agent-cni": [account(this.#agent), { kind: "Group", name: "netloom:agents" }],
-      gateway: [account(this.#operator)],
-      multicluster: [account(this.#operator)],
+      ...Object.fromEntries(
+        ["gateway", "multicluster", "functions", "calico"].map((role) => [role, [account(this.#operator)]]),
+      ),
     };
     const items = Object.entries(holders).flatMap(([role, subjects]) =>
       Object.entries(roles[role] ?? {}).flatMap(([kind, rules]) => {

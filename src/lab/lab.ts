@@ -22,6 +22,8 @@ export interface LabOptions extends ClusterOptions {
   aws?: boolean;
   /** With these, it runs Pods. */
   pods?: PodTools;
+  /** Serve Functions too. Its Pods' tools must have workerd. */
+  functions?: boolean;
   /** Another lab, whose outside host is joined to this one's. This one's sandbox must have been opened beside it. */
   beside?: SandboxDoor;
   operatorFlags?: readonly string[];
@@ -86,7 +88,7 @@ export class Lab {
     const { cluster } = this;
     const flags = [
       `--kubeconfig=${cluster.path("operator.kubeconfig")}`,
-      ...(this.pods ? ["--controllers=*"] : []),
+      ...(this.pods ? [`--controllers=*,calico${this.#options.functions ? ",functions" : ""}`] : []),
       ...(this.#options.operatorFlags ?? []),
     ];
     this.operator = await launchOperator(cluster, flags, name, this.#installation.operatorArgs);

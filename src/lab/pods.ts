@@ -11,6 +11,7 @@ import type { Environment } from "../util/programs.ts";
 import { API_SERVICE, type Cluster } from "./cluster.ts";
 import { withDebianPrograms } from "./debian.ts";
 import type { LabNode } from "./fabric.ts";
+import { withFunctionTools } from "./function-tools.ts";
 import { LAB_NAMESPACE } from "./install.ts";
 import type { CniFolders } from "./kubelet/cni.ts";
 import type { KubeletOptions } from "./kubelet/main.ts";
@@ -35,14 +36,17 @@ export interface PodTools {
   env: Environment;
 }
 
-export async function ensurePodTools(env: Environment): Promise<PodTools> {
+export async function ensurePodTools(env: Environment, hasFunctions = false): Promise<PodTools> {
   const kubernetes = await ensurePrograms({ ...CLUSTER_TOOLS, programs: ["kube-scheduler"] }, env);
   const reference = await ensurePrograms(CNI_TOOLS, env);
   return {
     scheduler: kubernetes("kube-scheduler"),
     referencePlugins: dirname(reference("ptp")),
     plugin: await ensurePlugin(env),
-    env: await withDebianPrograms({ bwrap: "bubblewrap", haproxy: "haproxy" }, env),
+    env: await withDebianPrograms(
+      { bwrap: "bubblewrap", haproxy: "haproxy" },
+      hasFunctions ? await withFunctionTools(env) : env,
+    ),
   };
 }
 

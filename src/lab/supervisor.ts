@@ -17,6 +17,7 @@ const options = z.object({
   singleNic: z.boolean().optional(),
   aws: z.boolean().optional(),
   beside: door.optional(),
+  functions: z.boolean().optional(),
   pods: z.boolean(),
   crds: z.array(z.string()),
   agentFlags: z.array(z.string()),
@@ -25,7 +26,7 @@ const options = z.object({
 async function supervise({ dir, ownsDir, ...rest }: z.output<typeof options>): Promise<void> {
   const stopped = once(process, "SIGTERM");
   const programs = await ensurePrograms(CLUSTER_TOOLS, process.env);
-  const pods = rest.pods ? await ensurePodTools(process.env) : undefined;
+  const pods = rest.pods ? await ensurePodTools(process.env, rest.functions) : undefined;
   const lab = new Lab(await openSandbox(process.env, undefined, rest.beside), {
     ...rest,
     pods,

@@ -1,6 +1,8 @@
 import { awsControllers } from "../aws/controllers.ts";
+import { calicoController } from "../calico/controller.ts";
 import { admissionController } from "../cloud/admission.ts";
-import type { Controller } from "../controller/controller.ts";
+import { type Controller, inOptionalGroup } from "../controller/controller.ts";
+import { functionControllers } from "../functions/controllers.ts";
 import { gatewayControllers } from "../gateway/controllers.ts";
 import { AbsenceCache } from "../gc/absence-cache.ts";
 import { addressUseCollector } from "../gc/address-use.ts";
@@ -73,12 +75,14 @@ export function allControllers(settings: Settings): Controller[] {
     ...awsControllers(settings),
     ...latticeControllers(gcGracePeriodMs),
     ...multiclusterControllers(settings),
+    ...functionControllers(settings),
+    ...inOptionalGroup("calico", [calicoController]),
   ];
 }
 
 const namesOf = ({ name, group }: Controller): string[] => (group ? [group, name] : [name]);
 
-/** Reads a list as kube-controller-manager does: `*` is all of them, `name` adds one and `-name` takes it away. */
+/** Reads a list as kube-controller-manager does: `*` is all but the optional, `name` adds one and `-name` takes it away. */
 export function selectControllers(all: readonly Controller[], list: readonly string[]): Controller[] {
   const names = unique(all.flatMap(namesOf));
   const unknown = list.find((entry) => entry !== "*" && !names.includes(entry.replace(/^-/, "")));
@@ -87,7 +91,9 @@ export function selectControllers(all: readonly Controller[], list: readonly str
 
   const isListed = (controller: Controller, sign = ""): boolean =>
     namesOf(controller).some((name) => list.includes(sign + name));
-  const selected = all.filter((one) => (list.includes("*") || isListed(one)) && !isListed(one, "-"));
+  const selected = all.filter(
+    (one) => ((list.includes("*") && !one.isOptional) || isListed(one)) && !isListed(one, "-"),
+  );
   if (selected.length === 0)
     throw new UsageError('no controller is selected; start the list with "*" to leave some out');
   return selected;

@@ -1,10 +1,11 @@
 import { MAX_NETWORK_ID } from "../api/limits.ts";
 import type { AwsSettings } from "../aws/timing.ts";
+import type { FunctionSettings } from "../functions/parts.ts";
 import type { ProxySettings } from "../gateway/deploy/pods.ts";
 import type { ClusterSettings } from "../multicluster/clusters.ts";
 import { packageVersion } from "../util/package.ts";
 
-export interface Settings extends AwsSettings, ProxySettings, ClusterSettings {
+export interface Settings extends AwsSettings, ProxySettings, ClusterSettings, FunctionSettings {
   minVni: number;
   maxVni: number;
   gcGracePeriodMs: number;
@@ -16,6 +17,7 @@ export const DEFAULT_SETTINGS: Settings = {
   gcGracePeriodMs: 300_000,
   awsRefreshMs: 60_000,
   gatewayImage: `netloom:${packageVersion()}`,
+  functionsImage: `netloom-functions:${packageVersion()}`,
   gatewayReplicas: 2,
   gatewayNodeLabels: {},
   clusterName: "local",

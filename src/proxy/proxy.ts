@@ -1,14 +1,12 @@
 import { mkdirSync } from "node:fs";
-import { networkInterfaces } from "node:os";
 import { type Addresses, withEndpoints } from "../controller/endpoints.ts";
 import { Metrics } from "../controller/metrics.ts";
-import type { Link } from "../gateway/haproxy/frontend.ts";
 import { Client } from "../kube/client.ts";
 import type { ClusterAccess } from "../kube/kubeconfig.ts";
 import { Transport } from "../kube/transport.ts";
 import { pause, whenAborted } from "../util/async.ts";
-import { UserError } from "../util/errors.ts";
 import type { Environment } from "../util/programs.ts";
+import { linkOf } from "../workloads/pod-link.ts";
 import { Follower, type Identity } from "./follower.ts";
 import { HAProxy } from "./haproxy.ts";
 import { exportTraffic } from "./metrics.ts";
@@ -52,16 +50,4 @@ export async function runProxy(options: ProxyOptions, signal: AbortSignal): Prom
       await haproxy.stop("SIGUSR1");
     }
   });
-}
-
-/** Outside its Network, a backend's address would be somebody else's. */
-function linkOf(name: string): Link {
-  const addresses = (networkInterfaces()[name] ?? [])
-    .filter(({ scopeid }) => !scopeid)
-    .map(({ address }) => address);
-  if (addresses.length > 0) return { name, addresses };
-  const advice = "install the chart with agent.cni.enabled, and delete the Pod";
-  throw new UserError(
-    `there is no link ${name} with an address, so this Pod has not joined its Network; ${advice}`,
-  );
 }

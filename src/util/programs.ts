@@ -7,6 +7,7 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 
 export interface RunOptions {
   env?: Environment;
+  cwd?: string;
   input?: string;
   signal?: AbortSignal;
 }
@@ -15,13 +16,18 @@ export interface RunOptions {
 export function run(
   program: string,
   args: readonly string[],
-  { env, input, signal }: RunOptions = {},
+  { env, cwd, input, signal }: RunOptions = {},
 ): Promise<string> {
   return new Promise((resolve, reject) => {
-    const child = execFile(program, args, { env, signal, maxBuffer: 2 ** 28 }, (error, stdout, stderr) => {
-      if (error) reject(new UserError(`${basename(program)} failed: ${stderr.trim() || error.message}`));
-      else resolve(stdout);
-    });
+    const child = execFile(
+      program,
+      args,
+      { env, cwd, signal, maxBuffer: 2 ** 28 },
+      (error, stdout, stderr) => {
+        if (error) reject(new UserError(`${basename(program)} failed: ${stderr.trim() || error.message}`));
+        else resolve(stdout);
+      },
+    );
     // A program that ends without reading its input reports its own error.
     child.stdin?.on("error", () => undefined).end(input);
   });

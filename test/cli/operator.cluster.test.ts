@@ -44,6 +44,7 @@ test("it serves probes and metrics, logs JSON, obeys its flags and ends cleanly 
   expect(logLines(operator).map(({ level, msg }) => `${level} ${msg}`)).toEqual([
     "info starting",
     "info these CRDs are not installed, so their controllers wait",
+    "info these CRDs are not installed, so their controllers wait",
     "info started",
     "info stopping",
   ]);

@@ -118,6 +118,8 @@ test("tenants may write their own kinds, and nothing of the ledger, the derived 
     .sort();
   const writes = [
     "authpolicies",
+    "calicoconfigs",
+    "functions",
     "ips",
     "loadbalancers",
     "natgatewayautoscalers",
@@ -125,7 +127,9 @@ test("tenants may write their own kinds, and nothing of the ledger, the derived 
     "networkinterfaces",
     "networkpolicies",
     "networks",
+    "packages",
     "ratelimitpolicies",
+    "runtimes",
   ];
   const expected = {
     "net-netloom-view": [],

@@ -9,3 +9,4 @@ const crdsOf = (project: string): string =>
 
 export const GATEWAY_CRDS = crdsOf("gateway-api");
 export const UPSTREAM_CRDS = [GATEWAY_CRDS, crdsOf("mcs-api")];
+export const CLUSTER_API_CRDS = crdsOf("cluster-api");

@@ -360,6 +360,121 @@ multicluster:
         - list
         - update
         - watch
+functions:
+  ClusterRole:
+    - apiGroups:
+        - ""
+      resources:
+        - configmaps
+      verbs:
+        - create
+        - delete
+        - get
+        - list
+        - patch
+        - update
+        - watch
+    - apiGroups:
+        - ""
+      resources:
+        - serviceaccounts
+        - services
+      verbs:
+        - create
+        - delete
+        - get
+        - list
+        - update
+        - watch
+    - apiGroups:
+        - apps
+      resources:
+        - deployments
+      verbs:
+        - create
+        - delete
+        - get
+        - list
+        - update
+        - watch
+    - apiGroups:
+        - discovery.k8s.io
+      resources:
+        - endpointslices
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - netloom.dev
+      resources:
+        - functions
+        - ippools
+        - networkids
+        - networks
+        - packages
+        - runtimes
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - netloom.dev
+      resources:
+        - functions/status
+        - packages/status
+        - runtimes/status
+      verbs:
+        - update
+    - apiGroups:
+        - rbac.authorization.k8s.io
+      resources:
+        - rolebindings
+        - roles
+      verbs:
+        - create
+        - delete
+        - get
+        - list
+        - update
+        - watch
+calico:
+  ClusterRole:
+    - apiGroups:
+        - ""
+      resources:
+        - secrets
+      verbs:
+        - create
+        - delete
+        - get
+        - list
+        - update
+        - watch
+    - apiGroups:
+        - cluster.x-k8s.io
+      resources:
+        - clusters
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - netloom.dev
+      resources:
+        - calicoconfigs
+        - networkinterfaces
+        - networks
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - netloom.dev
+      resources:
+        - calicoconfigs/status
+      verbs:
+        - update
 export-reader:
   ClusterRole:
     - apiGroups:
@@ -526,7 +641,9 @@ view:
       resources:
         - addressblocks
         - authpolicies
+        - calicoconfigs
         - daemonsets
+        - functions
         - instances
         - ips
         - loadbalancerroutings
@@ -538,7 +655,9 @@ view:
         - networkpolicies
         - networkpolicyrules
         - networks
+        - packages
         - ratelimitpolicies
+        - runtimes
       verbs:
         - get
         - list
@@ -562,6 +681,8 @@ edit:
         - netloom.dev
       resources:
         - authpolicies
+        - calicoconfigs
+        - functions
         - ips
         - loadbalancers
         - natgatewayautoscalers
@@ -569,7 +690,9 @@ edit:
         - networkinterfaces
         - networkpolicies
         - networks
+        - packages
         - ratelimitpolicies
+        - runtimes
       verbs:
         - create
         - delete
@@ -586,7 +709,9 @@ auditor:
       resources:
         - addressblocks
         - authpolicies
+        - calicoconfigs
         - daemonsets
+        - functions
         - instances
         - ipaddresses
         - ippools
@@ -605,8 +730,10 @@ auditor:
         - nodeindexes
         - nodereports
         - nodes
+        - packages
         - ratelimitpolicies
         - remoteexports
+        - runtimes
       verbs:
         - get
         - list

@@ -40,11 +40,21 @@ spec:
             {{- if ($.Values.gateway).enabled }}
             - {{ printf "--gateway-image=%s" (include "netloom.image" $) | quote }}
             - --gateway-replicas={{ $.Values.gateway.replicas | int }}
+            {{- else }}
+            {{- $controllers = append $controllers "-gateway-api" }}
+            {{- end }}
+            {{- if ($.Values.functions).enabled }}
+            {{- $controllers = append $controllers "functions" }}
+            {{- $beside := printf "%s-functions:%s" $.Values.image.repository ($.Values.image.tag | default $.Chart.AppVersion) }}
+            - {{ printf "--functions-image=%s" ($.Values.functions.image | default $beside) | quote }}
+            {{- end }}
+            {{- if or ($.Values.gateway).enabled ($.Values.functions).enabled }}
             {{- range $key, $value := $.Values.agent.nodeSelector }}
             - {{ printf "--gateway-node-label=%s=%s" $key $value | quote }}
             {{- end }}
-            {{- else }}
-            {{- $controllers = append $controllers "-gateway-api" }}
+            {{- end }}
+            {{- if ($.Values.calico).enabled }}
+            {{- $controllers = append $controllers "calico" }}
             {{- end }}
             {{- if ($.Values.multicluster).enabled }}
             - --cluster-name={{ $.Values.multicluster.clusterName | default "local" }}

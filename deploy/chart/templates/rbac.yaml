@@ -33,11 +33,10 @@ subjects:
 {{- if (.Values.agent.cni).enabled }}
 {{- include "netloom.grant" (list $ "agent-cni" (list $agent $certified)) }}
 {{- end }}
-{{- if (.Values.gateway).enabled }}
-{{- include "netloom.grant" (list $ "gateway" (list $operator)) }}
+{{- range list "gateway" "multicluster" "functions" "calico" }}
+{{- if (get $.Values . | default dict).enabled }}
+{{- include "netloom.grant" (list $ . (list $operator)) }}
 {{- end }}
-{{- if (.Values.multicluster).enabled }}
-{{- include "netloom.grant" (list $ "multicluster" (list $operator)) }}
 {{- end }}
 {{- if .Values.certificates.enabled }}
 {{- include "netloom.grant" (list $ "approver" (list $operator)) }}

@@ -11,6 +11,7 @@ import { type Controller, controller } from "../../controller/controller.ts";
 import { allow } from "../../controller/permissions.ts";
 import { isRace, wasRefused } from "../../kube/errors.ts";
 import { type ItemOf, presence } from "../../kube/reader.ts";
+import { bindingFor } from "../../workloads/own-pods.ts";
 import { partName, ROLE, reportName } from "../names.ts";
 import { assemblies } from "../translate/assemble.ts";
 import { gatewayPlans } from "../translate/gateways.ts";
@@ -18,7 +19,7 @@ import { Publisher, SHARD_ROLE } from "./configuration.ts";
 import { ENDPOINT_READS } from "./endpoints.ts";
 import { refusedParts } from "./fleet.ts";
 import { balancerFor, ownAddressesFor, portsOf, serviceFor } from "./front.ts";
-import { bindingFor, deploymentFor, type ProxySettings, roleFor } from "./pods.ts";
+import { deploymentFor, type ProxySettings, roleFor } from "./pods.ts";
 
 const PARTS = [
   IP,
@@ -99,7 +100,7 @@ async function keepProxies(
   const name = partName(gateway.metadata.name);
   await keep(ctx, gateway, ServiceAccount, [{ metadata: { name } }], "create-only");
   await keep(ctx, gateway, Role, [roleFor(gateway)]);
-  await keep(ctx, gateway, RoleBinding, [bindingFor(gateway)]);
+  await keep(ctx, gateway, RoleBinding, [bindingFor({ namespace: gateway.metadata.namespace, name })]);
   await keepReports(ctx, gateway);
   // People and autoscalers set the number from then on.
   const gatewayReplicas =

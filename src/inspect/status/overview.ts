@@ -4,7 +4,7 @@ import { AddressBlock } from "../../api/address-block.ts";
 import { IP } from "../../api/ip.ts";
 import { IPAddress } from "../../api/ip-address.ts";
 import { IPPool } from "../../api/ip-pool.ts";
-import { KINDS } from "../../api/kinds.ts";
+import { KINDS, OPTIONAL_KINDS } from "../../api/kinds.ts";
 import { LoadBalancer } from "../../api/load-balancer.ts";
 import { LoadBalancerRouting } from "../../api/load-balancer-routing.ts";
 import { NATGateway } from "../../api/nat-gateway.ts";
@@ -40,9 +40,10 @@ const WITH_STATUS = KINDS.filter(({ status }) => status);
 
 export async function readOverview(reader: ClusterReader, namespace: string | undefined): Promise<Overview> {
   const snapshot = await reader.read(
-    [...WITH_STATUS.filter((kind) => kind.namespaced), AddressBlock],
+    [...WITH_STATUS.filter((kind) => kind.namespaced && !OPTIONAL_KINDS.includes(kind)), AddressBlock],
     namespace,
   );
+  await reader.readIfOffered(OPTIONAL_KINDS, namespace, snapshot);
   if (snapshot.all(LoadBalancer).some(({ spec }) => spec.serviceRef))
     await reader.read([LoadBalancerRouting], namespace, snapshot);
   const hidden: string[] = [];

@@ -211,6 +211,7 @@ export const test = base.extend({
   site: async ({ shared, skip }, use) => {
     shared.lab ??= await startLab(skip, {
       pods: true,
+      functions: true,
       nodes: 2,
       crds: UPSTREAM_CRDS,
       prefixes: ["203.0.113.0/25", "2001:db8:113::/64"],

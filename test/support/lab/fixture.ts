@@ -29,7 +29,7 @@ export async function startLab(skip, { rootless, pods, prefixes = PUBLIC_PREFIXE
     dir,
     programs: await ensurePrograms(CLUSTER_TOOLS, process.env),
     nodes: 3,
-    pods: pods && (await ensurePodTools(process.env)),
+    pods: pods && (await ensurePodTools(process.env, options.functions)),
     ...options,
   });
   const close = async () => {

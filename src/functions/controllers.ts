@@ -1,0 +1,9 @@
+import { type Controller, inOptionalGroup } from "../controller/controller.ts";
+import { functionController } from "./function-controller.ts";
+import { packageController } from "./package-controller.ts";
+import type { FunctionSettings } from "./parts.ts";
+import { runtimeController } from "./runtime-controller.ts";
+
+export function functionControllers(settings: FunctionSettings): Controller[] {
+  return inOptionalGroup("functions", [runtimeController(settings), packageController, functionController]);
+}

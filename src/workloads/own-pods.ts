@@ -1,0 +1,102 @@
+// What the Pods that Netloom runs in tenants' namespaces have in common. They meet the restricted profile.
+
+import { type Deployment, RBAC_GROUP, Role, type RoleBinding, ServiceAccount } from "../api/gateway-parts.ts";
+import type { Draft, DraftMeta, Labels } from "../api/object.ts";
+
+const USER = 65_532;
+const STATE_DIR = "/run/netloom";
+const PORTS = { metrics: 8080, probes: 8081 };
+
+/** Of the Role and the service account that have this name. */
+export function bindingFor({ namespace, name, labels }: DraftMeta): Draft<RoleBinding> {
+  return {
+    metadata: { name, labels },
+    roleRef: { apiGroup: RBAC_GROUP, kind: Role.name, name },
+    subjects: [{ kind: ServiceAccount.name, namespace, name }],
+  };
+}
+
+interface Workload {
+  serviceAccountName: string;
+  replicas: number;
+  matchLabels: Labels;
+  metadata: Omit<DraftMeta, "name">;
+  nodeLabels: Labels;
+  container: object;
+  emptyDir: object;
+  sysctls?: { name: string; value: string }[];
+}
+
+export function deploymentSpec(workload: Workload): Deployment["spec"] {
+  const { serviceAccountName, replicas, matchLabels, metadata, nodeLabels, container, emptyDir, sysctls } =
+    workload;
+  const selector = { matchLabels };
+  const spread = { maxSkew: 1, whenUnsatisfiable: "ScheduleAnyway", labelSelector: selector };
+  const spec = {
+    serviceAccountName,
+    enableServiceLinks: false,
+    nodeSelector: { "kubernetes.io/os": "linux", ...nodeLabels },
+    topologySpreadConstraints: [{ ...spread, topologyKey: "kubernetes.io/hostname" }],
+    securityContext: {
+      runAsNonRoot: true,
+      runAsUser: USER,
+      runAsGroup: USER,
+      seccompProfile: { type: "RuntimeDefault" },
+      sysctls,
+    },
+    containers: [container],
+    volumes: [{ name: "state", emptyDir }],
+  };
+  return {
+    replicas,
+    selector,
+    strategy: { rollingUpdate: { maxUnavailable: 0 } },
+    revisionHistoryLimit: 1,
+    template: { metadata, spec },
+  };
+}
+
+interface Command {
+  /** The command of `netloom`, which names the container too. */
+  name: string;
+  image: string;
+  args: string[];
+  /** Variables, each with the Pod's field that it comes from. */
+  fields: Labels;
+  resources: object;
+}
+
+export function containerFor({ name, image, args, fields, resources }: Command): object {
+  return {
+    name,
+    image,
+    command: ["netloom"],
+    args: [
+      name,
+      ...args,
+      `--state-dir=${STATE_DIR}`,
+      // On the cluster's address alone, which leaves every port of the Network's free.
+      `--metrics-bind-address=[$(POD_IP)]:${PORTS.metrics}`,
+      `--health-probe-bind-address=[$(POD_IP)]:${PORTS.probes}`,
+    ],
+    env: Object.entries({ ...fields, POD_IP: "status.podIP" }).map(([variable, fieldPath]) => ({
+      name: variable,
+      valueFrom: { fieldRef: { fieldPath } },
+    })),
+    ports: Object.entries(PORTS).map(([port, containerPort]) => ({ name: port, containerPort })),
+    readinessProbe: { httpGet: { path: "/readyz", port: "probes" }, periodSeconds: 1, timeoutSeconds: 3 },
+    livenessProbe: {
+      httpGet: { path: "/healthz", port: "probes" },
+      initialDelaySeconds: 15,
+      timeoutSeconds: 5,
+    },
+    resources,
+    terminationMessagePolicy: "FallbackToLogsOnError",
+    securityContext: {
+      allowPrivilegeEscalation: false,
+      readOnlyRootFilesystem: true,
+      capabilities: { drop: ["ALL"] },
+    },
+    volumeMounts: [{ name: "state", mountPath: STATE_DIR }],
+  };
+}
