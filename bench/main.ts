@@ -4,6 +4,7 @@ import { availableParallelism } from "node:os";
 import { GATEWAY_CRDS } from "../test/support/upstream.ts";
 import { benchAddressing } from "./addressing.ts";
 import { benchAws } from "./aws.ts";
+import { benchFunctions } from "./functions.ts";
 import { benchGateway } from "./gateway/gateway.ts";
 import { benchLattice } from "./lattice.ts";
 import { withPacketRig } from "./packet-rig.ts";
@@ -24,6 +25,10 @@ const BENCHMARKS = new Map<string, () => Promise<Result[]>>([
   ["reaction", () => withPacketRig(benchReaction)],
   ["pods", () => withPacketRig(benchPods, { runsPods: true })],
   ["gateway", () => withPacketRig(benchGateway, { runsPods: true, crds: [GATEWAY_CRDS] })],
+  [
+    "functions",
+    () => withPacketRig(benchFunctions, { runsPods: true, crds: [GATEWAY_CRDS], functions: true }),
+  ],
   ["aws", () => withRig(benchAws)],
   ["lattice", () => withRig(benchLattice, { crds: [GATEWAY_CRDS] })],
   ["one-network", benchOneNetwork],

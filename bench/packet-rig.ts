@@ -20,7 +20,7 @@ import { Rig } from "./rig.ts";
 /** The setting that the docs give for a quick failover. */
 const LEASE = "--lease-duration=3s";
 
-const LOAD_TOOLS = { iperf3: "iperf3", wrk: "wrk", haproxy: "haproxy" };
+const LOAD_TOOLS = { iperf3: "iperf3", wrk: "wrk", haproxy: "haproxy", curl: "curl" };
 
 export const networkRef = { name: "prod" };
 
@@ -87,13 +87,22 @@ export function arrivalAfter(probe: Daemon, port: string, time: number): Promise
 
 export async function withPacketRig<R>(
   use: (rig: PacketRig) => Promise<R>,
-  { runsPods, crds }: { runsPods?: boolean; crds?: string[] } = {},
+  { runsPods, crds, functions }: { runsPods?: boolean; crds?: string[]; functions?: boolean } = {},
 ): Promise<R> {
   const dir = mkdtempSync(join(tmpdir(), "netloom-bench-"));
   const programs = await ensurePrograms(CLUSTER_TOOLS, process.env);
   const sandbox = await openSandbox(await withDebianPrograms(LOAD_TOOLS, process.env));
-  const pods = runsPods ? await ensurePodTools(process.env) : undefined;
-  const lab = new Lab(sandbox, { dir, programs, pods, crds, nodes: 3, untuned: true, agentFlags: [LEASE] });
+  const pods = runsPods ? await ensurePodTools(process.env, functions) : undefined;
+  const lab = new Lab(sandbox, {
+    dir,
+    programs,
+    pods,
+    crds,
+    functions,
+    nodes: 3,
+    untuned: true,
+    agentFlags: [LEASE],
+  });
   try {
     await lab.start();
     if (!lab.operator) throw new Error("the lab has no operator");

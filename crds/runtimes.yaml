@@ -122,7 +122,7 @@ spec:
                   description: The npm registry of its Packages. Absent means npm's own.
                   type: string
                   maxLength: 512
-                  pattern: ^https?:\/\/[-a-zA-Z0-9.:\[\]]+(\/[-a-zA-Z0-9._~%/]*)?$
+                  pattern: ^https?:\/\/[-a-zA-Z0-9.:[\]]+(\/[-a-zA-Z0-9._~%/]*)?$
                 timeoutSeconds:
                   default: 10
                   description: How long a Function may take to start, or to begin an answer.

@@ -11,6 +11,8 @@ export interface Load {
   /** Between the requests of one connection. */
   delayMs?: number;
   reconnects?: boolean;
+  /** One path, in place of the routes. */
+  path?: string;
 }
 
 const summary = z.object({ requests: z.number(), failed: z.number(), microseconds: z.number() });
@@ -32,9 +34,12 @@ export function startLoad(rig: PacketRig, load: Load): { done: Promise<Summary>;
   return { done, stop: () => wrk.signal("SIGINT") };
 }
 
-function scriptFor({ delayMs, reconnects }: Load): string {
+function scriptFor({ delayMs, reconnects, path }: Load): string {
   const connection = reconnects ? "close" : "keep-alive";
-  const targets = Array.from({ length: ROUTES }, (_, at) => `{"${hostOf(at)}", "${pathOf(at)}/page"}`);
+  const targets = Array.from(
+    { length: path ? 1 : ROUTES },
+    (_, at) => `{"${hostOf(at)}", "${path ?? pathOf(at)}/page"}`,
+  );
   return `
     local texts, at = {}, 0
     function init()

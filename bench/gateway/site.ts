@@ -1,11 +1,10 @@
 import { writeFileSync } from "node:fs";
-import { annotationOf, POD } from "../../src/api/annotations.ts";
 import { Gateway, GatewayClass, HTTPRoute } from "../../src/api/gateway-api.ts";
 import type { HTTPRouteRule } from "../../src/api/http-route.ts";
 import { Network } from "../../src/api/network.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
 import { EndpointSlice, SERVICE_NAME_LABEL, Service } from "../../src/api/workloads.ts";
-import { CONTROLLER_NAME } from "../../src/gateway/names.ts";
+import { CONTROLLER_NAME, PROXY_LABEL } from "../../src/gateway/names.ts";
 import { isProgrammed } from "../../src/gateway/policy/attachment.ts";
 import { DEFAULT_SETTINGS } from "../../src/operator/settings.ts";
 import { inParallel, pollUntil } from "../../src/util/async.ts";
@@ -71,7 +70,7 @@ export async function buildSite(rig: PacketRig): Promise<Site> {
   return { client, backend, ...(await startGateway(rig)) };
 }
 
-async function startGateway(rig: PacketRig): Promise<Pick<Site, "address" | "proxies">> {
+export async function startGateway(rig: PacketRig): Promise<Pick<Site, "address" | "proxies">> {
   const { client, namespace } = rig;
   await client.create(GatewayClass, {
     metadata: { name: "netloom" },
@@ -89,7 +88,7 @@ async function startGateway(rig: PacketRig): Promise<Pick<Site, "address" | "pro
     const gateway = await client.get(Gateway, rig.ref("main"));
     const address = gateway && isProgrammed(gateway) ? gateway.status?.addresses?.[0]?.value : undefined;
     const proxies = (await client.list(NetworkInterface, { namespace })).items
-      .filter((nic) => annotationOf(nic, POD))
+      .filter(({ metadata }) => metadata.labels?.[PROXY_LABEL])
       .map(({ status }) => ({ netns: status.attachment?.netns ?? "", ip: status.ips?.[0] ?? "" }));
     const isWhole = proxies.filter(({ netns }) => netns).length === DEFAULT_SETTINGS.gatewayReplicas;
     return address && isWhole ? { address, proxies } : undefined;

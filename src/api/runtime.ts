@@ -45,7 +45,7 @@ export const Runtime = defineKind({
         .string()
         .max(512)
         .regex(
-          /^https?:\/\/[-a-zA-Z0-9.:\[\]]+(\/[-a-zA-Z0-9._~%/]*)?$/,
+          /^https?:\/\/[-a-zA-Z0-9.:[\]]+(\/[-a-zA-Z0-9._~%/]*)?$/,
           "must match an http or https URL without credentials",
         )
         .optional()

@@ -32,7 +32,18 @@ const limited = (limit) => ({
 const apiKeys = { selector: { matchLabels: { a: "b" } } };
 const issuer = { issuer: "https://id.example", audiences: ["shop"] };
 
+const runtimeRef = { name: "main" };
+
 export const GOOD = [
+  ["Runtime", undefined],
+  [
+    "Runtime",
+    { registry: "http://[fd00::1]:4873/npm/", resources: { limits: { cpu: "0.5", memory: "1.5Gi" } } },
+  ],
+  ["Package", { runtimeRef, name: "@acme/greet", version: ">=1.2 <2 || 3.x" }],
+  ["Function", { runtimeRef, source: "export default () => 1" }],
+  ["CalicoConfig", undefined],
+  ["NetworkClass", { provider: "AWS", region: "eu-west-1", zones: ["eu-west-1a"], lattice: {} }],
   ["RateLimitPolicy", limited({ counters: [{ type: "Header", header: "X-Team" }, { type: "Identity" }] })],
   ["AuthPolicy", { targetRef, apiKeys, jwt: [{ ...issuer, secretRef: { name: "keys" } }] }],
   ["LoadBalancer", following],
@@ -95,6 +106,17 @@ export const GOOD = [
 ];
 
 export const BAD = [
+  ...["file:..", "../a", "git+https://a.example/b", "a/b", "npm:other"].map((version) => [
+    "Package",
+    { runtimeRef, name: "a", version },
+    "spec.version",
+    /match/,
+  ]),
+  ["Package", { runtimeRef, name: "a", version: "a.TGZ" }, "spec.version", /must not name a file/],
+  ["Package", { runtimeRef, name: "../a" }, "spec.name", /match/],
+  ["Runtime", { registry: "https://me:secret@a.example" }, "spec.registry", /match/],
+  ["Runtime", {}, "", /must suit a Service/, "1st"],
+  ["CalicoConfig", { calico: { config: { vethMTU: 100 } } }, "spec.calico.config.vethMTU", /at least 576/],
   ...["0s", "25h", "1d", "1m30s"].map((window) => [
     "RateLimitPolicy",
     limited({ rates: [{ limit: 1, window }] }),
@@ -286,6 +308,8 @@ export const BAD = [
 
 /** [kind, spec, a merge patch, the field that may not change or nothing if the patch is fine, a name] */
 export const EDITS = [
+  ["Function", { runtimeRef, source: "a" }, { runtimeRef: { name: "other" } }, "spec.runtimeRef"],
+  ["Package", { runtimeRef, name: "a" }, { name: "b" }, "spec.name"],
   ["LoadBalancer", lb, { type: "Internal" }, "spec.type"],
   ["LoadBalancer", lb, { networkRef: { name: "other" } }, "spec.networkRef"],
   ["NetworkPolicy", policy({}), { networkRef: { name: "other" } }, "spec.networkRef"],

@@ -14,7 +14,7 @@ import { test } from "../support/world.ts";
 
 const SECRET = "east-calico-data-values";
 const CRD = "crd/clusters.cluster.x-k8s.io";
-const ATTACHMENT = { node: "a", netns: "a", link: "a", mtu: 1450 };
+const ATTACHMENT = { node: "a", netns: "a", digest: "a", mtu: 1450 };
 const pods = (...cidrBlocks) => ({ clusterNetwork: { pods: { cidrBlocks } } });
 const valuesIn = async (world, name = SECRET) =>
   parse(textOf(await world.get(Secret, name), "values.yaml") ?? "");

@@ -73,7 +73,9 @@ test.for([
   ["no interface", {}, ["aws", V4], 0, 0, "MTUUnknown"],
   ["an overlap", { prefixes: ["100.100.0.0/24"] }, ["aws", V4], 0, 0, "PodCIDROverlap"],
 ])("the MTU with %s", ([, underlay, [provider, ...podCIDRs], asked, vethMTU, reason]) => {
-  expect(fitInto({ name: "prod", prefixes: [], ...underlay }, { provider, podCIDRs }, asked)).toMatchObject({
+  expect(
+    fitInto(Object.assign({ name: "prod", prefixes: [] }, underlay), { provider, podCIDRs }, asked),
+  ).toMatchObject({
     vethMTU,
     verdict: { reason },
   });

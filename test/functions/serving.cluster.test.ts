@@ -100,6 +100,7 @@ test("methods, throws, endless loops, large bodies and WebSockets", async ({ hos
     ["/moody/call", {}, { status: 500 }],
     ["/moodyx", {}, { status: 404 }],
     ["/calm", {}, { status: 201, body: "calm" }],
+    ["/calm", post(large.subarray(2 ** 20)), { status: 201 }],
     ["/nosy", {}, { status: 503 }],
     ["/echo", {}, { status: 405 }],
     ["/moody/dawdle", {}, { status: 504 }],

@@ -93,16 +93,17 @@ async function forward(host: Host, request: IncomingMessage, response: ServerRes
   if (response.destroyed) return;
 
   const { workerd, timeoutMs } = admitted;
-  // Without this, no request can pass for a WebSocket's.
-  const { connection: _connection, upgrade: _upgrade, expect: _expect, ...headers } = request.headers;
+  const { upgrade: _upgrade, expect: _expect, ...headers } = request.headers;
   const upstream = send({
     socketPath: workerd.socketPath,
     agent: false,
     method: request.method,
     path: request.url,
-    headers: { ...headers, [REQUEST_ID]: requestId },
+    // Else workerd might close it between the last byte of the body and our end of it.
+    headers: { ...headers, connection: "keep-alive", [REQUEST_ID]: requestId },
   });
-  const timer = setTimeout(refuse, timeoutMs, TIMED_OUT);
+  let timer: NodeJS.Timeout | undefined;
+  upstream.once("finish", () => response.headersSent || (timer = setTimeout(refuse, timeoutMs, TIMED_OUT)));
   const release = workerd.use();
   response.once("close", () => {
     clearTimeout(timer);
@@ -113,7 +114,7 @@ async function forward(host: Host, request: IncomingMessage, response: ServerRes
   upstream.once("response", (answer) => {
     clearTimeout(timer);
     if (response.headersSent) return;
-    const { connection: _closing, "transfer-encoding": _chunked, ...kept } = answer.headers;
+    const { connection: _connection, "transfer-encoding": _chunked, ...kept } = answer.headers;
     response.writeHead(answer.statusCode ?? 500, { ...kept, [REQUEST_ID]: requestId });
     pipeline(answer, response, () => request.unpipe().resume());
   });

@@ -131,8 +131,10 @@ export class Packages {
   ): Promise<void> {
     const { env, signal } = this.#options;
     // The pin was lost, and what has been serving is still right.
-    if (!pin && held.installed?.pin.request === request)
-      return void (await this.#desk.propose(wanted, held.installed.pin, pin));
+    if (!pin && held.installed?.pin.request === request) {
+      await this.#desk.propose(wanted, held.installed.pin, pin);
+      return;
+    }
 
     const dir = join(this.#options.dir, String(++this.#serial));
     let spent: string | undefined = dir;

@@ -15,7 +15,9 @@ const handle = typeof main === "function" ? main : main?.fetch?.bind(main);
 if (!handle) throw new Error("its default export must be a function, or have a method fetch");
 
 export default {
-  async fetch(request, env, context) {
+  async fetch(incoming, env, context) {
+    // workerd closes a connection whose body is unread, and the answer could be lost with it.
+    const request = incoming.body ? new Request(incoming, { body: await incoming.arrayBuffer() }) : incoming;
     const requestId = request.headers.get("${REQUEST_ID}");
     try {
       const result = await (typeof main === "function" ? handle(request, { requestId }) : handle(request, env, context));
