@@ -70,7 +70,11 @@ export async function benchFunctions(rig: PacketRig): Promise<Result[]> {
 function whenReady(rig: PacketRig): Promise<unknown> {
   const isReady = async (): Promise<boolean> => {
     const found = await rig.client.get(ServedFunction, rig.ref("object-0"));
-    return found !== undefined && holds(found, "Ready");
+    return (
+      found !== undefined &&
+      found.status.observedGeneration === found.metadata.generation &&
+      holds(found, "Ready")
+    );
   };
   return pollUntil("the Function", isReady, { intervalMs: 20 });
 }
