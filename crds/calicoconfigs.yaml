@@ -121,11 +121,23 @@ spec:
                   type: integer
                   minimum: 0
                   maximum: 2147483647
-                networkMTU:
-                  description: The least MTU that an interface of its Network was last seen to have.
-                  type: integer
-                  minimum: 0
-                  maximum: 2147483647
+                network:
+                  description: The Network that the MTU is derived from.
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      description: Its name.
+                    mtu:
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                      description: The least that one of its interfaces was last seen to have.
+                  required:
+                    - name
+                    - mtu
                 overlappingCIDRs:
                   description: The Pod CIDRs that overlap its Network.
                   maxItems: 100

@@ -74,7 +74,7 @@ spec:
                   description: How many Pods.
                   type: integer
                   minimum: 0
-                  maximum: 20
+                  maximum: 10
                 networkRef:
                   type: object
                   properties:

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineKind, type ObjectOf } from "./schema/define.ts";
-import { count, reference } from "./schema/names.ts";
+import { count, objectName, reference } from "./schema/names.ts";
 import { withRules } from "./schema/rules.ts";
 import { statusOf } from "./schema/status.ts";
 
@@ -40,9 +40,13 @@ export const CalicoConfig = defineKind({
   status: statusOf({
     secretRef: z.string().max(253).optional().describe("The name of the Secret with the values."),
     vethMTU: count.optional().describe("The MTU in those values. 0 lets Calico detect it."),
-    networkMTU: count
+    network: z
+      .object({
+        name: objectName.describe("Its name."),
+        mtu: count.describe("The least that one of its interfaces was last seen to have."),
+      })
       .optional()
-      .describe("The least MTU that an interface of its Network was last seen to have."),
+      .describe("The Network that the MTU is derived from."),
     overlappingCIDRs: z
       .array(z.string().max(49))
       .max(MAX_POD_CIDRS)

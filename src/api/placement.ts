@@ -3,7 +3,7 @@ import { longName } from "./schema/names.ts";
 import { withRules } from "./schema/rules.ts";
 import { labelKey, labelMap, labelSelector } from "./schema/selector.ts";
 
-export const INTEGER = "^-?[0-9]{1,18}$";
+const INTEGER = "^-?[0-9]{1,18}$";
 
 const labelRequirement = withRules(
   z.object({
@@ -85,7 +85,6 @@ const spreadConstraint = z.object({
     .describe("ScheduleAnyway makes it a preference. Earlier preferences weigh more."),
   labelSelector: instanceSelector,
 });
-export type SpreadConstraint = z.output<typeof spreadConstraint>;
 
 export const placementFields = {
   affinity: affinity.optional().describe("Where it may be placed."),

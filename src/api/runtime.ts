@@ -5,7 +5,8 @@ import { statusOf } from "./schema/status.ts";
 
 export const MAX_FUNCTIONS = 50;
 export const MAX_PACKAGES = 20;
-export const MAX_REPLICAS = 20;
+/** Their reports and the locks of the Packages share one ConfigMap. */
+const MAX_REPLICAS = 10;
 export const RUNTIME_PORT = 80;
 
 const quantity = (pattern: RegExp, example: string) =>

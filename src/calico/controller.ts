@@ -52,14 +52,14 @@ export const calicoController = controller(CalicoConfig, {
       return { status: {}, conditions: { Rendered: skipped, Fits: skipped } };
     }
     const held = (Rendered: Verdict) => {
-      const { secretRef, vethMTU, networkMTU } = config.status;
+      const { secretRef, vethMTU, network } = config.status;
       const isOwn =
         secretRef === secretNameOf(clusterNameOf(config) ?? "") &&
         !["Conflict", "ClusterNotFound"].includes(Rendered.reason);
       const Fits = networkRef
         ? quiet(waiting("NotRendered", "it has not been judged"))
         : quiet(met("NoNetwork"));
-      return { status: isOwn ? { secretRef, vethMTU, networkMTU } : {}, conditions: { Rendered, Fits } };
+      return { status: isOwn ? { secretRef, vethMTU, network } : {}, conditions: { Rendered, Fits } };
     };
 
     const cluster = clusterOf(ctx, config);
@@ -76,7 +76,7 @@ export const calicoController = controller(CalicoConfig, {
       status: {
         secretRef: secretNameOf(cluster.metadata.name),
         vethMTU,
-        networkMTU: underlay?.mtu,
+        network: underlay?.mtu === undefined ? undefined : { name: underlay.name, mtu: underlay.mtu },
         overlappingCIDRs: nonEmpty(fit?.overlapping ?? []),
       },
       conditions: { Rendered, Fits: fit?.verdict ?? quiet(met("NoNetwork")) },
@@ -113,10 +113,11 @@ function underlayOf(read: Read, config: CalicoConfig, name: string): Underlay | 
   if (!spec) return waiting("NetworkNotFound", `Network ${name} does not exist in this namespace; create it`);
   const { prefixes = [], className } = spec;
   if (className !== undefined) return { name, prefixes, mtu: AWS_MTU };
+  const earlier = config.status.network?.name === name ? config.status.network.mtu : undefined;
   const seen = read.list(interfacesByNetwork, key, mtuOf).flatMap((nic) => mtuOf(nic) ?? []);
   return {
     name,
     prefixes,
-    mtu: seen.length > 0 ? seen.reduce((a, b) => Math.min(a, b)) : config.status.networkMTU,
+    mtu: seen.length > 0 ? seen.reduce((a, b) => Math.min(a, b)) : earlier,
   };
 }

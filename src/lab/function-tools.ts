@@ -16,7 +16,7 @@ import { cacheFolder } from "./programs.ts";
 
 const SOURCE = packagePath("deploy/functions");
 
-/** The environment with workerd and esbuild on its PATH, as in the image of Runtimes. They are fetched once. */
+/** The environment with workerd, esbuild and npm on its PATH, as in the image of Runtimes. They are fetched once. */
 export async function withFunctionTools(env: Environment): Promise<Environment> {
   const folder = join(
     cacheFolder(env),
@@ -27,11 +27,11 @@ export async function withFunctionTools(env: Environment): Promise<Environment> 
   const bins = ["@cloudflare", "@esbuild"]
     .map((scope) => join(folder, "node_modules", scope))
     .flatMap((scope) => readdirSync(scope).map((name) => join(scope, name, "bin")));
-  return { ...env, PATH: [...bins, env.PATH].join(delimiter) };
+  return { ...env, PATH: [...bins, join(folder, "node_modules/.bin"), env.PATH].join(delimiter) };
 }
 
 async function install(folder: string, env: Environment): Promise<void> {
-  console.error(`Fetching workerd and esbuild with npm into ${folder}. This happens once.`);
+  console.error(`Fetching workerd, esbuild and npm into ${folder}. This happens once.`);
   mkdirSync(cacheFolder(env), { recursive: true });
   const scratch = mkdtempSync(`${folder}.partial-`);
   try {

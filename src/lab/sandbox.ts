@@ -16,7 +16,7 @@ export interface SandboxDoor {
   hasUserNamespace: boolean;
 }
 
-export class NoNamespaces extends UserError {}
+class NoNamespaces extends UserError {}
 
 /** The command line that runs a program in the sandbox: in one of its network namespaces, or else in its own. */
 export function enter(

@@ -1,7 +1,7 @@
 import { by, groupBy } from "../util/collections.ts";
 
 /** Tenants choose how many Networks and gateways there are, but not how many series. */
-export const MAX_ROWS = 1000;
+const MAX_ROWS = 1000;
 
 /** Keeps at most `most` rows. Namespaces take turns, each with its most urgent row first, so none crowds another out. */
 export function bounded<Row extends { namespace?: string }>(

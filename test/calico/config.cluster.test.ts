@@ -133,7 +133,7 @@ test("with only v1beta1, the example takes its MTU from its Network, and reports
   await nic(world, "machine");
   await world.patchStatus(NetworkInterface, "machine", { attachment: ATTACHMENT });
   await expectConfig(world, { vethMTU: "1430" });
-  await world.expectStatus(CalicoConfig, "east", { networkMTU: 1450 });
+  await world.expectStatus(CalicoConfig, "east", { network: { mtu: 1450 } });
   await world.remove(NetworkInterface, "machine");
 
   await world.edit(OlderWorkloadCluster, "east", pods("100.96.0.0/11", "10.0.128.0/17"));
@@ -141,4 +141,8 @@ test("with only v1beta1, the example takes its MTU from its Network, and reports
     overlappingCIDRs: ["10.0.128.0/17"],
     vethMTU: 1430,
   });
+
+  await network(world, { prefixes: ["10.7.0.0/16"] }, "other");
+  await world.edit(CalicoConfig, "east", { networkRef: { name: "other" } });
+  await world.expectCondition(CalicoConfig, "east", "Fits", "MTUUnknown");
 });

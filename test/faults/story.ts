@@ -21,7 +21,7 @@ export const unmake = (kind, name) => ({ ...make(kind, name), action: "delete" }
 const ips = (...names) => names.map((name) => ({ name }));
 
 /** A tenant's life: it moves in, scales out, changes its mind, and leaves. */
-export const ACTS = [
+const ACTS = [
   [
     make(IPPool, "public", { prefixes: ["203.0.113.0/28"] }),
     make(Node, "node", { address: "192.0.2.1" }),

@@ -19,6 +19,14 @@ test("a Package is installed without its scripts, is the same on every replica, 
   const manifest = { dependencies: { word: "^1" }, scripts: { postinstall: `touch ${trace}` } };
   await registry.publish("word", "1.0.0", 'module.exports = "hello";');
   await registry.publish("@acme/greet", "1.0.0", greeter("1.0"), manifest);
+  const linked = JSON.stringify({ name: "inner", version: "1.0.0", scripts: { prepare: `touch ${trace}` } });
+  await registry.publish(
+    "linker",
+    "1.0.0",
+    "",
+    { dependencies: { inner: "file:inner" } },
+    { "inner/package.json": linked },
+  );
   await host.open({ registry: registry.url });
   await host.deploy("hello", SOURCE);
   const first = await host.start();
@@ -28,12 +36,14 @@ test("a Package is installed without its scripts, is the same on every replica, 
 
   await world.create(Package, "greet", { runtimeRef, name: "@acme/greet", version: "^1" });
   await world.create(Package, "missing", { runtimeRef, name: "missing" });
+  await world.create(Package, "linker", { runtimeRef, name: "linker" });
   await world.create(Package, "twin", { runtimeRef, name: "@acme/greet" });
   expect(await host.expect(Package, "greet", { Ready: true })).toMatchObject({ actualVersion: "1.0.0" });
   await host.expect(Package, "missing", { Ready: failed("InstallFailed", /404/) });
   await host.expect(Package, "twin", { Ready: "Conflict" });
   await host.expect(ServedFunction, "hello", { Ready: true });
-  for (const name of ["missing", "twin"]) await world.remove(Package, name);
+  await host.expect(Package, "linker", { Ready: true });
+  for (const name of ["missing", "twin", "linker"]) await world.remove(Package, name);
 
   await registry.publish("word", "1.1.0", 'module.exports = "howdy";');
   await registry.publish("@acme/greet", "1.1.0", greeter("1.1"), manifest);
@@ -59,6 +69,14 @@ test("a Package is installed without its scripts, is the same on every replica, 
   expect(await host.expect(Package, "greet", { Ready: true })).toMatchObject({ actualVersion: "1.1.0" });
   await expect.poll(answers).toEqual(["1.1/howdy", "1.1/howdy"]);
   expect(existsSync(trace)).toBe(false);
+
+  await registry.publish("@acme/greet", "2.0.0", 'throw new Error("broken");');
+  await world.edit(Package, "greet", { version: "2" });
+  await host.expect(ServedFunction, "hello", { Ready: failed("StartFailed", /broken.*serves on/) });
+  const third = await host.launch();
+  await third.daemon.until(() => third.daemon.log.includes("broken"));
+  await expect.poll(async () => (await third.call("/hello")).status).toBe(503);
+  expect([await third.probe(), await answers()]).toEqual([false, ["1.1/howdy", "1.1/howdy"]]);
 
   await world.remove(Package, "greet");
   await expect.poll(answers).toEqual([503, 503]);

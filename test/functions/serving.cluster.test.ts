@@ -1,7 +1,9 @@
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { connect } from "node:net";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { WebSocket } from "undici";
 import { expect, onTestFinished } from "vitest";
 import { ServedFunction } from "../../src/api/function.ts";
@@ -97,6 +99,7 @@ test("methods, throws, endless loops, large bodies and WebSockets", async ({ hos
     ["/moody", { method: "PUT" }, { status: 405, headers: { allow: "GET, POST, HEAD" } }],
     ["/moody", post(large), { status: 413 }],
     ["/moody", post(new Blob([large]).stream(), { duplex: "half" }), { status: 413 }],
+    ["/moody", post(new Blob(["abcd"]).stream(), { duplex: "half" }), { body: "POST 4 mine" }],
     ["/moody/call", {}, { status: 500 }],
     ["/moodyx", {}, { status: 404 }],
     ["/calm", {}, { status: 201, body: "calm" }],
@@ -106,6 +109,10 @@ test("methods, throws, endless loops, large bodies and WebSockets", async ({ hos
     ["/moody/dawdle", {}, { status: 504 }],
   ])
     expect(await replica.call(path, init), path).toMatchObject(expected);
+
+  const raw = connect(replica.port, "127.0.0.1");
+  raw.write("GET /calm HTTP/1.1\r\nHost: a\r\nTrailer: x\r\nConnection: close\r\n\r\n");
+  expect(await text(raw), "a header that Node.js would not send on").toMatch(/^HTTP\/1.1 201/);
 
   const thrown = await replica.call("/moody/throw");
   const requestId = thrown.headers["x-request-id"];

@@ -78,7 +78,7 @@ export function undivert(cluster: ClusterSide, closedPrefixes: readonly string[]
 }
 
 /** The way from a workload to its router. */
-export function intoNetwork(to: string, link: string): string {
+function intoNetwork(to: string, link: string): string {
   const family = familyOfText(to);
   return `${to} via ${GATEWAYS[family]} dev ${link}${family === "IPv4" ? " onlink" : ""}`;
 }

@@ -64,15 +64,14 @@ export async function compile(
     env: { PATH: env.PATH },
     signal: AbortSignal.timeout(TIMEOUT_MS),
   }).catch((error: unknown) => {
-    throw new CompileError(explain(messageOf(error), entry, isOwn));
+    // Anything else is the machine's doing, and may pass.
+    throw messageOf(error).includes("[ERROR]")
+      ? new CompileError(explain(messageOf(error), entry, isOwn))
+      : error;
   });
   // The Pod has a token, which neither a Function nor a Package may get by importing its file.
-  if (
-    !Object.keys(metafile.parse(JSON.parse(await readFile(join(dir, "meta.json"), "utf8"))).inputs).every(
-      isOwn,
-    )
-  )
-    throw new CompileError(FOREIGN_FILE);
+  const { inputs } = metafile.parse(JSON.parse(await readFile(join(dir, "meta.json"), "utf8")));
+  if (!Object.keys(inputs).every(isOwn)) throw new CompileError(FOREIGN_FILE);
 
   const bundle = await readFile(join(dir, "bundle.js"));
   if (bundle.length > MAX_BUNDLE_BYTES)

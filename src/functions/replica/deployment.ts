@@ -15,7 +15,7 @@ import { Workerd } from "./workerd.ts";
 import { workerdFiles } from "./workerd-files.ts";
 
 const [FIRST_RETRY_MS, LONGEST_RETRY_MS] = [2000, 120_000];
-/** With their long connections. One more ends the oldest. */
+/** With their long connections. With one more, the oldest has just the time of a request left. */
 const MOST_RETIRED = 4;
 
 /** All that decides how a Function is served. */
@@ -32,6 +32,8 @@ export interface Surroundings {
   packagesDir: string;
   env: Environment;
   log: Logger;
+  /** Keeps all Functions from being compiled at once. */
+  inTurn: <T>(task: () => Promise<T>) => Promise<T>;
   onChange: () => void;
 }
 
@@ -132,9 +134,9 @@ export class FunctionDeployment {
   }
 
   async #deploy(code: Code, { packages, reachable }: Wish): Promise<void> {
-    const { packagesDir, env, log } = this.#around;
+    const { packagesDir, env, log, inTurn } = this.#around;
     const dir = await mkdtemp(join(this.#around.dir, "f"));
-    const bundle = await compile(code, { dir, packages, packagesDir, env }).finally(() =>
+    const bundle = await inTurn(() => compile(code, { dir, packages, packagesDir, env })).finally(() =>
       rm(dir, { recursive: true, force: true }),
     );
     const files = workerdFiles(bundle, reachable);
@@ -158,6 +160,6 @@ export class FunctionDeployment {
     this.#live = next;
     earlier?.retire();
     this.#retired = [...this.#retired, earlier ?? []].flat().filter(({ hasEnded }) => !hasEnded);
-    if (this.#retired.length > MOST_RETIRED) this.#retired.shift()?.kill();
+    if (this.#retired.length > MOST_RETIRED) this.#retired.shift()?.retire(this.wish.timeoutSeconds * 1000);
   }
 }

@@ -7,6 +7,7 @@ import { controllerOf } from "../../controller/children.ts";
 import { Cache } from "../../kube/cache.ts";
 import type { Client } from "../../kube/client.ts";
 import { isRace } from "../../kube/errors.ts";
+import { backoffMs, pause } from "../../util/async.ts";
 import { sameData } from "../../util/json.ts";
 import type { Logger } from "../../util/log.ts";
 import { truncate } from "../../util/text.ts";
@@ -33,6 +34,7 @@ export class Desk {
   readonly #cache: Cache;
   readonly #identity: Identity;
   readonly #ref: ObjectRef;
+  #written?: { text: string; repeats: number };
 
   constructor(client: Client, log: Logger, identity: Identity) {
     this.#client = client;
@@ -105,9 +107,21 @@ export class Desk {
     return this.pinOf(wanted);
   }
 
-  async report(report: wire.Report): Promise<void> {
+  get othersReports(): wire.Report[] {
+    const own = wire.reportEntry(this.#identity.podUid);
+    const entries = Object.keys(this.#stored?.data ?? {}).filter(
+      (entry) => entry !== own && entry.startsWith(wire.reportEntry("")),
+    );
+    return entries.map((entry) => wire.readReport(this.#stored, entry) ?? {});
+  }
+
+  /** The operator drops the report of a Pod that its Service lacks, so the same one is written ever more slowly. */
+  async report(report: wire.Report, signal: AbortSignal): Promise<void> {
     const [entry, text] = [wire.reportEntry(this.#identity.podUid), JSON.stringify(report)];
-    if (this.#stored && this.#stored.data?.[entry] !== text) await this.#patch({ data: { [entry]: text } });
+    if (!this.#stored || this.#stored.data?.[entry] === text) return;
+    this.#written = { text, repeats: this.#written?.text === text ? this.#written.repeats + 1 : 0 };
+    if (this.#written.repeats > 0) await pause(backoffMs(this.#written.repeats, 250, 10_000), signal);
+    await this.#patch({ data: { [entry]: text } });
   }
 
   async #patch(body: object): Promise<void> {

@@ -7,7 +7,7 @@ import { type Environment, run } from "../../util/programs.ts";
 
 const TIMEOUT_MS = 120_000;
 /** All locks share one ConfigMap. */
-const MAX_PACKED_LOCK_BYTES = 36 * 1024;
+const MAX_PACKED_LOCK_BYTES = 32 * 1024;
 const MAX_LOCK_BYTES = 2 ** 20;
 const LOCK = "package-lock.json";
 
@@ -28,6 +28,17 @@ const FLAGS = [
 
 const manifest = z.object({ version: z.string() });
 
+const LEAST_MAJOR = 11;
+
+/** An older one runs `prepare` scripts whatever it is told. */
+async function requireSafeNpm({ PATH }: Environment): Promise<void> {
+  const version = (await run("npm", ["--version"], { env: { PATH } })).trim();
+  if (!(Number.parseInt(version) >= LEAST_MAJOR))
+    throw new UserError(
+      `this is npm ${version}, and only ${LEAST_MAJOR} or later keeps every script from running`,
+    );
+}
+
 export interface Order {
   name: string;
   /** A range to resolve, or with a lock, the version in that. */
@@ -43,6 +54,7 @@ export async function install(
   { PATH }: Environment,
   stop: AbortSignal,
 ): Promise<{ version: string; lock: string }> {
+  await requireSafeNpm({ PATH });
   const home = join(dir, ".home");
   await mkdir(home, { recursive: true });
   await writeFile(

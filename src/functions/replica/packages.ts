@@ -17,8 +17,8 @@ interface Holding {
   name: string;
   installed?: { dir: string; pin: Pin };
   fault?: Fault;
-  /** What it last tried for, how often that has failed, and when to try again. */
-  attempt?: { goal: string; failures: number; retryAt: number };
+  /** For each pin or request that has failed: how often, and when to try again. */
+  setbacks: Map<string, { failures: number; retryAt: number }>;
   isBusy?: boolean;
 }
 
@@ -29,7 +29,7 @@ export interface PackagesOptions {
   onChange: () => void;
 }
 
-/** The Packages of one replica. Each is installed apart, so one that fails or hangs holds up no other. */
+/** The Packages of one replica. Each is installed apart, two at a time, so one that fails holds up no other. */
 export class Packages {
   readonly #desk: Desk;
   readonly #options: PackagesOptions;
@@ -78,7 +78,7 @@ export class Packages {
     for (const wanted of packages)
       this.#advanceOne(
         wanted,
-        getOrCreate(this.#held, wanted.metadata.uid, () => ({ name: wanted.spec.name })),
+        getOrCreate(this.#held, wanted.metadata.uid, () => ({ name: wanted.spec.name, setbacks: new Map() })),
       );
   }
 
@@ -91,30 +91,25 @@ export class Packages {
     const { registry } = this.#desk.settings ?? {};
     const [pin, request] = [this.#desk.pinOf(wanted), requestOf(wanted, registry)];
     // The pinned version comes first, even an earlier one: it serves while a new one cannot be had.
-    const lacksPin = pin !== undefined && pin.lock !== held.installed?.pin.lock;
-    const isStuckOnPin =
-      lacksPin && pin.request !== request && held.attempt?.goal === pinId(pin) && held.attempt.failures > 0;
-    const followed = lacksPin && !isStuckOnPin ? pin : undefined;
-    if (!lacksPin && pin?.request === request) held.fault = undefined;
-    if (held.isBusy || this.#running >= AT_ONCE || (!lacksPin && pin?.request === request)) return;
+    const goals: { id: string; pinned?: Pin }[] = [
+      ...(pin && pin.lock !== held.installed?.pin.lock ? [{ id: pinId(pin), pinned: pin }] : []),
+      ...(pin?.request === request ? [] : [{ id: request }]),
+    ];
+    for (const id of held.setbacks.keys()) if (!goals.some((one) => one.id === id)) held.setbacks.delete(id);
+    if (held.setbacks.size === 0) held.fault = undefined;
+    const goal = goals.find(({ id }) => Date.now() >= (held.setbacks.get(id)?.retryAt ?? 0));
+    if (!goal || held.isBusy || this.#running >= AT_ONCE) return;
 
-    const goal = followed ? pinId(followed) : request;
-    const attempt = held.attempt?.goal === goal ? held.attempt : { goal, failures: 0, retryAt: 0 };
-    if (Date.now() < attempt.retryAt) return;
-    held.attempt = attempt;
     held.isBusy = true;
     this.#running++;
-    const order = { ...wanted.spec, ...followed, registry };
-    void this.#fetch(wanted, held, order, { request, pin })
-      .then(
-        () => Object.assign(held, { fault: undefined, attempt: undefined }),
-        (error: unknown) => {
-          const waitMs = backoffMs(++attempt.failures, FIRST_RETRY_MS, LONGEST_RETRY_MS);
-          attempt.retryAt = Date.now() + waitMs;
-          held.fault = faultOf(request, "InstallFailed", messageOf(error));
-          setTimeout(this.#options.onChange, waitMs + 10).unref();
-        },
-      )
+    void this.#fetch(wanted, held, { ...wanted.spec, ...goal.pinned, registry }, { request, pin })
+      .catch((error: unknown) => {
+        const failures = (held.setbacks.get(goal.id)?.failures ?? 0) + 1;
+        const waitMs = backoffMs(failures, FIRST_RETRY_MS, LONGEST_RETRY_MS);
+        held.setbacks.set(goal.id, { failures, retryAt: Date.now() + waitMs });
+        held.fault = faultOf(request, "InstallFailed", messageOf(error));
+        setTimeout(this.#options.onChange, waitMs + 10).unref();
+      })
       .finally(() => {
         held.isBusy = false;
         this.#running--;

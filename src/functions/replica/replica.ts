@@ -2,6 +2,7 @@ import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { Loop } from "../../controller/loop.ts";
 import type { Client } from "../../kube/client.ts";
+import { KeyedLock } from "../../util/async.ts";
 import { getOrCreate } from "../../util/collections.ts";
 import type { Logger } from "../../util/log.ts";
 import type { Environment } from "../../util/programs.ts";
@@ -9,6 +10,8 @@ import type { Report } from "../wire.ts";
 import { FunctionDeployment } from "./deployment.ts";
 import { Desk, type Identity } from "./desk.ts";
 import { Packages } from "./packages.ts";
+
+const COMPILES_AT_ONCE = 4;
 
 export interface ReplicaOptions extends Identity {
   dir: string;
@@ -31,6 +34,8 @@ export class Replica {
   readonly #applying: Loop;
   /** Apart, so that an API server which takes no writes holds up no Function. */
   readonly #reporting: Loop;
+  readonly #lanes = new KeyedLock();
+  #compiles = 0;
   readonly #finished = new AbortController();
 
   constructor(client: Client, options: ReplicaOptions) {
@@ -38,7 +43,7 @@ export class Replica {
     this.#options = options;
     this.#desk = new Desk(client, log, options);
     this.#applying = new Loop(log, () => this.#apply().finally(this.#reporting.wake));
-    this.#reporting = new Loop(log, () => this.#desk.report(this.#report));
+    this.#reporting = new Loop(log, () => this.#desk.report(this.#report, this.#finished.signal));
     this.#packagesDir = emptied(join(dir, "packages"));
     this.#workDir = emptied(join(dir, "work"));
     this.#packages = new Packages(this.#desk, {
@@ -63,6 +68,17 @@ export class Replica {
     await Promise.all([...this.#deployments.values()].map((one) => one.stop()));
   }
 
+  /** Code that does not compile is the same everywhere, but a start may fail only here. */
+  get #lacksWhatOthersServe(): boolean {
+    const others = this.#desk.othersReports;
+    return [...this.#deployments].some(
+      ([uid, { standing }]) =>
+        !standing.has &&
+        standing.fault?.reason === "StartFailed" &&
+        others.some((report) => report[uid]?.has),
+    );
+  }
+
   get #report(): Report {
     const functions = [...this.#deployments].map(([uid, { standing }]) => [uid, standing] as const);
     return Object.fromEntries([...this.#packages.standings, ...functions]);
@@ -85,6 +101,7 @@ export class Replica {
             packagesDir: this.#packagesDir,
             env,
             log: log.child({ function: name }),
+            inTurn: (task) => this.#lanes.run(String(this.#compiles++ % COMPILES_AT_ONCE), task),
             onChange: this.#applying.wake,
           });
         const deployment = getOrCreate(this.#deployments, uid, create);
@@ -100,7 +117,7 @@ export class Replica {
       void deployment.stop();
     }
     if (![...wanted].every(({ isSettled }) => isSettled)) return;
-    this.isReady ||= this.#packages.isComplete;
+    this.isReady ||= this.#packages.isComplete && !this.#lacksWhatOthersServe;
     await this.#packages.sweep();
   }
 }

@@ -78,10 +78,10 @@ export class Workerd {
   }
 
   /** It gets no more requests, and ends with the last that it has. */
-  retire(): void {
+  retire(withinMs = LONGEST_DRAIN_MS): void {
     this.#isRetired = true;
     if (this.#users === 0) this.kill();
-    else setTimeout(() => this.kill(), LONGEST_DRAIN_MS).unref();
+    else setTimeout(() => this.kill(), withinMs).unref();
   }
 
   kill(): void {

@@ -27,7 +27,7 @@ export interface CniFolders {
 }
 
 /** Calls one plugin. Rejects with its own message, and its whole answer as the cause. */
-export async function callPlugin(program: string, env: Environment, config: object): Promise<Outcome> {
+async function callPlugin(program: string, env: Environment, config: object): Promise<Outcome> {
   const child = spawn(program, [], { env });
   child.stdin.on("error", () => undefined).end(JSON.stringify(config));
   const [output, errors] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);

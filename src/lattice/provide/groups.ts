@@ -111,10 +111,12 @@ export class Groups {
   async windDown(ctx: Ctx, job: Job, { id, isBusy }: Group, graceMs: number): Promise<boolean> {
     const { roster, pool, retiredAt = 0 } = this.#entries.get(id) ?? {};
     if (!roster || isBusy) return false;
-    const isServing = pool !== undefined && ctx.now < retiredAt + graceMs;
-    const targets = isServing ? targetsOf(ctx, pool).targets.filter((one) => roster.statusOf(one)) : [];
+    const isServing = ctx.now < retiredAt + graceMs;
     if (isServing) ctx.wakeAt(retiredAt + graceMs);
-    await roster.keep(job, targets, pool?.healthPath ?? USUAL_PATH);
+    // Without its pool there is no telling who has left.
+    if (isServing && !pool) return true;
+    const targets = isServing && pool ? targetsOf(ctx, pool).targets : [];
+    await roster.keep(job, targets, pool?.healthPath ?? USUAL_PATH, { takesNew: false });
     return isServing;
   }
 

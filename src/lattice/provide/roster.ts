@@ -42,7 +42,12 @@ export class Roster {
     return this.#known?.get(targetKey(target))?.status;
   }
 
-  async keep(job: Job, wanted: readonly Target[], healthPath: string): Promise<void> {
+  async keep(
+    job: Job,
+    wanted: readonly Target[],
+    healthPath: string,
+    { takesNew = true } = {},
+  ): Promise<void> {
     const { timing } = job.account;
     const isAwaited = wanted.some((target) => target.isAwaited);
     const isTurn = Date.now() >= this.#turnAt;
@@ -54,7 +59,11 @@ export class Roster {
 
     // A call that fails may have taken effect.
     this.#known = undefined;
-    const refusal = await this.#change(job, known, wanted);
+    const refusal = await this.#change(
+      job,
+      known,
+      takesNew ? wanted : wanted.filter((one) => known.has(targetKey(one))),
+    );
     this.#known = known;
     if (refusal) throw new NotYet(waiting("TargetRefused", refusal));
   }

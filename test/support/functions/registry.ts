@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { run } from "../../../src/util/programs.ts";
 import { scratchDir } from "../scratch.ts";
@@ -13,12 +13,17 @@ export async function startRegistry() {
   const registry = {
     isDown: false,
     /** `main` is the text of its index.js. */
-    async publish(name, version, main, manifest = {}) {
+    async publish(name, version, main, manifest = {}, files = {}) {
       const dir = scratchDir();
       const whole = { name, version, ...manifest };
-      mkdirSync(join(dir, "package"));
-      writeFileSync(join(dir, "package/package.json"), JSON.stringify(whole));
-      writeFileSync(join(dir, "package/index.js"), main);
+      for (const [path, text] of Object.entries({
+        "package.json": JSON.stringify(whole),
+        "index.js": main,
+        ...files,
+      })) {
+        mkdirSync(dirname(join(dir, "package", path)), { recursive: true });
+        writeFileSync(join(dir, "package", path), text);
+      }
       await run("tar", ["-czf", "packed.tgz", "package"], { cwd: dir });
       releases.push({
         ...whole,

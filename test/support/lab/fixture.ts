@@ -54,7 +54,7 @@ export async function startLab(skip, { rootless, pods, prefixes = PUBLIC_PREFIXE
 }
 
 /** Gives a test its LabWorld, with the dual-stack Network `prod`. */
-export async function useWorld(lab, task, use) {
+async function useWorld(lab, task, use) {
   const world = new LabWorld(lab);
   const before = world.agentErrors();
   world.namespace = await world.newNamespace();
