@@ -1,11 +1,4 @@
-# A Gateway in the Network prod, in front of the Pods of examples/pods. It needs Gateway API's CRDs.
-apiVersion: gateway.networking.k8s.io/v1
-kind: GatewayClass
-metadata:
-  name: netloom
-spec:
-  controllerName: netloom.dev/gateway
----
+# A Gateway in the Network prod, in front of the Pods of examples/pods.
 apiVersion: gateway.networking.k8s.io/v1
 kind: Gateway
 metadata:
