@@ -15,7 +15,7 @@ import { packagePath } from "../../src/util/package.ts";
 import { run } from "../../src/util/programs.ts";
 import { manifest, netloom } from "../support/cli.ts";
 import { scratchDir } from "../support/scratch.ts";
-import { GATEWAY_CRDS } from "../support/upstream.ts";
+import { CLUSTER_API_CRDS, GATEWAY_CRDS, UPSTREAM_CRDS } from "../support/upstream.ts";
 
 const CHART = packagePath("deploy/chart");
 const NAMESPACE = "--namespace=networking";
@@ -46,6 +46,12 @@ const get = async (...args) => JSON.parse(await kubectl(["get", ...args, "-o", "
 const podOf = async (workload) => (await get(workload)).spec.template;
 const OPERATOR = "deployment/net-netloom-operator";
 const AGENT = "daemonset/net-netloom-agent";
+
+async function runAsOperator(name, args) {
+  const kubeconfig = cluster.path("operator.kubeconfig");
+  cluster.writeKubeconfig(kubeconfig, (await kubectl(["create", "token", "net-netloom-operator"])).trim());
+  return (await launchOperator(cluster, [`--kubeconfig=${kubeconfig}`], name, args)).daemon;
+}
 
 beforeAll(async () => {
   await cluster.start();
@@ -168,17 +174,7 @@ test("without certificates the operator runs with less, and values become flags 
     "arn:aws:iam::123456789012:role/netloom",
     undefined,
   ]);
-  const kubeconfig = cluster.path("operator.kubeconfig");
-  cluster.writeKubeconfig(
-    kubeconfig,
-    (await kubectl(["create", "token", operator.serviceAccountName])).trim(),
-  );
-  const { daemon } = await launchOperator(
-    cluster,
-    [`--kubeconfig=${kubeconfig}`],
-    "operator",
-    operator.containers[0].args,
-  );
+  const daemon = await runAsOperator("operator", operator.containers[0].args);
   await daemon.until(() => daemon.log.includes('"started"')).finally(() => daemon.stop());
   await expect(
     kubectl([
@@ -273,10 +269,27 @@ test("only with gateway.enabled may the operator read Secrets, and then it has a
   expect(selects(monitor.selector, metadata.labels)).toBe(true);
   expect(spec.containers[0].ports.map(({ name }) => name)).toContain(monitor.podMetricsEndpoints[0].port);
 
-  const kubeconfig = cluster.path("operator.kubeconfig");
-  cluster.writeKubeconfig(kubeconfig, (await kubectl(["create", "token", "net-netloom-operator"])).trim());
-  const { daemon } = await launchOperator(cluster, [`--kubeconfig=${kubeconfig}`], "gateway-operator", args);
+  const daemon = await runAsOperator("gateway-operator", args);
   await kubectl(["wait", "--for=condition=Accepted", "gatewayclass/netloom"]).finally(() => daemon.stop());
+});
+
+test("each optional group gets its flags, and a role with all that it needs", async () => {
+  await kubectl([
+    "apply",
+    "--server-side",
+    ...[...UPSTREAM_CRDS, CLUSTER_API_CRDS].map((path) => `--filename=${path}`),
+  ]);
+  await kubectl(["wait", "--for=condition=Established", "crd", "--all"]);
+  const groups = ["gateway", "multicluster", "functions", "calico"].map((name) => `${name}.enabled=true`);
+  await upgrade(...groups, "gateway.className=", "gateway.latticeClassName=lattice", "image.tag=1");
+  const [{ args }] = (await podOf(OPERATOR)).spec.containers;
+  expect(args).toEqual(
+    expect.arrayContaining(["--controllers=*,functions,calico", "--functions-image=netloom-functions:1"]),
+  );
+
+  const daemon = await runAsOperator("optional-operator", args);
+  await kubectl(["wait", "--for=condition=Accepted", "gatewayclass/lattice"]).finally(() => daemon.stop());
+  expect(daemon.log).toMatch(/"service-import".*"function".*"calico-config"/);
 });
 
 test("an upgrade brings new fields, and an uninstall keeps every object for the next install", async () => {

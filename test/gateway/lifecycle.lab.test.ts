@@ -235,6 +235,7 @@ test("the example serves, under the restricted Pod Security profile for its prox
     ],
     { ip, host: "shop.example" },
   );
+  await site.expectAnswers([["/", 200]], { ip: "203.0.113.80" });
 
   const label = [
     "label",

@@ -1,7 +1,15 @@
 import { BaseSequencer } from "vitest/node";
 
 /** Short files that take long. Vitest goes by size, and would leave them to run alone at the end. */
-const SLOW = ["deploy/package", "faults/faults", "lab/tour", "gc/restore", "deploy/chart", "operator/"];
+const SLOW = [
+  "deploy/package",
+  "faults/faults",
+  "lab/tour",
+  "gc/restore",
+  "deploy/chart",
+  "operator/",
+  "lattice/",
+];
 
 export class SlowFirst extends BaseSequencer {
   async sort(files) {
