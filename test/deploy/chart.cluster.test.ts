@@ -281,10 +281,10 @@ test("each optional group gets its flags, and a role with all that it needs", as
   ]);
   await kubectl(["wait", "--for=condition=Established", "crd", "--all"]);
   const groups = ["gateway", "multicluster", "functions", "calico"].map((name) => `${name}.enabled=true`);
-  await upgrade(...groups, "gateway.className=", "gateway.latticeClassName=lattice", "image.tag=1");
+  await upgrade(...groups, "gateway.className=", "gateway.latticeClassName=lattice", "image.tag=v1");
   const [{ args }] = (await podOf(OPERATOR)).spec.containers;
   expect(args).toEqual(
-    expect.arrayContaining(["--controllers=*,functions,calico", "--functions-image=netloom-functions:1"]),
+    expect.arrayContaining(["--controllers=*,functions,calico", "--functions-image=netloom-functions:v1"]),
   );
 
   const daemon = await runAsOperator("optional-operator", args);
