@@ -8,18 +8,18 @@ export interface Work {
   waitedMs: number;
 }
 
-/** A tenant with no more keys waiting than this has no backlog. */
-const FEW = 4;
+/** One namespace's keys, each with the time at which it was added. */
+type Lane = Map<string, number>;
 
 /**
  * Keys in arrival order within each namespace, with namespaces taking turns.
- * Every other turn is for those with few keys, or a hundred backlogs would leave them a hundredth of the workers.
+ * Every other turn is for the shortest lane, or a hundred backlogs would leave it a hundredth of the workers.
  */
 class Lanes {
-  readonly #lanes = new Map<string, Map<string, number>>();
-  readonly #short = new Set<string>();
-  readonly #long = new Set<string>();
-  #isTurnOfShort = false;
+  /** In the order of their turns. */
+  readonly #lanes = new Map<string, Lane>();
+  readonly #byLength = new Map<number, Set<Lane>>();
+  #isTurnOfShortest = false;
   size = 0;
 
   has(key: string): boolean {
@@ -27,40 +27,48 @@ class Lanes {
   }
 
   push(key: string): void {
-    const tenant = tenantOf(key);
-    getOrCreate(this.#lanes, tenant, () => new Map()).set(key, performance.now());
-    this.size++;
-    this.#lineUp(tenant);
+    const lane = getOrCreate(this.#lanes, tenantOf(key), () => new Map());
+    this.#resize(lane, () => lane.set(key, performance.now()));
   }
 
   remove(key: string): void {
-    const tenant = tenantOf(key);
-    if (!this.#lanes.get(tenant)?.delete(key)) return;
-    this.size--;
-    this.#lineUp(tenant);
+    const lane = this.#lanes.get(tenantOf(key));
+    if (!lane?.has(key)) return;
+    this.#resize(lane, () => lane.delete(key));
+    if (lane.size === 0) this.#lanes.delete(tenantOf(key));
   }
 
   shift(): Work | undefined {
-    this.#isTurnOfShort = this.#long.size === 0 || (!this.#isTurnOfShort && this.#short.size > 0);
-    const line = this.#isTurnOfShort ? this.#short : this.#long;
-    for (const tenant of line) {
-      for (const [key, addedAt] of this.#lanes.get(tenant) ?? []) {
-        line.delete(tenant);
-        this.remove(key);
-        return { key, waitedMs: performance.now() - addedAt };
-      }
-    }
-    return undefined;
+    const [first] = (this.#isTurnOfShortest ? this.#shortest() : this.#nextInTurn()) ?? [];
+    if (!first) return undefined;
+    const [key, addedAt] = first;
+    this.#isTurnOfShortest = !this.#isTurnOfShortest;
+    this.remove(key);
+    return { key, waitedMs: performance.now() - addedAt };
   }
 
-  /** A tenant keeps its place in the line that it is in. */
-  #lineUp(tenant: string): void {
-    const waiting = this.#lanes.get(tenant)?.size ?? 0;
-    if (waiting > FEW) this.#long.add(tenant);
-    else this.#long.delete(tenant);
-    if (waiting > 0 && waiting <= FEW) this.#short.add(tenant);
-    else this.#short.delete(tenant);
-    if (waiting === 0) this.#lanes.delete(tenant);
+  #shortest(): Lane | undefined {
+    const [lane] = this.#byLength.get(Math.min(...this.#byLength.keys())) ?? [];
+    return lane;
+  }
+
+  #nextInTurn(): Lane | undefined {
+    const [next] = this.#lanes;
+    if (!next) return undefined;
+    const [tenant, lane] = next;
+    this.#lanes.delete(tenant);
+    this.#lanes.set(tenant, lane);
+    return lane;
+  }
+
+  #resize(lane: Lane, change: () => void): void {
+    const before = lane.size;
+    const peers = this.#byLength.get(before);
+    peers?.delete(lane);
+    if (peers?.size === 0) this.#byLength.delete(before);
+    change();
+    if (lane.size > 0) getOrCreate(this.#byLength, lane.size, () => new Set()).add(lane);
+    this.size += lane.size - before;
   }
 }
 

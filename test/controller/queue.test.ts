@@ -36,6 +36,14 @@ test("a tenant with few keys does not wait behind many backlogs, nor starve them
   expect(drain(queue)).toHaveLength(900);
 });
 
+test("a small tenant that has fallen behind catches up, while many backlogs last", () => {
+  const queue = new Queue();
+  for (let at = 0; at < 10_000; at++) queue.add(`big-${at % 100}/${at}`);
+  for (let at = 0; at < 20; at++) queue.add(`small/${at}`);
+  const taken = Array.from({ length: 40 }, () => queue.take().key);
+  expect(taken.filter((key) => key.startsWith("small/"))).toHaveLength(20);
+});
+
 test("a key that is added while it is out runs once more, afterwards", () => {
   const queue = new Queue();
   queue.add("a");
