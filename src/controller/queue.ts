@@ -8,6 +8,9 @@ export interface Work {
   waitedMs: number;
 }
 
+/** Lanes with no more keys than this count as equally short. */
+const FEW = 4;
+
 /** One namespace's keys, each with the time at which it was added. */
 type Lane = Map<string, number>;
 
@@ -63,13 +66,17 @@ class Lanes {
 
   #resize(lane: Lane, change: () => void): void {
     const before = lane.size;
-    const peers = this.#byLength.get(before);
+    const peers = this.#byLength.get(lengthOf(lane));
     peers?.delete(lane);
-    if (peers?.size === 0) this.#byLength.delete(before);
+    if (peers?.size === 0) this.#byLength.delete(lengthOf(lane));
     change();
-    if (lane.size > 0) getOrCreate(this.#byLength, lane.size, () => new Set()).add(lane);
+    if (lane.size > 0) getOrCreate(this.#byLength, lengthOf(lane), () => new Set()).add(lane);
     this.size += lane.size - before;
   }
+}
+
+function lengthOf(lane: Lane): number {
+  return Math.max(lane.size, FEW);
 }
 
 /** The namespace part of a key. Objects of the cluster count as one tenant. */

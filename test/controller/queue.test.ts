@@ -44,6 +44,19 @@ test("a small tenant that has fallen behind catches up, while many backlogs last
   expect(taken.filter((key) => key.startsWith("small/"))).toHaveLength(20);
 });
 
+test("tenants that always have one key waiting do not keep out one with three", () => {
+  const queue = new Queue();
+  for (let at = 0; at < 1000; at++) queue.add(`big-${at % 100}/${at}`);
+  for (const key of ["busy-1/a", "busy-2/a", "small/1", "small/2", "small/3"]) queue.add(key);
+  const taken = Array.from({ length: 20 }, () => {
+    const { key } = queue.take();
+    if (key.startsWith("busy")) queue.add(key);
+    queue.done(key);
+    return key;
+  });
+  expect(taken.filter((key) => key.startsWith("small/"))).toHaveLength(3);
+});
+
 test("a key that is added while it is out runs once more, afterwards", () => {
   const queue = new Queue();
   queue.add("a");
