@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { connect } from "node:net";
 import { join } from "node:path";
@@ -58,6 +58,27 @@ test("a Function is redeployed with no failed request, and its last good code ou
   await host.expect(ServedFunction, "other", { Ready: "RuntimeNotFound" });
 });
 
+test("a new replica tries the last good code again, and is not ready without it", async ({
+  host,
+  bare: world,
+}) => {
+  await host.open();
+  await host.deploy("shop", answering("good"));
+  await host.start();
+  await host.expect(ServedFunction, "shop", { Ready: true });
+  await world.edit(ServedFunction, "shop", { source: "const b = ;" });
+  await host.expect(ServedFunction, "shop", { Ready: "CompileError" });
+
+  const broken = join(host.dir, "workerd");
+  writeFileSync(broken, "#!/bin/sh\nexit 1\n", { mode: 0o755 });
+  const second = await host.launch(`${host.dir}:${host.env.PATH}`);
+  await expect.poll(async () => (await second.call("/shop")).status).toBe(503);
+  expect(await second.probe()).toBe(false);
+  rmSync(broken);
+  await host.admit(second);
+  expect(await bodyOf(second, "/shop")).toBe('{"name":"good"}');
+});
+
 test("methods, throws, endless loops, large bodies and WebSockets", async ({ host, bare: world }) => {
   const listener = createServer((_request, response) => response.end("reached"));
   await once(listener.listen(0, "127.0.0.1"), "listening");
@@ -71,6 +92,7 @@ test("methods, throws, endless loops, large bodies and WebSockets", async ({ hos
     if (path === "/moody/throw") throw new Error("private");
     while (path === "/moody/spin");
     while (path === "/moody/dawdle") await new Promise((resolve) => setTimeout(resolve, 10));
+    if (path === "/moody/cookie") return request.headers.get("cookie");
     if (path === "/moody/call") return fetch("http://127.0.0.1:${listener.address().port}");
     return \`\${request.method} \${(await request.text()).length} \${requestId}\`;
   }`;
@@ -100,6 +122,7 @@ test("methods, throws, endless loops, large bodies and WebSockets", async ({ hos
     ["/moody", post(large), { status: 413 }],
     ["/moody", post(new Blob([large]).stream(), { duplex: "half" }), { status: 413 }],
     ["/moody", post(new Blob(["abcd"]).stream(), { duplex: "half" }), { body: "POST 4 mine" }],
+    ["/moody/cookie", { headers: { cookie: Buffer.from("Zoë").toString("latin1") } }, { body: "Zoë" }],
     ["/moody/call", {}, { status: 500 }],
     ["/moodyx", {}, { status: 404 }],
     ["/calm", {}, { status: 201, body: "calm" }],

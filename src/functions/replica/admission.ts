@@ -91,7 +91,8 @@ export function open(
 ): ClientRequest {
   const upstream = send({ socketPath, agent: false, method, path, headers }).on("error", () => undefined);
   try {
-    upstream.flushHeaders();
+    // flushHeaders() would write UTF-8, though the head was read as Latin-1.
+    upstream.write("", "latin1");
     return upstream;
   } catch (error) {
     upstream.destroy();

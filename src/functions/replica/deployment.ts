@@ -66,6 +66,11 @@ export class FunctionDeployment {
     return { has: this.#live && revisionOf(this.#live.code), fault: this.#fault };
   }
 
+  /** Some code of its own failed in a way that may pass. */
+  get isRetrying(): boolean {
+    return this.#failures > 0;
+  }
+
   get isSettled(): boolean {
     return this.#done === this.#inputsOf(this.wish);
   }
@@ -99,6 +104,7 @@ export class FunctionDeployment {
     const { spec, lastGood } = wish;
     let fault: Fault | undefined;
     let isServed = false;
+    let mayPass = false;
     for (const code of uniqueBy([spec, lastGood ?? spec, this.#live?.code ?? spec], revisionOf)) {
       try {
         await this.#deploy(code, wish);
@@ -110,15 +116,16 @@ export class FunctionDeployment {
           error instanceof CompileError ? "CompileError" : "StartFailed",
           messageOf(error),
         );
+        if (error instanceof CompileError) continue;
+        mayPass = true;
         // The machine may only be busy, and what runs is better than nothing.
-        if (!(error instanceof CompileError) && code.source === this.#live?.code.source)
-          isServed = !this.#live.workerd.hasEnded;
+        if (code.source === this.#live?.code.source) isServed = !this.#live.workerd.hasEnded;
       }
     }
     if (!isServed) this.#serve(undefined);
     this.#fault = fault;
     this.#done = this.#inputsOf(wish);
-    this.#retryIf(fault?.reason === "StartFailed");
+    this.#retryIf(mayPass);
   }
 
   #retryIf(hasFailed: boolean): void {

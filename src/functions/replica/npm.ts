@@ -31,8 +31,8 @@ const manifest = z.object({ version: z.string() });
 const LEAST_MAJOR = 11;
 
 /** An older one runs `prepare` scripts whatever it is told. */
-async function requireSafeNpm({ PATH }: Environment): Promise<void> {
-  const version = (await run("npm", ["--version"], { env: { PATH } })).trim();
+async function requireSafeNpm(env: Environment): Promise<void> {
+  const version = (await run("npm", ["--version"], { env })).trim();
   if (!(Number.parseInt(version) >= LEAST_MAJOR))
     throw new UserError(
       `this is npm ${version}, and only ${LEAST_MAJOR} or later keeps every script from running`,
@@ -54,9 +54,11 @@ export async function install(
   { PATH }: Environment,
   stop: AbortSignal,
 ): Promise<{ version: string; lock: string }> {
-  await requireSafeNpm({ PATH });
+  // The image's user has no home, and npm does not start without one.
   const home = join(dir, ".home");
+  const env = { PATH, HOME: home, TMPDIR: home };
   await mkdir(home, { recursive: true });
+  await requireSafeNpm(env);
   await writeFile(
     join(dir, "package.json"),
     JSON.stringify({ name: "functions", private: true, dependencies: { [name]: version } }),
@@ -74,10 +76,7 @@ export async function install(
     ...(registry ? [`--registry=${registry}`] : []),
   ];
   const overdue = AbortSignal.timeout(TIMEOUT_MS);
-  await run("npm", args, {
-    env: { PATH, HOME: home, TMPDIR: home },
-    signal: AbortSignal.any([stop, overdue]),
-  }).catch((error: unknown) => {
+  await run("npm", args, { env, signal: AbortSignal.any([stop, overdue]) }).catch((error: unknown) => {
     throw new UserError(
       overdue.aborted ? `npm took more than ${TIMEOUT_MS / 1000}s` : gistOf(messageOf(error)),
     );

@@ -1,8 +1,8 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import pLimit from "p-limit";
 import { Loop } from "../../controller/loop.ts";
 import type { Client } from "../../kube/client.ts";
-import { KeyedLock } from "../../util/async.ts";
 import { getOrCreate } from "../../util/collections.ts";
 import type { Logger } from "../../util/log.ts";
 import type { Environment } from "../../util/programs.ts";
@@ -34,8 +34,7 @@ export class Replica {
   readonly #applying: Loop;
   /** Apart, so that an API server which takes no writes holds up no Function. */
   readonly #reporting: Loop;
-  readonly #lanes = new KeyedLock();
-  #compiles = 0;
+  readonly #inTurn = pLimit(COMPILES_AT_ONCE);
   readonly #finished = new AbortController();
 
   constructor(client: Client, options: ReplicaOptions) {
@@ -72,10 +71,8 @@ export class Replica {
   get #lacksWhatOthersServe(): boolean {
     const others = this.#desk.othersReports;
     return [...this.#deployments].some(
-      ([uid, { standing }]) =>
-        !standing.has &&
-        standing.fault?.reason === "StartFailed" &&
-        others.some((report) => report[uid]?.has),
+      ([uid, { standing, isRetrying }]) =>
+        !standing.has && isRetrying && others.some((report) => report[uid]?.has),
     );
   }
 
@@ -101,7 +98,7 @@ export class Replica {
             packagesDir: this.#packagesDir,
             env,
             log: log.child({ function: name }),
-            inTurn: (task) => this.#lanes.run(String(this.#compiles++ % COMPILES_AT_ONCE), task),
+            inTurn: this.#inTurn,
             onChange: this.#applying.wake,
           });
         const deployment = getOrCreate(this.#deployments, uid, create);

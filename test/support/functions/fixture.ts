@@ -38,7 +38,7 @@ class Host {
   }
 
   /** It is in the Service's slice, and not ready. */
-  async launch() {
+  async launch(PATH = this.env.PATH) {
     const [uid, [port, probes]] = [randomUUID(), await freePorts(2)];
     const dir = join(this.dir, String(this.replicas.length));
     const flags = {
@@ -58,7 +58,7 @@ class Host {
       dir,
       port,
       ready: false,
-      daemon: new Daemon(process.execPath, args, `${dir}.log`, { PATH: this.env.PATH }),
+      daemon: new Daemon(process.execPath, args, `${dir}.log`, { PATH }),
       probe: () =>
         fetch(`http://127.0.0.1:${probes}/readyz`).then(
           ({ ok }) => ok,
