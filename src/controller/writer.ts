@@ -71,8 +71,10 @@ export class Writer {
     return items;
   }
 
-  verify<T extends KubeObject>(kind: Kind<T>, ...keys: string[]): Promise<void> {
-    return this.verifyPart(kind, keys, versionOf);
+  async verify<T extends KubeObject>(kind: Kind<T>, ...keys: string[]): Promise<void> {
+    const changing = keys.find((key) => this.#cache.store(kind).isBeingWritten(key));
+    if (changing !== undefined) throw new StaleRead(`${kind.name} ${changing} is being written`);
+    await this.verifyPart(kind, keys, versionOf);
   }
 
   async verifyPart<T extends KubeObject>(kind: Kind<T>, keys: string[], select: Select<T>): Promise<void> {
@@ -99,6 +101,12 @@ export class Writer {
 
   async #write<T extends KubeObject>(kind: Kind<T>, key: string, reply: Promise<T>): Promise<T> {
     this.writes++;
+    const object = await this.#cache.store(kind).whileWriting(key, this.#takeIn(kind, key, reply));
+    await this.#cache.whenCaughtUp();
+    return object;
+  }
+
+  async #takeIn<T extends KubeObject>(kind: Kind<T>, key: string, reply: Promise<T>): Promise<T> {
     const store = this.#cache.store(kind);
     const object = await reply.catch(async (error: unknown) => {
       if (error instanceof ApiError && error.saysMissing(parseKey(key).name)) {
@@ -112,7 +120,6 @@ export class Writer {
       throw error;
     });
     await store.written(object);
-    await this.#cache.whenCaughtUp();
     return object;
   }
 }

@@ -14,6 +14,7 @@ import { controller } from "../controller/controller.ts";
 import { reportAddresses } from "../ipam/report.ts";
 import { spaces } from "../ipam/spaces.ts";
 import { interfaceDemands } from "../ipam/views.ts";
+import { StaleRead } from "../kube/errors.ts";
 import { partOf } from "../ledger/protection.ts";
 import { capacities } from "../nat/capacity.ts";
 import { tableNameFor } from "../nat/ports.ts";
@@ -23,6 +24,7 @@ import { nodeStates } from "../node/state.ts";
 import { claimKey } from "../public/claims.ts";
 import { verifyAddresses } from "../public/verify.ts";
 import { differing, nonEmpty } from "../util/collections.ts";
+import { sameData } from "../util/json.ts";
 import { reportAttachment } from "./attachment.ts";
 import { reportEgress } from "./egress.ts";
 
@@ -70,6 +72,9 @@ export const interfaceStatusController = controller(NetworkInterface, {
         ),
         ctx.verify(IPAddress, ...blocks.map(({ ip }) => claimKey(ip))),
       ]);
+      // If a drain ended meanwhile, the allocator may already be freeing the block that this would move to.
+      if (blocks.length > 0 && !sameData(reportEgress(ctx, nic, ips, isInCloud).nat, nat))
+        throw new StaleRead(`the port blocks of ${keyOf(nic)} have changed`);
     }
 
     const values = {

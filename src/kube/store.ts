@@ -18,6 +18,7 @@ export class Store<T extends KubeObject> extends Collection<T> {
   readonly kind: Kind<T>;
   readonly #ahead = new Map<string, Ahead>();
   readonly #waiters = new Set<() => void>();
+  readonly #sent = new Set<{ key: string }>();
   #position = -1n;
 
   constructor(kind: Kind<T>) {
@@ -60,6 +61,17 @@ export class Store<T extends KubeObject> extends Collection<T> {
       this.#observe(keyOf(event.object), event.type === "DELETED" ? undefined : event.object, version);
     }
     this.#advance(version);
+  }
+
+  /** Whether a write of ours to that key is on its way. No read can tell what it will leave. */
+  isBeingWritten(key: string): boolean {
+    return [...this.#sent].some((write) => write.key === key);
+  }
+
+  whileWriting<R>(key: string, outcome: Promise<R>): Promise<R> {
+    const write = { key };
+    this.#sent.add(write);
+    return outcome.finally(() => this.#sent.delete(write));
   }
 
   /** Takes in the reply to a write. Once this resolves, reads show that write or something newer. */
