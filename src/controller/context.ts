@@ -49,12 +49,15 @@ export interface Context<in Readable, in Writable> extends Reader<Readable> {
   fetch<T extends Readable & KubeObject>(kind: Kind<T>, key: string): Promise<T | undefined>;
   fetchAll<T extends Readable & KubeObject>(kind: Kind<T>, options: ListOptions): Promise<T[]>;
   /**
-   * Throws unless the cache is current for these objects, and no write of ours to them is on its way.
+   * Throws unless the cache is current for these objects, and no create, update or patch of ours to them is on its way.
    * A precondition protects only the object that is written, so call this, right after reading them,
    * before taking something away because of what other objects say.
    */
   verify<T extends Readable & KubeObject>(kind: Kind<T>, ...keys: string[]): Promise<void>;
-  /** As `verify`, for one part of objects that are shared. The whole of a busy one might never hold still. */
+  /**
+   * As `verify`, for one part of objects that are shared. The whole of a busy one might never hold still,
+   * so writes that are on their way do not count.
+   */
   verifyPart<T extends Readable & KubeObject>(
     kind: Kind<T>,
     keys: string[],

@@ -63,7 +63,7 @@ export class Store<T extends KubeObject> extends Collection<T> {
     this.#advance(version);
   }
 
-  /** Whether a write of ours to that key is on its way. No read can tell what it will leave. */
+  /** Whether a create, update or patch of ours to that key is on its way. No read can tell what it will leave. */
   isBeingWritten(key: string): boolean {
     return [...this.#sent].some((write) => write.key === key);
   }
