@@ -4,28 +4,26 @@ import { hostname } from "node:os";
 import { Event, Lease } from "../api/builtin.ts";
 import type { Kind } from "../api/object.ts";
 import { Cache } from "../kube/cache.ts";
-import { Client } from "../kube/client.ts";
+import type { Client } from "../kube/client.ts";
 import { EventRecorder } from "../kube/events.ts";
-import type { ClusterAccess } from "../kube/kubeconfig.ts";
 import { type ElectionOptions, LeaderElection } from "../kube/leader.ts";
-import { Transport } from "../kube/transport.ts";
 import { Watches } from "../kube/watches.ts";
 import { pause, whenAborted } from "../util/async.ts";
 import { unique } from "../util/collections.ts";
 import { UserError } from "../util/errors.ts";
 import type { Logger } from "../util/log.ts";
-import type { Environment } from "../util/programs.ts";
 import { inSlices } from "../util/turns.ts";
 import { Activation } from "./activation.ts";
 import type { Controller } from "./controller.ts";
-import { Metrics } from "./metrics.ts";
+import type { Metrics } from "./metrics.ts";
 import { allow, distinct, type Permission } from "./permissions.ts";
 import { preflight } from "./preflight.ts";
 import type { Runtime } from "./runtime.ts";
 
 export interface ManagerOptions {
-  access: ClusterAccess;
-  env?: Environment;
+  /** The manager closes it when it stops. */
+  client: Client;
+  metrics: Metrics;
   log: Logger;
   controllers: readonly Controller[];
   /** Its own namespace, where its Leases are. */
@@ -48,11 +46,7 @@ export class Manager {
   #started = false;
 
   constructor(options: ManagerOptions) {
-    const { access, env, log, controllers, namespace } = options;
-    const metrics = new Metrics();
-    const client = new Client(
-      new Transport(access, { env, onResponse: (labels) => metrics.requests.inc(labels) }),
-    );
+    const { client, metrics, log, controllers, namespace } = options;
     this.kinds = unique(controllers.flatMap(({ watches }) => watches));
     const cache = new Cache(this.kinds, log);
     const events = new EventRecorder(client, log, this.#identity);

@@ -1,5 +1,7 @@
 import { KINDS } from "../../src/api/kinds.ts";
+import { connect } from "../../src/controller/connect.ts";
 import { Manager } from "../../src/controller/manager.ts";
+import { Metrics } from "../../src/controller/metrics.ts";
 import { allControllers, selectControllers } from "../../src/operator/controllers.ts";
 import { exportInventory } from "../../src/operator/monitoring/inventory.ts";
 import { DEFAULT_SETTINGS } from "../../src/operator/settings.ts";
@@ -13,7 +15,7 @@ export class TestOperator {
   written = [];
   #abort = new AbortController();
 
-  constructor({ access, namespace, proxy, only = ["*"], controllers, election, ...settings }) {
+  constructor({ access, client, namespace, proxy, only = ["*"], controllers, election, ...settings }) {
     const write = (line) => {
       this.logs.push(JSON.parse(line));
       if (process.env.NETLOOM_TEST_LOG) process.stderr.write(line);
@@ -22,8 +24,10 @@ export class TestOperator {
     // Tests of the kernel bring controllers of their own, which keep no ledger and may fail on purpose.
     this.isReal = !controllers;
     this.isComplete = !controllers && only.join() === "*";
+    const metrics = new Metrics();
     this.manager = new Manager({
-      access: proxy?.access ?? access,
+      client: client ?? connect(proxy?.access ?? access, {}, metrics),
+      metrics,
       log: createLogger({ level: "debug", encoding: "json", write }),
       controllers:
         controllers ?? selectControllers(allControllers({ ...DEFAULT_SETTINGS, ...settings }), only),
