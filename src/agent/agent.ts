@@ -1,36 +1,46 @@
 import { setMaxListeners } from "node:events";
 import { ClusterNode, Lease } from "../api/builtin.ts";
+import { ClusterNetwork } from "../api/cluster-network.ts";
 import { NetworkInterface } from "../api/network-interface.ts";
 import { Node } from "../api/node.ts";
 import { NodeReport } from "../api/node-report.ts";
-import type { Addresses } from "../controller/endpoints.ts";
-import { withEndpoints } from "../controller/endpoints.ts";
-import { Loop } from "../controller/loop.ts";
+import { connect } from "../controller/connect.ts";
+import { type Addresses, withEndpoints } from "../controller/endpoints.ts";
+import { Manager } from "../controller/manager.ts";
 import { Metrics } from "../controller/metrics.ts";
-import type { Permission } from "../controller/permissions.ts";
-import { allow } from "../controller/permissions.ts";
+import { allow, type Permission } from "../controller/permissions.ts";
 import { preflight } from "../controller/preflight.ts";
-import { Client } from "../kube/client.ts";
+import type { Client } from "../kube/client.ts";
+import { ALL } from "../kube/collection.ts";
+import { externalView } from "../kube/external-view.ts";
 import type { ClusterAccess } from "../kube/kubeconfig.ts";
-import { Transport } from "../kube/transport.ts";
-import { CNI_DISABLED, type CniProblem, formatCniStatus } from "../node/pods.ts";
+import type { Transport } from "../kube/transport.ts";
+import { until } from "../kube/until.ts";
+import { CNI_DISABLED, formatCniStatus } from "../node/pods.ts";
 import { pause, whenAborted } from "../util/async.ts";
-import { unique } from "../util/collections.ts";
 import type { Logger } from "../util/log.ts";
 import type { Environment } from "../util/programs.ts";
 import type { CniSettings } from "./cni/install.ts";
+import { installerTask } from "./cni/installer.ts";
+import type { Agent } from "./context.ts";
 import type { AgentIdentity } from "./identity/identity.ts";
-import { NodeAgent } from "./node.ts";
+import { NETWORK_KINDS, ownKinds } from "./kinds.ts";
+import { AgentMetrics } from "./metrics.ts";
 import { PodCommands } from "./pods/commands.ts";
-import { Sandboxes } from "./pods/sandboxes.ts";
 import { POD_PERMISSIONS, servePods } from "./pods/serve.ts";
-import { register, renewLease } from "./registration.ts";
+import { Routers } from "./routers.ts";
 import type { NodeSettings } from "./settings.ts";
-import type { NodeOptions } from "./system/discover.ts";
-import { lookAtMachine, settingsFor } from "./system/discover.ts";
-import { watchTable } from "./system/monitor.ts";
+import { lookAtMachine, type NodeOptions, settingsFor } from "./system/discover.ts";
 import { requireKernel, requirePrograms } from "./system/requirements.ts";
-import { localScopes, nodeScopes, sharedScopes, Watch } from "./watches.ts";
+import { hostTask } from "./tasks/host.ts";
+import { networksTask } from "./tasks/networks.ts";
+import { pruneTask } from "./tasks/prune.ts";
+import { leaseTask, registrationTask } from "./tasks/registration.ts";
+import { repairTask } from "./tasks/repair.ts";
+import { reportTask } from "./tasks/report.ts";
+import { routerTask } from "./tasks/router.ts";
+import { topologyTask } from "./tasks/topology.ts";
+import { cniStatus, hostStatus } from "./views.ts";
 export interface AgentOptions extends Addresses {
   requested: NodeOptions;
   access: ClusterAccess;
@@ -46,14 +56,12 @@ export interface AgentOptions extends Addresses {
   cni?: CniSettings;
 }
 
-const RENEWALS_IN_A_TERM = 4;
+const WATCHED = [Node, ClusterNetwork, ClusterNode, ...Object.values(NETWORK_KINDS)];
 
-const WATCHED = unique(
-  [nodeScopes(""), sharedScopes({ name: "" }), localScopes({ name: "" })].flatMap((scopes) => [
-    ...scopes.keys(),
-  ]),
-);
+/** It has an item once the plugin's calls are answered. */
+const servingPods = externalView<boolean>("serving Pods");
 
+/** Listed by hand, since an agent gets fewer verbs than `reads` and `writes` would give it. */
 export const AGENT_PERMISSIONS: readonly Permission[] = [
   ...WATCHED.flatMap((kind) => allow(kind, ["list", "watch"])),
   ...allow(Node, ["get", "create", "update"]),
@@ -84,8 +92,7 @@ export async function runAgent(options: AgentOptions, signal: AbortSignal): Prom
     async () => {
       const identity =
         options.certDir === undefined ? undefined : await loadIdentity(options, options.certDir, signal);
-      const onResponse = (labels: Record<string, string>): void => metrics.requests.inc(labels);
-      const client = new Client(new Transport(identity?.access ?? options.access, { env, onResponse }));
+      const client = connect(identity?.access ?? options.access, env, metrics);
       transport = client.transport;
       const stopped = whenAborted(signal).then(() => client.transport.close());
       try {
@@ -130,57 +137,47 @@ async function serveNode(
   signal: AbortSignal,
   onReady: () => void,
 ): Promise<void> {
-  const { name } = settings;
-  const watch = new Watch(client, log, nodeScopes(name));
-  const nodes = watch.cache.store(Node);
-  const lease = new Loop(log.child({ task: "lease" }), () =>
-    renewLease(client, { namespace, name }, leaseDurationMs, nodes.items.get(name)),
-  );
-  let cniStatus = cni ? undefined : formatCniStatus(CNI_DISABLED);
-  const registration = new Loop(log.child({ task: "registration" }), async () => {
-    if (!nodes.items.has(name)) await lease.run();
-    await register(watch, settings, cniStatus);
-  });
-  const sandboxes = cni && new Sandboxes(cni.stateDir, log);
-  const node = new NodeAgent(settings, client, watch, metrics, log, sandboxes);
-  const pods = sandboxes && new PodCommands(node, sandboxes, cni.clusterDns);
-  const leaving = new AbortController();
-  const renewals = setInterval(lease.wake, leaseDurationMs / RENEWALS_IN_A_TERM);
-
-  const onCniStatus = (problem: CniProblem | undefined): void => {
-    cniStatus = formatCniStatus(problem);
-    registration.wake();
+  const routers = new Routers(settings);
+  const agent: Agent = {
+    settings,
+    own: ownKinds(settings.name),
+    routers,
+    metrics: new AgentMetrics(metrics, routers),
+    // Agents that started together fall out of step.
+    nextRepairMs: () => syncPeriodMs * (0.5 + Math.random()),
   };
+  const lease = { client, namespace, leaseDurationMs };
+  const controllers = [
+    leaseTask(agent, lease),
+    registrationTask(agent, lease),
+    hostTask(agent, log),
+    ...[topologyTask, networksTask, routerTask, reportTask, repairTask, pruneTask].map((make) => make(agent)),
+    ...(cni ? [installerTask(cni, servingPods)] : []),
+  ];
+  const manager = new Manager({ client, metrics, log, controllers, namespace, skipPreflight: true });
+  const { cache } = manager.runtime;
+  const pods = cni && new PodCommands(agent, manager.runtime, cni);
+  if (!cni) cache.external(cniStatus).publish(ALL, formatCniStatus(CNI_DISABLED));
 
-  const serve = async (): Promise<void> => {
-    lease.wake();
-    await watch.synced;
-    nodes.listen((key) => key === name && registration.wake());
-    watch.cache.store(ClusterNode).listen(registration.wake);
-    registration.wake();
-    const started = node.start();
-    // From the start, since the first sync of many Networks takes long.
-    void watchTable(
-      () => void started.then(() => node.syncHost(true)).catch(() => undefined),
-      leaving.signal,
-    );
-    await started;
-    if (pods) await servePods(cni, pods, log, leaving.signal, onCniStatus);
-    log.info("started");
+  const failed = new AbortController();
+  const finished = AbortSignal.any([signal, failed.signal]);
+  const running = manager.run(finished);
+  try {
+    if (!(await until(cache, signal, (read) => read.get(hostStatus, ALL)?.lastSync))) return;
+    if (pods) {
+      await servePods(cni.stateDir, pods, log, finished);
+      cache.external(servingPods).publish(ALL, true);
+      await until(cache, signal, (read) => read.has(cniStatus, ALL));
+    }
+    log.info("ready");
     onReady();
     while (!signal.aborted) {
-      // Agents that started together fall out of step.
-      await pause(syncPeriodMs * (0.5 + Math.random()), signal);
-      await pods?.prune();
-      await node.resync();
+      await pause(agent.nextRepairMs(), signal);
+      if (!signal.aborted) await pods?.prune();
     }
-  };
-  try {
-    await Promise.race([serve(), whenAborted(signal)]);
   } finally {
-    leaving.abort();
-    clearInterval(renewals);
-    watch.stop();
-    await Promise.all([lease.stop(), registration.stop(), node.stop()]);
+    failed.abort();
+    await running;
+    for (const { health } of routers.all) health.run([]);
   }
 }

@@ -4,9 +4,10 @@ import { parseKey } from "../api/object.ts";
 import type { Metrics } from "../controller/metrics.ts";
 import { isRace } from "../kube/errors.ts";
 import { inParallel } from "../util/async.ts";
-import type { HealthChecks } from "./health/checks.ts";
+import type { NetworkRouter } from "./network-router.ts";
 import { DENIED } from "./nft/policy.ts";
 import { SPOOFED } from "./nft/router.ts";
+import type { Routers } from "./routers.ts";
 import type { Netns } from "./system/netns.ts";
 
 const SYNC_BUCKETS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];
@@ -15,12 +16,6 @@ const NETWORK = ["namespace", "network"];
 const counterListing = z.object({
   nftables: z.array(z.object({ counter: z.object({ name: z.string(), packets: z.number() }).optional() })),
 });
-
-interface MeasuredNetwork {
-  key: string;
-  router?: { netns: Netns };
-  health?: HealthChecks;
-}
 
 /** The data plane's metrics. None has a series for each interface. */
 export class AgentMetrics {
@@ -31,7 +26,7 @@ export class AgentMetrics {
   readonly #exhausted: Counter;
   readonly #backends: Gauge;
 
-  constructor(metrics: Metrics, networks: () => Iterable<MeasuredNetwork>) {
+  constructor(metrics: Metrics, routers: Routers) {
     this.#time = metrics.histogram(
       "netloom_agent_sync_duration_seconds",
       "Time to program a Network.",
@@ -58,7 +53,7 @@ export class AgentMetrics {
       "load_balancer",
       "state",
     ]);
-    metrics.onScrape(() => this.#sample([...networks()]));
+    metrics.onScrape(() => this.#sample(routers.all));
   }
 
   async timeSync(sync: () => Promise<void>): Promise<void> {
@@ -67,30 +62,34 @@ export class AgentMetrics {
       await sync();
       stop();
     } catch (error) {
-      if (!isRace(error)) this.#errors.inc();
+      if (!isRace(error)) this.syncFailed();
       throw error;
     }
   }
 
-  async #sample(networks: readonly MeasuredNetwork[]): Promise<void> {
-    const counts = new Map<MeasuredNetwork, Map<string, number>>();
+  syncFailed(): void {
+    this.#errors.inc();
+  }
+
+  async #sample(networks: readonly NetworkRouter[]): Promise<void> {
+    const counts = new Map<NetworkRouter, Map<string, number>>();
     // A router that is just being made or removed has nothing to tell.
     await inParallel(
       networks,
-      async (network) => network.router && counts.set(network, await countersIn(network.router.netns)),
+      async (network) => counts.set(network, await countersIn(network.netns)),
       2,
     ).catch(() => undefined);
 
     for (const metric of [this.#denied, this.#spoofed, this.#exhausted, this.#backends]) metric.reset();
-    for (const [{ key, health }, count] of counts) {
-      const { namespace = "", name: network } = parseKey(key);
+    for (const [{ status, health }, count] of counts) {
+      const { namespace = "", name: network } = parseKey(status.network);
       const labels = { namespace, network };
       for (const [direction, name] of Object.entries(DENIED))
         this.#denied.inc({ ...labels, direction: direction.toLowerCase() }, count.get(name) ?? 0);
       this.#spoofed.inc(labels, count.get(SPOOFED) ?? 0);
       this.#exhausted.inc(labels, count.get(NOT_INSERTED) ?? 0);
-      for (const { balancer, backend } of health?.checks ?? []) {
-        const isHealthy = health?.isHealthy(balancer, backend);
+      for (const { balancer, backend } of health.checks) {
+        const isHealthy = health.isHealthy(balancer, backend);
         this.#backends.inc({ ...labels, load_balancer: balancer, state: "healthy" }, isHealthy ? 1 : 0);
         this.#backends.inc({ ...labels, load_balancer: balancer, state: "unhealthy" }, isHealthy ? 0 : 1);
       }

@@ -38,6 +38,6 @@ export function allowsClusterAccess(namespace: KubeObject | undefined): boolean 
 }
 
 /** Whether an interface is a Pod's, and so goes into that Pod's namespace and no other. */
-export function isForPod(nic: KubeObject): boolean {
+export function isForPod(nic: WithMeta<"annotations">): boolean {
   return annotationOf(nic, POD) !== undefined;
 }

@@ -1,7 +1,7 @@
 // Kubernetes' own kinds that proxies and Runtimes are made of. The cache keeps only Netloom's objects of each.
 
 import { GatewayClass } from "./gateway-api.ts";
-import type { Kind, KubeObject, Labels } from "./object.ts";
+import { type Kind, type KubeObject, type Labels, named } from "./object.ts";
 import { isPart } from "./part-names.ts";
 import { identityOf } from "./workloads.ts";
 
@@ -83,6 +83,8 @@ export interface RoleBinding extends KubeObject {
 }
 export const RoleBinding = part<RoleBinding>("RoleBinding", "rolebindings", RBAC_GROUP);
 
+export const CLASS_DEFINITION = `${GatewayClass.plural}.${GatewayClass.group}`;
+
 /** The CRD of GatewayClass, whose annotations say which release of Gateway API is installed. */
 export interface ClassDefinition extends KubeObject {
   kind: "CustomResourceDefinition";
@@ -90,6 +92,6 @@ export interface ClassDefinition extends KubeObject {
 export const ClassDefinition: Kind<ClassDefinition> = {
   ...part<ClassDefinition>("CustomResourceDefinition", "customresourcedefinitions", "apiextensions.k8s.io"),
   namespaced: false,
-  sole: `${GatewayClass.plural}.${GatewayClass.group}`,
+  scope: named({ name: CLASS_DEFINITION }),
   transform: ({ apiVersion, kind, metadata }) => ({ apiVersion, kind, metadata }),
 };

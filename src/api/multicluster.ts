@@ -1,6 +1,6 @@
 // The kinds of the Multi-Cluster Services API, with the fields that Netloom reads.
 
-import type { Kind, KubeObject, Labels } from "./object.ts";
+import { type Kind, type KubeObject, type Labels, named } from "./object.ts";
 import type { Condition } from "./schema/status.ts";
 import { identityOf, type NamedPort } from "./workloads.ts";
 
@@ -70,6 +70,6 @@ export const AUTHORITY_SECRET = "netloom-cluster-authority";
 /** The certificate authority of this cluster's exports, and of the Gateways that import. */
 export const AuthoritySecret: Kind<ClusterSecret> = {
   ...ClusterSecret,
-  sole: AUTHORITY_SECRET,
+  scope: named({ name: AUTHORITY_SECRET }),
   transform: undefined,
 };

@@ -73,6 +73,17 @@ export interface Source<T> {
   readonly item?: T;
 }
 
+/** Narrows a list or a watch on the API server. */
+export interface Scope {
+  namespace?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+}
+
+export function named({ namespace, name }: ObjectRef): Scope {
+  return { namespace, fieldSelector: `metadata.name=${name}` };
+}
+
 /** A kind that the API server serves. */
 export interface Kind<T extends KubeObject = KubeObject> extends Source<T> {
   readonly name: T["kind"];
@@ -87,8 +98,10 @@ export interface Kind<T extends KubeObject = KubeObject> extends Source<T> {
   readonly ordered?: boolean;
   /** Only the objects in the process's own namespace are watched. */
   readonly local?: boolean;
-  /** Only the object of this name is watched. */
-  readonly sole?: string;
+  /** Only these objects are watched. */
+  readonly scope?: Scope;
+  /** It is watched only in the scopes that passes ask for with `ctx.watch`. */
+  readonly onDemand?: boolean;
   /** The API server may not have it. Until it does, the kind reads as empty. */
   readonly optional?: boolean;
   /** A later version of it. If the server has that too, this one is not watched, and reads as empty. */

@@ -1,6 +1,5 @@
 import { hasFinalizer } from "../api/object.ts";
 import { kindsOf } from "../kube/cache.ts";
-import type { Watches } from "../kube/watches.ts";
 import type { Controller, Running } from "./controller.ts";
 import type { Runtime } from "./runtime.ts";
 
@@ -23,8 +22,8 @@ export class Activation {
   }
 
   /** Resolves once its cache is full, or it has turned out to be off for now. */
-  watch(watches: Watches): Promise<void> {
-    return new Promise((resolve) => void this.#watch(watches, resolve).then(resolve));
+  watch(): Promise<void> {
+    return new Promise((resolve) => void this.#watch(resolve).then(resolve));
   }
 
   start(): void {
@@ -37,17 +36,18 @@ export class Activation {
     this.runner.stop();
   }
 
-  async #watch(watches: Watches, onOff: () => void): Promise<void> {
-    const { group, enabledWhen, kind, finalizer } = this.#controller;
-    const { cache } = this.#runtime;
+  async #watch(onOff: () => void): Promise<void> {
+    const { group, enabledWhen, finalizer } = this.#controller;
+    const { cache, watches } = this.#runtime;
     if (group?.crds) await watches.discovery.whenServed(group.crds, onOff);
     if (enabledWhen) {
-      await watches.sync(kindsOf([enabledWhen, ...(finalizer ? [kind] : [])]));
+      await watches.sync(kindsOf([enabledWhen, finalizer?.kind ?? enabledWhen]));
       const awaited = cache.collection(enabledWhen);
       awaited.refresh();
       // An object that has its finalizer enables it too, or that could never go.
       const isHeld =
-        finalizer && [...cache.store(kind).items.values()].some((one) => hasFinalizer(one, finalizer));
+        finalizer &&
+        [...cache.store(finalizer.kind).items.values()].some((one) => hasFinalizer(one, finalizer.name));
       if (!isHeld && awaited.items.size === 0) {
         onOff();
         await awaited.whenChanged();

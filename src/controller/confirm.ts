@@ -71,9 +71,12 @@ export class Recorder implements KindReader<unknown> {
     return known;
   }
 
-  /** Throws unless the server agrees with every read, and still has this generation of the subject. */
-  confirm(kind: Kind, subject: KubeObject): Promise<void> {
-    this.#expect(kind, keyOf(subject), subject, generationOf);
+  expectGeneration(kind: Kind, object: KubeObject): void {
+    this.#expect(kind, keyOf(object), object, generationOf);
+  }
+
+  /** Throws unless the server agrees with every read. */
+  confirm(): Promise<void> {
     return inParallel(this.#checks, (check) => check());
   }
 

@@ -1,5 +1,4 @@
-import type { Draft, Kind, KubeObject, Labels } from "../api/object.ts";
-import type { ListOptions } from "../kube/client.ts";
+import type { Draft, Kind, KubeObject, Labels, Scope } from "../api/object.ts";
 import type { Notice } from "../kube/events.ts";
 import type { ExternalView } from "../kube/external-view.ts";
 import type { Reader } from "../kube/reader.ts";
@@ -17,7 +16,7 @@ export interface Lifetime {
 
 /**
  * All that a pass can do, limited by type to the kinds that its controller declared.
- * Every change carries a precondition. One that fails throws, and the pass runs again on fresh objects.
+ * Every change but `patch` carries a precondition. One that fails throws, and the pass runs again on fresh objects.
  */
 export interface Context<in Readable, in Writable> extends Reader<Readable> {
   /** The time at which the pass began, in milliseconds since the epoch. */
@@ -33,6 +32,12 @@ export interface Context<in Readable, in Writable> extends Reader<Readable> {
    */
   getForWrite<T extends Readable & KubeObject>(kind: Kind<T>, key: string): T | undefined;
 
+  /**
+   * Watches one scope of an `onDemand` kind, until a pass succeeds without asking for it.
+   * Gives the kind to read that scope by, or nothing until its first list is in.
+   */
+  watch<T extends Readable & KubeObject>(kind: Kind<T>, scope: Scope): Kind<T> | undefined;
+
   create<T extends Writable & KubeObject>(kind: Kind<T>, draft: Draft<NoInfer<T>>): Promise<T>;
   update<T extends Writable & KubeObject>(kind: Kind<T>, object: NoInfer<T>): Promise<T>;
   delete<T extends Writable & KubeObject>(kind: Kind<T>, object: NoInfer<T>): Promise<void>;
@@ -44,6 +49,8 @@ export interface Context<in Readable, in Writable> extends Reader<Readable> {
     object: NoInfer<T>,
     status: object,
   ): Promise<T>;
+  /** A merge patch with no precondition, for entries that no one else writes. It needs the permission to patch. */
+  patch<T extends Readable & KubeObject>(kind: Kind<T>, object: NoInfer<T>, body: object): Promise<T>;
   /** Sets annotations, or removes those that are undefined, unless they are so. It needs the permission to patch. */
   annotate<T extends Readable & KubeObject>(
     kind: Kind<T>,
@@ -67,7 +74,7 @@ export interface Context<in Readable, in Writable> extends Reader<Readable> {
 
   /** An uncached read. Undefined means that the server says that it does not exist. */
   fetch<T extends Readable & KubeObject>(kind: Kind<T>, key: string): Promise<T | undefined>;
-  fetchAll<T extends Readable & KubeObject>(kind: Kind<T>, options: ListOptions): Promise<T[]>;
+  fetchAll<T extends Readable & KubeObject>(kind: Kind<T>, options: Scope): Promise<T[]>;
   /**
    * Call it before taking something away, since a precondition protects only the object that is written.
    * It runs `decide` on the cache at once, reads again uncached all that `decide` read, and resolves with its result.

@@ -2,26 +2,26 @@ import type { Kind, KubeObject, Source } from "../api/object.ts";
 import type { CommonStatus } from "../api/schema/status.ts";
 import { kindsOf } from "../kube/cache.ts";
 import type { ItemOf } from "../kube/reader.ts";
+import { isView } from "../kube/view.ts";
 import type { ConditionResult } from "./condition-result.ts";
 import type { Context } from "./context.ts";
 import { lifecycle, type Report } from "./lifecycle.ts";
 import type { Pass } from "./pass.ts";
-import { type Permission, permissionsFor } from "./permissions.ts";
+import { allow, type Permission } from "./permissions.ts";
 import { Runner, type RunnerSettings } from "./runner.ts";
 import type { Runtime } from "./runtime.ts";
 import { StatusPublisher } from "./status.ts";
 
-type Sources = readonly Source<unknown>[];
-type Kinds = readonly Kind[];
-type Awaitable<T> = T | Promise<T>;
+export type Sources = readonly Source<unknown>[];
+export type Kinds = readonly Kind[];
+export type Awaitable<T> = T | Promise<T>;
 
 /** A controller, ready to be run by the manager. */
 export interface Controller {
   readonly name: string;
   readonly group?: Group;
-  readonly kind: Kind;
   readonly enabledWhen?: Source<unknown>;
-  readonly finalizer?: string;
+  readonly finalizer?: { kind: Kind; name: string };
   readonly watches: readonly Kind[];
   readonly permissions: readonly Permission[];
   /** Called before the first list, on a standby too. */
@@ -43,8 +43,7 @@ export function inGroup(group: Group, controllers: readonly Controller[]): Contr
 
 export type Running = Pick<Runner<KubeObject>, "start" | "stop" | "resync" | "idle">;
 
-interface Definition<T, Reads extends Sources, Writes extends Kinds, Memory, Result>
-  extends RunnerSettings<T> {
+export interface Declaration<T, Reads extends Sources, Writes extends Kinds> extends RunnerSettings<T> {
   /** Starts the controller, and its watches, once this kind or view has an item. By default it starts at once. */
   enabledWhen?: Source<unknown>;
   /** The kinds and views that it reads, besides its own kind and those that it writes. */
@@ -52,9 +51,13 @@ interface Definition<T, Reads extends Sources, Writes extends Kinds, Memory, Res
   writes?: Writes;
   /** What it needs beyond what follows from those two. */
   permissions?: readonly Permission[];
+  setup?: (runtime: Runtime) => void;
+}
+
+interface Definition<T, Reads extends Sources, Writes extends Kinds, Memory, Result>
+  extends Declaration<T, Reads, Writes> {
   /** State for one object, kept between passes. It is lost on a restart, so nothing may depend on it for safety. */
   memory?: (object: T) => Memory;
-  setup?: (runtime: Runtime) => void;
   /**
    * A finalizer, added before the first `reconcile`. While `run` returns what it waits for, the object
    * is reconciled as usual and shows that in Ready. Once it returns nothing, the object goes.
@@ -74,7 +77,7 @@ interface Definition<T, Reads extends Sources, Writes extends Kinds, Memory, Res
   reconcile: (object: T, ctx: ContextOf<T, Reads, Writes>, memory: Memory) => Awaitable<Result>;
 }
 
-type ContextOf<T, Reads extends Sources, Writes extends Kinds> = Context<
+export type ContextOf<T, Reads extends Sources, Writes extends Kinds> = Context<
   T | ItemOf<Reads> | ItemOf<Writes>,
   ItemOf<Writes>
 >;
@@ -110,33 +113,52 @@ export function controller(
   definition: Partial<Reporting<string>> &
     Definition<KubeObject, Sources, Kinds, unknown, Report<object> | void>,
 ): Controller {
-  const { name, reads = [], writes = [], finalizer, conditions, warningsOnly, enabledWhen } = definition;
-  const watches = kindsOf([kind, ...reads, ...writes, enabledWhen ?? kind]);
+  const { finalizer, conditions, warningsOnly, permissions = [] } = definition;
+  const ownPermissions = [
+    ...(conditions ? allow(kind, ["update"], "status") : []),
+    ...(finalizer ? allow(kind, ["update"]) : []),
+  ];
+  const memoryOf = (object: KubeObject, { keyState }: Pass): unknown =>
+    (keyState.memory ??= definition.memory?.(object));
+  const reconcile = lifecycle(kind, {
+    finalizer: finalizer && {
+      ...finalizer,
+      run: (object, pass) => finalizer.run(object, pass, memoryOf(object, pass)),
+    },
+    reconcile: (object, pass) => definition.reconcile(object, pass, memoryOf(object, pass)),
+    publisher: conditions && new StatusPublisher(kind, { conditions, warningsOnly }),
+  });
+  return {
+    ...declare(
+      kind,
+      { ...definition, permissions: [...ownPermissions, ...permissions] },
+      (runtime) => new Runner(runtime, kind, definition, reconcile),
+    ),
+    finalizer: finalizer && { kind, name: finalizer.name },
+  };
+}
+
+/** The watches and the RBAC rules that follow from a declaration. */
+export function declare<T>(
+  source: Source<T>,
+  { name, reads = [], writes = [], permissions = [], enabledWhen, setup }: Declaration<T, Sources, Kinds>,
+  runnerFor: (runtime: Runtime) => Running,
+): Controller {
+  const kinds = kindsOf([source, ...reads, ...writes, enabledWhen ?? source]);
   return {
     name,
-    kind,
     enabledWhen,
-    finalizer: finalizer?.name,
-    watches,
+    watches: kinds.filter(({ onDemand }) => !onDemand),
     permissions: [
-      ...permissionsFor({ kind, watches, writes, status: !!conditions, finalizer: !!finalizer }),
-      ...(definition.permissions ?? []),
+      ...kinds.flatMap((kind) => allow(kind, ["get", "list", "watch"])),
+      ...writes.flatMap((kind) => allow(kind, ["create", "update", "delete"])),
+      ...permissions,
     ],
     prepare(runtime) {
       // Views fill while the first lists come in, and a standby keeps them current, so work can start at once.
-      for (const source of enabledWhen ? [] : reads) runtime.cache.collection(source);
-      definition.setup?.(runtime);
-      const memoryOf = (object: KubeObject, { keyState }: Pass): unknown =>
-        (keyState.memory ??= definition.memory?.(object));
-      const reconcile = lifecycle(kind, {
-        finalizer: finalizer && {
-          ...finalizer,
-          run: (object, pass) => finalizer.run(object, pass, memoryOf(object, pass)),
-        },
-        reconcile: (object, pass) => definition.reconcile(object, pass, memoryOf(object, pass)),
-        publisher: conditions && new StatusPublisher(kind, { conditions, warningsOnly }),
-      });
-      return new Runner(runtime, kind, definition, reconcile);
+      for (const view of enabledWhen ? [] : reads.filter(isView)) runtime.cache.collection(view);
+      setup?.(runtime);
+      return runnerFor(runtime);
     },
   };
 }

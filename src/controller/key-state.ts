@@ -1,13 +1,17 @@
+import type { Kind, KubeObject } from "../api/object.ts";
 import type { ExternalCollection } from "../kube/external-view.ts";
 import { Tracker } from "../kube/reader.ts";
+import type { SharedWatch } from "../kube/shared-watch.ts";
 
 interface Published {
   publish(key: string, value: undefined): void;
 }
 
+type Watch = Pick<SharedWatch<KubeObject>, "release">;
+
 /** What one controller keeps for one object between passes: its reads, and these. */
 export class KeyState extends Tracker {
-  uid = "";
+  uid: string | undefined;
   /** The controller's own. */
   memory: unknown;
   /** Since when its status has been held back. */
@@ -18,6 +22,8 @@ export class KeyState extends Tracker {
   failures = 0;
   lastError: string | undefined;
   #published: Map<Published, string[]> | undefined;
+  /** The watches that it holds, and whether the current pass has asked for each. */
+  #watches: Map<Watch, boolean> | undefined;
   #life: AbortController | undefined;
   #isEnded = false;
 
@@ -36,6 +42,20 @@ export class KeyState extends Tracker {
     this.#published.set(external, [...entries.keys()]);
   }
 
+  hold<T extends KubeObject>(watch: SharedWatch<T>): Kind<T> | undefined {
+    (this.#watches ??= new Map()).set(watch, true);
+    return watch.hold(this);
+  }
+
+  /** Releases the watches that it has not asked for since `forget`. */
+  releaseUnused(): void {
+    for (const [watch, isUsed] of this.#watches ?? []) {
+      if (isUsed) continue;
+      this.#watches?.delete(watch);
+      watch.release(this);
+    }
+  }
+
   /** It gets no more passes. */
   end(): void {
     this.forget();
@@ -46,6 +66,7 @@ export class KeyState extends Tracker {
   /** Its object is gone. */
   close(): void {
     this.end();
+    this.releaseUnused();
     for (const [external, keys] of this.#published ?? [])
       for (const key of keys) external.publish(key, undefined);
   }
@@ -58,6 +79,7 @@ export class KeyState extends Tracker {
   /** Nothing will wake it any more. */
   override forget(): void {
     super.forget();
+    for (const watch of this.#watches?.keys() ?? []) this.#watches?.set(watch, false);
     clearTimeout(this.timer);
     this.timer = undefined;
   }

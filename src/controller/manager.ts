@@ -29,6 +29,8 @@ export interface ManagerOptions {
   /** Its own namespace, where its Leases are. */
   namespace: string;
   election?: Omit<ElectionOptions, "identity">;
+  /** By default it first checks that the cluster has the CRDs and grants the permissions of its controllers. */
+  skipPreflight?: boolean;
 }
 
 /** How long running passes may go on after a request to stop. */
@@ -42,6 +44,7 @@ export class Manager {
   readonly #options: ManagerOptions;
   readonly #identity = `${hostname()}_${randomUUID()}`;
   readonly #activations: Activation[];
+  readonly #finished = new AbortController();
   #notReady: string | undefined = "waiting for the API server";
   #started = false;
 
@@ -51,7 +54,8 @@ export class Manager {
     const cache = new Cache(this.kinds, log);
     const events = new EventRecorder(client, log, this.#identity);
     this.#options = options;
-    this.runtime = { client, cache, events, metrics, log, namespace, running: new Set() };
+    const watches = new Watches(client, cache, this.#finished.signal, namespace);
+    this.runtime = { client, cache, watches, events, metrics, log, namespace, running: new Set() };
     this.#activations = controllers.map((controller) => new Activation(controller, this.runtime));
   }
 
@@ -77,29 +81,19 @@ export class Manager {
 
   /** Runs until the signal aborts. Throws if the cluster lacks something, or leadership is lost. */
   async run(signal: AbortSignal): Promise<void> {
-    const { client, cache, log } = this.runtime;
-    const finished = new AbortController();
+    const { client, watches, log } = this.runtime;
+    const finished = this.#finished;
     // Each watch and each wait listens to these.
     setMaxListeners(0, signal, finished.signal);
     try {
-      const { controllers, election, namespace } = this.#options;
-      const permissions = (absent: readonly Kind[]): Permission[] =>
-        permissionsOf(
-          controllers.flatMap((one) => withoutAbsent(one, absent)),
-          election !== undefined,
-        );
-      const checked = preflight(client.transport, { kinds: this.kinds, permissions, namespace }, log, signal);
-      await Promise.race([checked, whenAborted(signal)]);
+      const { controllers, skipPreflight } = this.#options;
+      if (!skipPreflight) await Promise.race([this.#preflight(signal), whenAborted(signal)]);
       if (signal.aborted) return;
 
       this.#notReady = "filling the cache";
-      const watches = new Watches(client, cache, finished.signal, ({ local, sole }) => ({
-        namespace: local ? namespace : undefined,
-        fieldSelector: sole && `metadata.name=${sole}`,
-      }));
       for (const crds of unique(controllers.map(({ group }) => group?.crds ?? [])))
         void watches.discovery.whenServed(crds, (missing) => logMissing(log, missing));
-      const synced = Promise.all(this.#activations.map((activation) => activation.watch(watches)));
+      const synced = Promise.all(this.#activations.map((activation) => activation.watch()));
       await Promise.race([synced, whenAborted(signal)]);
       if (signal.aborted) return;
 
@@ -109,6 +103,16 @@ export class Manager {
       finished.abort();
       await client.transport.close();
     }
+  }
+
+  #preflight(signal: AbortSignal): Promise<void> {
+    const { client, log, controllers, election, namespace } = this.#options;
+    const permissions = (absent: readonly Kind[]): Permission[] =>
+      permissionsOf(
+        controllers.flatMap((one) => withoutAbsent(one, absent)),
+        election !== undefined,
+      );
+    return preflight(client.transport, { kinds: this.kinds, permissions, namespace }, log, signal);
   }
 
   async #lead(signal: AbortSignal, finished: AbortSignal): Promise<void> {

@@ -1,10 +1,7 @@
-import type { Kind, KubeObject, Source } from "../api/object.ts";
-import type { Index } from "../kube/collection.ts";
+import { type Kind, type KubeObject, parseKey, type Scope } from "../api/object.ts";
 import type { Notice } from "../kube/events.ts";
 import type { ExternalView } from "../kube/external-view.ts";
-import type { Bookmark, Change } from "../kube/journal.ts";
-import type { Members } from "../kube/reader.ts";
-import type { Select, Selection } from "../kube/subscriptions.ts";
+import type { Tracker } from "../kube/reader.ts";
 import { inParallel } from "../util/async.ts";
 import type { Logger } from "../util/log.ts";
 import { type ChildSet, syncChildren } from "./children.ts";
@@ -16,30 +13,50 @@ import type { Metrics } from "./metrics.ts";
 import type { Runtime } from "./runtime.ts";
 import { Writer } from "./writer.ts";
 
-/** One run of one controller on one object. */
+/** The object that a pass is for. A task's pass has none. */
+export interface Subject {
+  kind: Kind;
+  object: KubeObject;
+}
+
+/** One run of one controller on one key. */
 export class Pass extends Writer implements Context<unknown, unknown> {
   readonly now = Date.now();
   /** When the pass asked to run again. */
   nextAt = Number.POSITIVE_INFINITY;
   readonly keyState: KeyState;
+  readonly get: Tracker["get"];
+  readonly has: Tracker["has"];
+  readonly getForWrite: Tracker["getForWrite"];
+  readonly list: Tracker["list"];
+  readonly members: Tracker["members"];
+  readonly count: Tracker["count"];
+  readonly changes: Tracker["changes"];
+  readonly keys: Tracker["keys"];
   readonly #runtime: Runtime;
   readonly #controller: string;
-  readonly #kind: Kind;
-  readonly #subject: KubeObject;
+  readonly #subject?: Subject;
   readonly #deletions: (() => Promise<void>)[] = [];
 
-  constructor(runtime: Runtime, controller: string, kind: Kind, subject: KubeObject, keyState: KeyState) {
+  constructor(runtime: Runtime, controller: string, keyState: KeyState, subject?: Subject) {
     super(runtime.client, runtime.cache);
     this.#runtime = runtime;
     this.#controller = controller;
-    this.#kind = kind;
     this.#subject = subject;
     this.keyState = keyState;
+    this.get = keyState.get.bind(keyState);
+    this.has = keyState.has.bind(keyState);
+    this.getForWrite = keyState.getForWrite.bind(keyState);
+    this.list = keyState.list.bind(keyState);
+    this.members = keyState.members.bind(keyState);
+    this.count = keyState.count.bind(keyState);
+    this.changes = keyState.changes.bind(keyState);
+    this.keys = keyState.keys.bind(keyState);
   }
 
   get log(): Logger {
-    const { namespace, name } = this.#subject.metadata;
-    return this.#runtime.log.child({ controller: this.#controller, namespace, name });
+    const { key } = this.keyState;
+    return this.#runtime.log.child({ controller: this.#controller, ...(key && parseKey(key)) });
   }
 
   get operatorNamespace(): string {
@@ -50,54 +67,8 @@ export class Pass extends Writer implements Context<unknown, unknown> {
     return this.#runtime.metrics;
   }
 
-  get<T>(source: Source<T>, key: string): T | undefined;
-  get<T, S extends Selection>(source: Source<T>, key: string, select: Select<T, S>): S | undefined;
-  get<T>(source: Source<T>, key: string, select?: Select<T>): T | Selection | undefined {
-    return select ? this.keyState.get(source, key, select) : this.keyState.get(source, key);
-  }
-
-  has<T>(source: Source<T>, key: string): boolean {
-    return this.keyState.has(source, key);
-  }
-
-  getForWrite<T extends KubeObject>(kind: Kind<T>, key: string): T | undefined {
-    return this.keyState.getForWrite(kind, key);
-  }
-
-  list<T>(index: Index<T>, key: string): T[];
-  list<T, S extends Selection>(index: Index<T>, key: string, select: Select<T, S>): S[];
-  list<T>(index: Index<T>, key: string, select?: Select<T>): T[] | Selection[] {
-    return select ? this.keyState.list(index, key, select) : this.keyState.list(index, key);
-  }
-
-  members<T, S extends Selection>(index: Index<T>, key: string, select: Select<T, S>): Members<S> {
-    return this.keyState.members(index, key, select);
-  }
-
-  keys<T>(index: Index<T>, key: string): string[] {
-    return this.keyState.keys(index, key);
-  }
-
-  count<T>(index: Index<T>, key: string): number {
-    return this.keyState.count(index, key);
-  }
-
-  changes<T>(index: Index<T>, key: string, since: Bookmark<T>): Change<T>[];
-  changes<T, S extends Selection>(
-    index: Index<T>,
-    key: string,
-    since: Bookmark<T>,
-    select: Select<T, S>,
-  ): Change<S>[];
-  changes<T>(
-    index: Index<T>,
-    key: string,
-    since: Bookmark<T>,
-    select?: Select<T>,
-  ): Change<T>[] | Change<Selection>[] {
-    return select
-      ? this.keyState.changes(index, key, since, select)
-      : this.keyState.changes(index, key, since);
+  watch<T extends KubeObject>(kind: Kind<T>, scope: Scope): Kind<T> | undefined {
+    return this.keyState.hold(this.#runtime.watches.share(kind, scope));
   }
 
   async own<T extends KubeObject>(kind: Kind<T>, childSet: ChildSet<T>): Promise<void> {
@@ -116,7 +87,8 @@ export class Pass extends Writer implements Context<unknown, unknown> {
   async confirm(decide?: (read: KindReader<unknown>) => unknown): Promise<unknown> {
     const recorder = new Recorder(this.#runtime.cache, this);
     const result = decide?.(recorder);
-    await recorder.confirm(this.#kind, this.#subject);
+    if (this.#subject) recorder.expectGeneration(this.#subject.kind, this.#subject.object);
+    await recorder.confirm();
     return result;
   }
 
@@ -138,6 +110,6 @@ export class Pass extends Writer implements Context<unknown, unknown> {
   }
 
   event(notice: Notice): void {
-    this.#runtime.events.record(this.#controller, this.#subject, notice);
+    if (this.#subject) this.#runtime.events.record(this.#controller, this.#subject.object, notice);
   }
 }

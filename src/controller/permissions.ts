@@ -16,24 +16,6 @@ export function allow(kind: Kind, verbs: readonly string[], subresource?: string
   return verbs.map((verb) => ({ group: kind.group, resource, verb, local: kind.local }));
 }
 
-interface Needs {
-  kind: Kind;
-  watches: readonly Kind[];
-  writes: readonly Kind[];
-  status: boolean;
-  finalizer: boolean;
-}
-
-/** The RBAC that follows from what a controller declares. */
-export function permissionsFor({ kind, watches, writes, status, finalizer }: Needs): Permission[] {
-  return [
-    ...watches.flatMap((watched) => allow(watched, ["get", "list", "watch"])),
-    ...writes.flatMap((written) => allow(written, ["create", "update", "delete"])),
-    ...(status ? allow(kind, ["update"], "status") : []),
-    ...(finalizer ? allow(kind, ["update"]) : []),
-  ];
-}
-
 export function distinct(permissions: readonly Permission[]): Permission[] {
   const keyOf = ({ group, resource, verb, name, local = false }: Permission): string =>
     [group, resource, verb, name, local].join();

@@ -1,5 +1,6 @@
-import type { Kind, KubeObject } from "../api/object.ts";
+import { isOfKind, type KubeObject, type Source } from "../api/object.ts";
 import { hasStatus } from "../api/schema/status.ts";
+import { isKind } from "../kube/cache.ts";
 import { ApiError, isRace } from "../kube/errors.ts";
 import type { Subscription } from "../kube/subscriptions.ts";
 import { backoffMs } from "../util/async.ts";
@@ -7,16 +8,18 @@ import { messageOf } from "../util/errors.ts";
 import { debounce } from "./debounce.ts";
 import { KeyState } from "./key-state.ts";
 import type { ControllerMetrics } from "./metrics.ts";
-import { Pass } from "./pass.ts";
+import { Pass, type Subject } from "./pass.ts";
 import { type Priority, Queue, type Work } from "./queue.ts";
 import type { Runtime } from "./runtime.ts";
 
-export interface RunnerSettings<T = KubeObject> {
+export interface RunnerSettings<T> {
   name: string;
   /** How many passes may run at once. The default is 8. */
   workers?: number;
   /** After a pass that wrote, the key waits at least this long, so that a burst of changes becomes one write. */
   debounceMs?: number;
+  /** The longest wait before a pass that failed runs again. The default is a minute. */
+  maxRetryMs?: number;
   /** The other objects of the kind cost it no pass and no memory. */
   only?(object: T): boolean;
 }
@@ -30,9 +33,9 @@ const MAX_RETRY_AFTER_RACE_MS = 2000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Runs one controller: a pass for each key that is due, with retries that back off for that key alone. */
-export class Runner<T extends KubeObject> {
+export class Runner<T> {
   readonly #runtime: Runtime;
-  readonly #kind: Kind<T>;
+  readonly #source: Source<T>;
   readonly #settings: RunnerSettings<T> & { workers: number; debounceMs: number };
   readonly #reconcile: Reconcile<T>;
   readonly #queue = new Queue();
@@ -41,10 +44,10 @@ export class Runner<T extends KubeObject> {
   #subscription?: Subscription;
   #active = 0;
 
-  constructor(runtime: Runtime, kind: Kind<T>, settings: RunnerSettings<T>, reconcile: Reconcile<T>) {
+  constructor(runtime: Runtime, source: Source<T>, settings: RunnerSettings<T>, reconcile: Reconcile<T>) {
     const { name, workers = 8, debounceMs = 0 } = settings;
     this.#runtime = runtime;
-    this.#kind = kind;
+    this.#source = source;
     this.#settings = { ...settings, workers, debounceMs };
     this.#reconcile = reconcile;
     this.#metrics = runtime.metrics.forController(name, workers, this.#queue);
@@ -55,7 +58,7 @@ export class Runner<T extends KubeObject> {
   }
 
   start(): void {
-    this.#subscription = this.#runtime.cache.store(this.#kind).listen((key, before, after) => {
+    this.#subscription = this.#runtime.cache.collection(this.#source).listen((key, before, after) => {
       if (this.#isOwn(before) || this.#isOwn(after)) this.#add(key);
     });
     this.resync();
@@ -71,12 +74,18 @@ export class Runner<T extends KubeObject> {
 
   resync(): void {
     if (!this.#subscription) return;
-    for (const [key, object] of this.#runtime.cache.store(this.#kind).items)
-      if (this.#isOwn(object)) this.#add(key, isUnanswered(object) ? "change" : "startup");
+    for (const [key, object] of this.#runtime.cache.collection(this.#source).items)
+      if (this.#isOwn(object))
+        this.#add(key, isUnanswered(this.#subjectOf(object)?.object) ? "change" : "startup");
   }
 
   #isOwn(object: T | undefined): object is T {
     return object !== undefined && this.#settings.only?.(object) !== false;
+  }
+
+  #subjectOf(object: T | undefined): Subject | undefined {
+    const kind = this.#source;
+    return isKind(kind) && isOfKind<KubeObject>(kind, object) ? { kind, object } : undefined;
   }
 
   readonly #wake = (key: string): void => this.#add(key);
@@ -101,18 +110,21 @@ export class Runner<T extends KubeObject> {
   };
 
   async #work({ key, waitedMs }: Work): Promise<void> {
-    const cached = this.#runtime.cache.store(this.#kind).items.get(key);
+    const cached = this.#runtime.cache.collection(this.#source).items.get(key);
     const object = this.#isOwn(cached) ? cached : undefined;
-    if (this.#keyStates.get(key)?.uid !== object?.metadata.uid) this.#drop(key);
-    if (!object) return this.#release(key);
+    const subject = this.#subjectOf(object);
+    const uid = subject?.object.metadata.uid;
+    if (object === undefined || this.#keyStates.get(key)?.uid !== uid) this.#drop(key);
+    if (object === undefined) return this.#release(key);
 
-    const keyState = this.#keyStates.get(key) ?? this.#open(key, object);
+    const keyState = this.#keyStates.get(key) ?? this.#open(key, uid);
     keyState.forget();
-    const pass = new Pass(this.#runtime, this.#settings.name, this.#kind, object, keyState);
+    const pass = new Pass(this.#runtime, this.#settings.name, keyState, subject);
     const finished = this.#metrics.started(waitedMs);
     this.#active++;
     try {
       await this.#reconcile(object, pass);
+      keyState.releaseUnused();
       keyState.failures = 0;
       keyState.lastError = undefined;
       finished(Number.isFinite(pass.nextAt) ? "requeue_after" : "success");
@@ -126,7 +138,7 @@ export class Runner<T extends KubeObject> {
 
   #fail(keyState: KeyState, pass: Pass, error: unknown): void {
     keyState.failures++;
-    const maxMs = isRace(error) ? MAX_RETRY_AFTER_RACE_MS : MAX_RETRY_MS;
+    const maxMs = isRace(error) ? MAX_RETRY_AFTER_RACE_MS : (this.#settings.maxRetryMs ?? MAX_RETRY_MS);
     pass.wakeAt(Date.now() + backoffMs(keyState.failures, FIRST_RETRY_MS, maxMs));
     const message = messageOf(error);
     if (isRace(error) || message === keyState.lastError || !this.#subscription) {
@@ -159,9 +171,9 @@ export class Runner<T extends KubeObject> {
     this.#schedulePump();
   }
 
-  #open(key: string, object: T): KeyState {
+  #open(key: string, uid: string | undefined): KeyState {
     const keyState = new KeyState(this.#runtime.cache, this.#wake, key);
-    keyState.uid = object.metadata.uid;
+    keyState.uid = uid;
     this.#keyStates.set(key, keyState);
     return keyState;
   }
@@ -173,6 +185,10 @@ export class Runner<T extends KubeObject> {
 }
 
 /** It was made or edited while no operator ran, so someone is waiting for it. */
-function isUnanswered(object: KubeObject): boolean {
-  return hasStatus(object) && object.status.observedGeneration < (object.metadata.generation ?? 0);
+function isUnanswered(object: KubeObject | undefined): boolean {
+  return (
+    object !== undefined &&
+    hasStatus(object) &&
+    object.status.observedGeneration < (object.metadata.generation ?? 0)
+  );
 }

@@ -1,6 +1,7 @@
 import type { Cache } from "../kube/cache.ts";
 import type { Client } from "../kube/client.ts";
 import type { EventRecorder } from "../kube/events.ts";
+import type { Watches } from "../kube/watches.ts";
 import type { Logger } from "../util/log.ts";
 import type { Metrics } from "./metrics.ts";
 
@@ -8,6 +9,7 @@ import type { Metrics } from "./metrics.ts";
 export interface Runtime {
   readonly client: Client;
   readonly cache: Cache;
+  readonly watches: Watches;
   readonly events: EventRecorder;
   readonly metrics: Metrics;
   readonly log: Logger;

@@ -1,6 +1,14 @@
-import { type Draft, type Kind, type KubeObject, type Labels, parseKey, refKey } from "../api/object.ts";
+import {
+  type Draft,
+  type Kind,
+  type KubeObject,
+  type Labels,
+  parseKey,
+  refKey,
+  type Scope,
+} from "../api/object.ts";
 import type { Cache } from "../kube/cache.ts";
-import type { Client, ListOptions } from "../kube/client.ts";
+import type { Client } from "../kube/client.ts";
 import { ApiError, StaleRead, wasRefused } from "../kube/errors.ts";
 
 /**
@@ -34,6 +42,10 @@ export class Writer {
     return this.#write(kind, refKey(object.metadata), this.#client.patchStatus(kind, object, status));
   }
 
+  patch<T extends KubeObject>(kind: Kind<T>, { metadata }: T, body: object): Promise<T> {
+    return this.#write(kind, refKey(metadata), this.#client.patch(kind, metadata, body));
+  }
+
   annotate<T extends KubeObject>(kind: Kind<T>, object: T, wanted: Partial<Labels>): Promise<void> {
     return this.#patchMetadata(kind, object, "annotations", wanted);
   }
@@ -61,7 +73,7 @@ export class Writer {
     return object;
   }
 
-  async fetchAll<T extends KubeObject>(kind: Kind<T>, options: ListOptions): Promise<T[]> {
+  async fetchAll<T extends KubeObject>(kind: Kind<T>, options: Scope): Promise<T[]> {
     const { items } = await this.#client.list(kind, options);
     await this.#cache.whenCaughtUp();
     return items;

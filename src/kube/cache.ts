@@ -17,17 +17,27 @@ export class Cache implements ViewHost {
   readonly log: Logger;
   /** For work that reads. It waits while views work off a backlog, since a read would finish all of it at once. */
   readonly turns = new Turns((deadline) => this.#catchUp(deadline));
-  readonly #stores = new Map<Source<unknown>, Store<KubeObject>>();
+  readonly #stores = new Map<Source<unknown>, Holder>();
   readonly #views = new Map<Source<unknown>, Holder & Pick<Collection<unknown>, "refresh">>();
   #isBehind = false;
 
   constructor(kinds: readonly Kind[], log: Logger) {
     this.log = log;
-    for (const kind of kinds) this.#stores.set(kind, new Store(kind));
+    for (const kind of kinds) this.add(kind);
+  }
+
+  add<T extends KubeObject>(kind: Kind<T>): Store<T> {
+    const store = new Store(kind);
+    this.#stores.set(kind, store);
+    return store;
+  }
+
+  remove(kind: Kind): void {
+    this.#stores.delete(kind);
   }
 
   store<T extends KubeObject>(kind: Kind<T>): Store<T> {
-    const store: Holder | undefined = this.#stores.get(kind);
+    const store = this.#stores.get(kind);
     if (isStoreOf(store, kind)) return store;
     throw new Error(`${kind.name} is not watched; declare it in reads`);
   }
@@ -74,7 +84,7 @@ function isExternal<T>(collection: Collection<T>): collection is ExternalCollect
   return collection instanceof ExternalCollection;
 }
 
-function isKind(source: Source<unknown>): source is Kind {
+export function isKind(source: Source<unknown>): source is Kind {
   return "plural" in source;
 }
 

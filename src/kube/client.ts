@@ -7,17 +7,12 @@ import {
   type Kind,
   type KubeObject,
   type ObjectRef,
+  type Scope,
 } from "../api/object.ts";
 import { isRecord } from "../util/json.ts";
 import { inSlices } from "../util/turns.ts";
 import { ApiError } from "./errors.ts";
 import type { Request, Transport } from "./transport.ts";
-
-export interface ListOptions {
-  namespace?: string;
-  labelSelector?: string;
-  fieldSelector?: string;
-}
 
 export interface Listing<T> {
   items: T[];
@@ -28,7 +23,7 @@ export type WatchEvent<T> =
   | { type: "ADDED" | "MODIFIED" | "DELETED"; object: T }
   | { type: "BOOKMARK"; object: { metadata: { resourceVersion: string } } };
 
-export interface WatchOptions extends ListOptions {
+export interface WatchOptions extends Scope {
   resourceVersion: string;
   timeoutSeconds: number;
   signal: AbortSignal;
@@ -64,7 +59,7 @@ export class Client {
   /** One consistent snapshot, fetched in pages. `onItem` may swap an object for an equal one that is held already. */
   async list<T extends KubeObject>(
     kind: Kind<T>,
-    options: ListOptions = {},
+    options: Scope = {},
     onItem = (item: T) => item,
   ): Promise<Listing<T>> {
     const { namespace, ...selectors } = options;

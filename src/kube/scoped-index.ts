@@ -1,18 +1,22 @@
-import type { Kind, KubeObject } from "../api/object.ts";
-import type { ListOptions } from "./client.ts";
-import type { Index } from "./collection.ts";
+import type { Kind, KubeObject, Scope } from "../api/object.ts";
+import { everything, type Index } from "./collection.ts";
 
 /** An index whose lists the API server can give too, so that they can be confirmed. */
 export interface ScopedIndex<T extends KubeObject> extends Index<T> {
   readonly source: Kind<T>;
   /** The uncached list that has exactly the objects under this key. */
-  readonly scopeOf: (key: string) => ListOptions;
+  readonly scopeOf: (key: string) => Scope;
 }
 
 export function scopedIndex<T extends KubeObject>(
   source: Kind<T>,
   keyOf: Index<NoInfer<T>>["keyOf"],
-  scopeOf: (key: string) => ListOptions,
+  scopeOf: (key: string) => Scope,
 ): ScopedIndex<T> {
   return { source, keyOf, scopeOf };
+}
+
+/** All that a narrowed kind has, under the key ALL. */
+export function wholeScope<T extends KubeObject>(kind: Kind<T>): ScopedIndex<T> {
+  return { ...everything(kind), source: kind, scopeOf: () => kind.scope ?? {} };
 }

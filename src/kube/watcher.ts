@@ -1,15 +1,15 @@
-import type { KubeObject } from "../api/object.ts";
+import type { KubeObject, Scope } from "../api/object.ts";
 import { backoffMs, pause } from "../util/async.ts";
 import { messageOf } from "../util/errors.ts";
 import type { Logger } from "../util/log.ts";
-import type { Client, ListOptions } from "./client.ts";
+import type { Client } from "./client.ts";
 import { ApiError } from "./errors.ts";
 import type { Store } from "./store.ts";
 
 type State = { next: "list" } | { next: "watch"; resourceVersion: string };
 
 export interface WatcherOptions {
-  scope?: ListOptions;
+  scope?: Scope;
   /** Watches are short, because their end is the only proof that a quiet socket is alive. */
   timeoutSeconds?: number;
   /** After each list and each watch: nothing if it went well, else the error. */

@@ -1,13 +1,10 @@
 import { ZONE_LABEL } from "../api/node.ts";
 import { inParallel } from "../util/async.ts";
-import type { ClusterOptions } from "./cluster.ts";
-import { Cluster } from "./cluster.ts";
-import type { LabNode } from "./fabric.ts";
-import { buildFabric, joinFabrics, labNodes, portOf } from "./fabric.ts";
+import { Cluster, type ClusterOptions } from "./cluster.ts";
+import { buildFabric, joinFabrics, type LabNode, labNodes, portOf } from "./fabric.ts";
 import { CERTIFICATE_ROLES, Installation } from "./install.ts";
 import { startMoto } from "./moto.ts";
-import type { LaunchedOperator } from "./operator.ts";
-import { launchOperator } from "./operator.ts";
+import { type LaunchedOperator, launchOperator } from "./operator.ts";
 import { POD_CONTROLLERS, PodRuntime, type PodTools } from "./pods.ts";
 import type { Daemon } from "./process.ts";
 import { Relay } from "./relay.ts";
@@ -112,7 +109,7 @@ export class Lab {
   async startAgent(node: LabNode, flags: readonly string[] = []): Promise<void> {
     const agent = this.launchAgent(node, flags);
     const from = agent.log.length;
-    await agent.until(() => agent.log.includes('"msg":"started"', from));
+    await agent.until(() => agent.log.includes('"msg":"ready"', from));
   }
 
   launchAgent(node: LabNode, flags: readonly string[] = []): Daemon {

@@ -4,15 +4,14 @@ import { NATGateway } from "../api/nat-gateway.ts";
 import { Network } from "../api/network.ts";
 import { NetworkID } from "../api/network-id.ts";
 import { NetworkInterface } from "../api/network-interface.ts";
-import { type Kind, keyNear, type ObjectRef, parseKey } from "../api/object.ts";
+import { type Kind, keyNear, type ObjectRef, parseKey, type Scope } from "../api/object.ts";
 import { type ConditionResult, waiting } from "../controller/condition-result.ts";
 import { holderKey } from "../controller/ledger/claims.ts";
-import type { ListOptions } from "../kube/client.ts";
 import { index } from "../kube/collection.ts";
 import { type ScopedIndex, scopedIndex } from "../kube/scoped-index.ts";
 
 /** Narrows an uncached list or a watch to one Network. */
-export function inNetwork({ namespace, name }: ObjectRef): ListOptions {
+export function inNetwork({ namespace, name }: ObjectRef): Scope {
   return { namespace, fieldSelector: `spec.networkRef.name=${name}` };
 }
 

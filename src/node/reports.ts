@@ -1,23 +1,17 @@
 // What the operator learns from the agents' reports.
 
 import { IPAddress } from "../api/ip-address.ts";
-import type { LoadBalancer } from "../api/load-balancer.ts";
-import type { InForce } from "../api/node-report.ts";
-import { NodeReport } from "../api/node-report.ts";
-import type { KubeObject } from "../api/object.ts";
-import { parseKey } from "../api/object.ts";
-import type { ConditionResult } from "../controller/condition-result.ts";
-import { met, NO_PROVIDER, quiet, waiting } from "../controller/condition-result.ts";
+import { type InForce, NodeReport } from "../api/node-report.ts";
+import { type KubeObject, parseKey, type WithMeta } from "../api/object.ts";
+import { type ConditionResult, met, NO_PROVIDER, quiet, waiting } from "../controller/condition-result.ts";
 import { ALL, index } from "../kube/collection.ts";
 import type { Reader } from "../kube/reader.ts";
 import type { Select, Selection } from "../kube/subscriptions.ts";
 import { viewMany } from "../kube/view.ts";
 import { unique } from "../util/collections.ts";
-import type { Address } from "../util/ip/address.ts";
-import { addressName, tryParseAddress } from "../util/ip/address.ts";
+import { type Address, addressName, tryParseAddress } from "../util/ip/address.ts";
 import { listSome } from "../util/text.ts";
-import type { NodeState } from "./state.ts";
-import { nodeStates } from "./state.ts";
+import { type NodeState, nodeStates } from "./state.ts";
 
 type Read = Reader<NodeReport | NodeState>;
 
@@ -74,7 +68,10 @@ export function entryFor<T extends { uid: string; generation: number }>(
   return entries?.find(({ uid, generation }) => uid === metadata.uid && generation === metadata.generation);
 }
 
-export function healthyIn({ inForce }: NodeReport["spec"], { metadata }: LoadBalancer): string[] {
+export function healthyIn(
+  { inForce }: { inForce?: { balancers: { uid: string; healthy: string[] }[] } },
+  { metadata }: WithMeta<"uid">,
+): string[] {
   return inForce?.balancers.find(({ uid }) => uid === metadata.uid)?.healthy ?? [];
 }
 

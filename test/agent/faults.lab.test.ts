@@ -82,7 +82,7 @@ test("no verdict flips, and no packet is lost, while the operator, the API serve
     await agent
       .until(() => agent.log.includes("waiting for the API server", from))
       .finally(() => lab.cluster.startApiServer());
-    await agent.until(() => agent.log.includes('"started"', from));
+    await agent.until(() => agent.log.includes('"ready"', from));
   } finally {
     await startOperator(world, "operator-after-outage");
   }

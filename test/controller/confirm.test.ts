@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { KeyState } from "../../src/controller/key-state.ts";
 import { Pass } from "../../src/controller/pass.ts";
 import { Cache } from "../../src/kube/cache.ts";
 import { StaleRead } from "../../src/kube/errors.ts";
@@ -27,7 +28,10 @@ function setUp(live) {
     get: async (_kind, { name }) => live.find(({ metadata }) => metadata.name === name),
     list: async () => ({ items: live }),
   };
-  return { store: cache.store(Pet), ctx: new Pass({ client, cache }, "test", Pet, own) };
+  return {
+    store: cache.store(Pet),
+    ctx: new Pass({ client, cache }, "test", new KeyState(cache), { kind: Pet, object: own }),
+  };
 }
 
 const whole = (read) => read.get(Pet, "rex").age;

@@ -55,7 +55,7 @@ test(
     const { kernelVersion, containerRuntimeVersion, kubeletVersion } = (await get("node/node-1")).status
       .nodeInfo;
     console.log(`Linux ${kernelVersion}, ${containerRuntimeVersion}, kubelet ${kubeletVersion}`);
-    expect(await kubectl("logs -n netloom-system daemonset/netloom-agent")).toContain('"msg":"started"');
+    expect(await kubectl("logs -n netloom-system daemonset/netloom-agent")).toContain('"msg":"ready"');
 
     await apply(pod("default/plain", "node-1"), service("default/plain", "plain"));
     await waitFor("Ready", "pod/plain");

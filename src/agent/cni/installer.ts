@@ -1,10 +1,16 @@
 import { type FSWatcher, mkdirSync, statSync, watch } from "node:fs";
 import { join } from "node:path";
-import { Loop } from "../../controller/loop.ts";
+import type { Source } from "../../api/object.ts";
+import type { Lifetime } from "../../controller/context.ts";
+import type { Controller } from "../../controller/controller.ts";
+import { task } from "../../controller/task.ts";
+import { ALL } from "../../kube/collection.ts";
+import { formatCniStatus } from "../../node/pods.ts";
 import { backoffMs, pause } from "../../util/async.ts";
 import { messageOf, UserError } from "../../util/errors.ts";
 import { sameData } from "../../util/json.ts";
 import type { Logger } from "../../util/log.ts";
+import { cniStatus } from "../views.ts";
 import type { Goal, Problem } from "./chain.ts";
 import { isNetloom } from "./conflist.ts";
 import { surveyFolder } from "./folder.ts";
@@ -18,13 +24,34 @@ const QUIET_MS = 3000;
 const FIRST_BACKOFF_MS = 10;
 const MAX_BACKOFF_MS = 1000;
 
-/** Keeps the plugin installed and chained until the signal aborts, and reports each change of state. */
-export class Installer {
+/** Keeps the plugin installed and chained. It stays installed when the agent stops, so Pods wait for the next one. */
+export function installerTask(cni: CniSettings, enabledWhen?: Source<unknown>): Controller {
+  const installer = new Installer(cni);
+  let reported: string | undefined;
+  return task({
+    name: "agent-cni",
+    enabledWhen,
+    async run(ctx) {
+      ctx.wakeAt(ctx.now + RESYNC_MS);
+      const lifetime = ctx.lifetime();
+      const { hasWritten, problem } = await installer.sync(lifetime, ctx.log);
+      const status = formatCniStatus(problem);
+      if (lifetime.signal.aborted) return;
+      ctx.publish(cniStatus, [[ALL, status]]);
+      if (status !== reported) logStatus(ctx.log, problem);
+      reported = status;
+      if (hasWritten) await pause(installer.backOffMs(), lifetime.signal);
+    },
+  });
+}
+
+function logStatus(log: Logger, problem: Problem | undefined): void {
+  if (problem) log.error({ reason: problem.reason, error: problem.message }, "Pods cannot join Networks");
+  else log.info("the CNI plugin is installed");
+}
+
+class Installer {
   readonly #cni: CniSettings;
-  readonly #log: Logger;
-  readonly #signal: AbortSignal;
-  readonly #onStatus: (problem: Problem | undefined) => void;
-  readonly #loop: Loop;
   #watchers: FSWatcher[] = [];
   /** The executable's fingerprint when it was installed. */
   #installed?: string;
@@ -32,42 +59,20 @@ export class Installer {
   #chain?: string;
   #removedAt = -Infinity;
   #writes = { lastAt: -Infinity, inARow: 0 };
-  #reported?: { problem?: Problem };
 
-  constructor(
-    cni: CniSettings,
-    log: Logger,
-    signal: AbortSignal,
-    onStatus: (problem: Problem | undefined) => void,
-  ) {
+  constructor(cni: CniSettings) {
     this.#cni = cni;
-    this.#log = log;
-    this.#signal = signal;
-    this.#onStatus = onStatus;
-    this.#loop = new Loop(log, () => this.#pass());
   }
 
-  /** Resolves after the first attempt, even a failed one: the agent has other work. */
-  async start(): Promise<void> {
-    if (this.#signal.aborted) return;
-    const resync = setInterval(this.#loop.wake, RESYNC_MS).unref();
-    this.#signal.addEventListener("abort", () => {
-      clearInterval(resync);
-      void this.#loop.stop().then(() => this.#watch([]));
-    });
-    await this.#loop.run();
-  }
-
-  async #pass(): Promise<void> {
+  async sync(lifetime: Lifetime, log: Logger): Promise<{ hasWritten?: boolean; problem?: Problem }> {
     const { binDir, confDir } = this.#cni;
     try {
       for (const folder of [binDir, confDir]) mkdirSync(folder, { recursive: true });
-      this.#watch([binDir, confDir]);
+      this.#watch([binDir, confDir], lifetime, log);
       const isCopied = await this.#syncExecutable();
-      if (this.#signal.aborted) return;
+      if (lifetime.signal.aborted) return {};
       const { isWritten, problem } = this.#syncConfig();
-      this.#report(problem);
-      if (isCopied || isWritten) await this.#backOff();
+      return { hasWritten: isCopied || isWritten, problem };
     } catch (error) {
       const advice =
         "see that agent.cni.binDir and agent.cni.confDir can be written, and restart the agent if either was replaced";
@@ -75,22 +80,21 @@ export class Installer {
         error instanceof UserError
           ? error.message
           : `cannot install the CNI plugin (${messageOf(error)}); ${advice}`;
-      this.#report({ reason: "PluginNotInstalled", message });
+      return { problem: { reason: "PluginNotInstalled", message } };
     }
   }
 
   /** Anew in each pass, since a watch ends silently with its folder. */
-  #watch(folders: readonly string[]): void {
-    const { wake } = this.#loop;
+  #watch(folders: readonly string[], { signal, wake }: Lifetime, log: Logger): void {
     const earlier = this.#watchers;
     this.#watchers = folders.flatMap((folder) => {
       try {
-        return watch(folder, { persistent: false }, (_event, name) => name !== ASIDE && wake()).on(
+        return watch(folder, { persistent: false, signal }, (_event, name) => name !== ASIDE && wake()).on(
           "error",
           wake,
         );
       } catch (error) {
-        this.#log.debug({ error: messageOf(error) }, "cannot watch a CNI folder, so it is only polled");
+        log.debug({ error: messageOf(error) }, "cannot watch a CNI folder, so it is only polled");
         return [];
       }
     });
@@ -120,20 +124,11 @@ export class Installer {
   }
 
   /** A rival undoes each repair at once, and the two would otherwise spin. */
-  async #backOff(): Promise<void> {
+  backOffMs(): number {
     const now = performance.now();
     const inARow = now - this.#writes.lastAt < QUIET_MS ? this.#writes.inARow + 1 : 1;
     this.#writes = { lastAt: now, inARow };
-    await pause(backoffMs(inARow, FIRST_BACKOFF_MS, MAX_BACKOFF_MS), this.#signal);
-  }
-
-  #report(problem: Problem | undefined): void {
-    if (this.#signal.aborted || (this.#reported && sameData(this.#reported.problem, problem))) return;
-    this.#reported = { problem };
-    if (problem)
-      this.#log.error({ reason: problem.reason, error: problem.message }, "Pods cannot join Networks");
-    else this.#log.info("the CNI plugin is installed");
-    this.#onStatus(problem);
+    return backoffMs(inARow, FIRST_BACKOFF_MS, MAX_BACKOFF_MS);
   }
 }
 

@@ -5,14 +5,13 @@ import { by, groupBy } from "../../util/collections.ts";
 import { familyOfText } from "../../util/ip/address.ts";
 import type { Hop, Vip, VipPort } from "../state.ts";
 import type { Hops } from "./hops.ts";
-import type { Dependencies, SharedObjects } from "./objects.ts";
-import { idOf } from "./objects.ts";
+import { type BalancerInput, type Dependencies, idOf, type SharedObjects } from "./objects.ts";
 import { rendezvous } from "./rendezvous.ts";
 
 /** Enough buckets to give each Node a fair share, and no more, since each is a map element. */
 const bucketCount = (nodes: number): number => (nodes <= 1 ? 1 : nodes <= 32 ? 256 : 4096);
 
-export function routedBackends({ routings }: SharedObjects, { metadata }: LoadBalancer): Backend[] {
+export function routedBackends({ routings }: SharedObjects, { metadata }: BalancerInput): Backend[] {
   return routings
     .filter(({ spec }) => spec.loadBalancerRef.name === metadata.name)
     .flatMap(({ spec }) => spec.backends);
@@ -24,7 +23,7 @@ type Port = LoadBalancer["spec"]["ports"][number];
 /** The balancer's addresses, each with where its new connections go. */
 export function vipsOf(
   objects: SharedObjects,
-  balancer: LoadBalancer,
+  balancer: BalancerInput,
   addresses: readonly string[],
   hops: Hops,
   around: Dependencies,
@@ -62,7 +61,7 @@ export function vipsOf(
 }
 
 /** A Service's Pod serves a named port only if it has one of that name. */
-function partsOf({ spec }: LoadBalancer, all: Member[]): { ports: Port[]; members: Member[] }[] {
+function partsOf({ spec }: BalancerInput, all: Member[]): { ports: Port[]; members: Member[] }[] {
   if (!spec.serviceRef) return [{ ports: spec.ports, members: all }];
   const serving = (port: Port): Member[] => all.filter((member) => targetOf(member, port));
   const alike = groupBy(spec.ports, (port) => String(serving(port).map(({ name }) => name)));
@@ -81,7 +80,7 @@ function targetsOf(port: Port, local: readonly Member[]): VipPort[] {
 
 function usableBackends(
   objects: SharedObjects,
-  balancer: LoadBalancer,
+  balancer: BalancerInput,
   hops: Hops,
   { sites, isHealthy }: Dependencies,
 ): (Backend & { hop: Hop })[] {

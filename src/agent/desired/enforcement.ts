@@ -1,22 +1,23 @@
-import type { NetworkInterface } from "../../api/network-interface.ts";
-import type { NetworkPolicy } from "../../api/network-policy.ts";
 import { selects } from "../../api/schema/selector.ts";
 import { assemble, type CompiledPolicy, compile } from "../../network/policy/assemble.ts";
 import { groupBy, memoize } from "../../util/collections.ts";
-import type { NetworkObjects } from "./objects.ts";
-import { rangesHeldBy } from "./objects.ts";
+import { type InterfaceInput, type NetworkObjects, rangesHeldBy } from "./objects.ts";
 
 /** The policies that are in force on each interface of this node, by the interface's name and the policy's UID. */
 export type Enforcement = ReadonlyMap<string, ReadonlyMap<string, CompiledPolicy>>;
 
+/** Only then do the published peers suffice. An interface can send before it is listed, which must not get it past a Deny rule. */
+export function onlyAllows(published: CompiledPolicy | undefined): boolean {
+  return published?.rules.every(({ action }) => action === "Allow") ?? false;
+}
+
 /** Matches targets by label. */
-export function enforce(objects: NetworkObjects, local: readonly NetworkInterface[]): Enforcement {
+export function enforce(objects: NetworkObjects, local: readonly InterfaceInput[]): Enforcement {
   const shards = groupBy(objects.shards, ({ spec }) => spec.policyRef.uid);
   let endpoints: ReturnType<typeof endpointsOf> | undefined;
-  const present = memoize((policy: NetworkPolicy): CompiledPolicy => {
+  const present = memoize((policy: NetworkObjects["policies"][number]): CompiledPolicy => {
     const published = assemble(policy, shards.get(policy.metadata.uid) ?? []);
-    // An interface can send before the operator has listed it. That must not get it past a Deny rule.
-    if (published?.rules.every(({ action }) => action === "Allow")) return published;
+    if (published && onlyAllows(published)) return published;
     // Waiting for the shards would leave a choice between too open and too closed, for as long as the operator is away.
     endpoints ??= endpointsOf(objects);
     const own = compile(policy, endpoints);

@@ -9,32 +9,48 @@ import type { NetworkInterface } from "../../api/network-interface.ts";
 import type { NetworkPolicy } from "../../api/network-policy.ts";
 import type { NetworkPolicyRule } from "../../api/network-policy-rule.ts";
 import type { Node } from "../../api/node.ts";
-import type { NodeReport } from "../../api/node-report.ts";
-import type { NodeState } from "../../node/state.ts";
-import { stateOfNode } from "../../node/state.ts";
+import type { WithMeta, WithSpec } from "../../api/object.ts";
+import { type NodeState, stateOfNode } from "../../node/state.ts";
 import { canonicalAddress } from "../../util/ip/address.ts";
 import type { Sandbox } from "../pods/sandboxes.ts";
 import type { NodeSettings } from "../settings.ts";
 import type { Closed } from "../state.ts";
 
+export interface InterfaceInput extends WithMeta<"name" | "namespace" | "uid" | "labels" | "annotations"> {
+  kind: NetworkInterface["kind"];
+  spec: Pick<NetworkInterface["spec"], "nodeRef">;
+  status: Pick<NetworkInterface["status"], "ips" | "prefixes" | "publicIPs" | "nat">;
+}
+
+export interface BalancerInput extends WithSpec<LoadBalancer, "generation" | "labels"> {
+  status: Pick<LoadBalancer["status"], "ips">;
+}
+
+export interface ReportInput {
+  spec: {
+    nodeName: string;
+    inForce?: { addresses: string[]; balancers: { uid: string; healthy: string[] }[] };
+  };
+}
+
 /** The objects of a Network that its peers need too. */
 export interface SharedObjects {
   /** Its ledger entry, which has its ID and its admitted peers. */
-  id: NetworkID;
-  interfaces: readonly NetworkInterface[];
-  balancers: readonly LoadBalancer[];
-  routings: readonly LoadBalancerRouting[];
-  reports: readonly NodeReport[];
+  id: WithSpec<NetworkID>;
+  interfaces: readonly InterfaceInput[];
+  balancers: readonly BalancerInput[];
+  routings: readonly WithSpec<LoadBalancerRouting>[];
+  reports: readonly ReportInput[];
 }
 
 export interface NetworkObjects extends SharedObjects {
-  network: Network;
+  network: WithSpec<Network>;
   /** The public addresses that the ledger gives to its namespace. */
-  claims: readonly IPAddress[];
-  tables: readonly NATTable[];
-  instances: readonly Instance[];
-  policies: readonly NetworkPolicy[];
-  shards: readonly NetworkPolicyRule[];
+  claims: readonly WithSpec<IPAddress>[];
+  tables: readonly WithSpec<NATTable>[];
+  instances: readonly WithSpec<Instance, "generation">[];
+  policies: readonly WithSpec<NetworkPolicy, "generation">[];
+  shards: readonly WithSpec<NetworkPolicyRule>[];
   peers: readonly SharedObjects[];
 }
 
@@ -51,7 +67,7 @@ export interface Dependencies {
   settings: Pick<NodeSettings, "netnsPrefix" | "exportTable">;
   /** What this node's own health checks say. Other nodes' results come from their reports. */
   isHealthy: (balancer: string, backend: string) => boolean;
-  /** The Pod that has joined as this interface. Absent if the agent serves no Pods. */
+  /** The Pod that has joined as this interface. */
   sandboxOf?: (nic: string) => Sandbox | undefined;
 }
 
@@ -71,6 +87,6 @@ export function idOf({ id }: SharedObjects): number {
 }
 
 /** An interface's addresses and routed prefixes. */
-export function rangesHeldBy({ status }: NetworkInterface): string[] {
+export function rangesHeldBy({ status }: Pick<InterfaceInput, "status">): string[] {
   return [...(status.ips ?? []), ...(status.prefixes ?? [])];
 }

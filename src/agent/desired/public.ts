@@ -1,18 +1,16 @@
 import type { AddressUse, IPAddress } from "../../api/ip-address.ts";
-import type { NATTable } from "../../api/nat-table.ts";
-import type { NetworkInterface } from "../../api/network-interface.ts";
-import type { NodeReport } from "../../api/node-report.ts";
+import type { WithSpec } from "../../api/object.ts";
 import { ipOf } from "../../network/public-ip/claims.ts";
 import { by, unique } from "../../util/collections.ts";
 import { hashOf } from "../../util/hash.ts";
 import { familyOfText } from "../../util/ip/address.ts";
 import type { RouterState, Workload } from "../state.ts";
-import type { Dependencies, NetworkObjects, Site } from "./objects.ts";
+import type { Dependencies, InterfaceInput, NetworkObjects, Site } from "./objects.ts";
 import { rendezvous } from "./rendezvous.ts";
 
 /** The public addresses of a namespace, as far as the ledger gives them to their users. */
 export class PublicLedger {
-  readonly #claims: Map<string, IPAddress>;
+  readonly #claims: Map<string, WithSpec<IPAddress>>;
 
   constructor({ network, claims }: NetworkObjects) {
     const own = claims.filter(({ spec }) => spec.claimRef.namespace === network.metadata.namespace);
@@ -26,7 +24,7 @@ export class PublicLedger {
 }
 
 export function publicIPsOf(
-  { metadata, status }: NetworkInterface,
+  { metadata, status }: InterfaceInput,
   ledger: PublicLedger,
 ): Workload["publicIPs"] {
   return (status.publicIPs ?? []).flatMap(({ ip }) => {
@@ -37,7 +35,7 @@ export function publicIPsOf(
 
 /** The ledger's blocks, since status no longer shows one that drains. */
 export function blocksOf(
-  tables: readonly NATTable[],
+  tables: NetworkObjects["tables"],
   ledger: PublicLedger,
   markOf: (holder: string) => number | undefined,
 ): RouterState["blocks"] {
@@ -68,7 +66,7 @@ export function blocksOf(
 export function announcesShared(
   ip: string,
   eligible: ReadonlySet<string | undefined>,
-  reports: readonly NodeReport[],
+  reports: NetworkObjects["reports"],
   { self, sites, settings }: Dependencies,
 ): boolean {
   const serving = reports

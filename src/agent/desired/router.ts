@@ -1,5 +1,4 @@
 import { annotationOf, isForPod, POD_UID } from "../../api/annotations.ts";
-import type { LoadBalancer } from "../../api/load-balancer.ts";
 import { keyOf } from "../../api/object.ts";
 import { by, unique, uniqueBy } from "../../util/collections.ts";
 import { shortHash } from "../../util/hash.ts";
@@ -8,12 +7,10 @@ import { canonicalPrefix } from "../../util/ip/prefix.ts";
 import { routerNetns, workloadNetns } from "../names.ts";
 import type { RouterState, Workload } from "../state.ts";
 import { vipsOf } from "./balancers.ts";
-import type { Enforcement } from "./enforcement.ts";
-import { enforce } from "./enforcement.ts";
+import { type Enforcement, enforce } from "./enforcement.ts";
 import { Filters } from "./filters.ts";
 import { Hops } from "./hops.ts";
-import type { Dependencies, NetworkObjects } from "./objects.ts";
-import { idOf, rangesHeldBy } from "./objects.ts";
+import { type BalancerInput, type Dependencies, idOf, type NetworkObjects, rangesHeldBy } from "./objects.ts";
 import { peeredWith } from "./peers.ts";
 import { announcesShared, blocksOf, PublicLedger, publicIPsOf } from "./public.ts";
 
@@ -117,7 +114,7 @@ export function desiredState(objects: NetworkObjects, around: Dependencies): Des
   return { router, announces: announces.sort(), enforcement, balancerAddresses };
 }
 
-function servedAddresses({ metadata, spec, status }: LoadBalancer, ledger: PublicLedger): string[] {
+function servedAddresses({ metadata, spec, status }: BalancerInput, ledger: PublicLedger): string[] {
   const shown = status.ips?.map(({ ip }) => ip) ?? [];
   return shown.filter((ip) => spec.type === "Internal" || ledger.gives(ip, "LoadBalancer", metadata.name));
 }

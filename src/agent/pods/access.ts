@@ -4,11 +4,14 @@ import { API_ACCESS, allowsClusterAccess, CLUSTER_ACCESS, CLUSTER_PORTS } from "
 import { Namespace } from "../../api/builtin.ts";
 import { API_SERVICE, type Pod, Service } from "../../api/workloads.ts";
 import { allow, type Permission } from "../../controller/permissions.ts";
+import type { Runtime } from "../../controller/runtime.ts";
+import { ALL } from "../../kube/collection.ts";
 import { tryParseAddress } from "../../util/ip/address.ts";
 import { podAnnotations, readAnnotations } from "../../workloads/annotations.ts";
 import { CniError, CODES } from "../cni/protocol.ts";
 import { merged } from "../desired/closed.ts";
-import type { NodeAgent } from "../node.ts";
+import type { NodeSettings } from "../settings.ts";
+import { topology } from "../views.ts";
 import { probePortsOf } from "./describe.ts";
 import type { ClusterSide } from "./sandboxes.ts";
 
@@ -22,27 +25,33 @@ export const ACCESS_PERMISSIONS: readonly Permission[] = [
 
 type Access = Pick<ClusterSide, "dns" | "apiServer" | "probePorts" | "openPorts" | "isOpen" | "ranges">;
 
-export async function accessOf(pod: Pod, node: NodeAgent, clusterDns?: string[]): Promise<Access> {
+export async function accessOf(
+  pod: Pod,
+  runtime: Runtime,
+  { closedPrefixes }: NodeSettings,
+  clusterDns?: string[],
+): Promise<Access> {
   const { values, problems } = readAnnotations(podAnnotations, pod);
   if (!values) throw new CniError(CODES.tryLater, problems[0]?.message ?? "an annotation is wrong");
   const isOpen = values[CLUSTER_ACCESS] === true;
   const [dns, apiServer] = await Promise.all([
-    clusterDns ?? dnsServers(node),
-    isOpen || values[API_ACCESS] ? apiServerOf(node) : [],
-    isOpen && requireConsent(pod, node),
+    clusterDns ?? dnsServers(runtime),
+    isOpen || values[API_ACCESS] ? apiServerOf(runtime) : [],
+    isOpen && requireConsent(pod, runtime),
   ]);
+  const { clusterPrefixes = [] } = runtime.cache.collection(topology).items.get(ALL) ?? {};
   return {
     dns,
     apiServer,
     isOpen,
     probePorts: isOpen ? [] : probePortsOf(pod),
     openPorts: isOpen ? [] : (values[CLUSTER_PORTS] ?? []),
-    ranges: isOpen ? merged([...node.settings.closedPrefixes, ...node.clusterPrefixes()]) : [],
+    ranges: isOpen ? merged([...closedPrefixes, ...clusterPrefixes]) : [],
   };
 }
 
 /** Admission refuses such a Pod too, but the label may have gone since. */
-async function requireConsent({ metadata: { namespace = "" } }: Pod, { client }: NodeAgent): Promise<void> {
+async function requireConsent({ metadata: { namespace = "" } }: Pod, { client }: Runtime): Promise<void> {
   if (allowsClusterAccess(await client.get(Namespace, { name: namespace }, LOOKUP_TIMEOUT_MS))) return;
   const advice = `an administrator must label the namespace ${namespace} with ${CLUSTER_ACCESS}=allowed`;
   throw new CniError(CODES.tryLater, `the Pod asks for ${CLUSTER_ACCESS}, and ${advice}`);
@@ -52,13 +61,13 @@ function clusterIPsOf(service: Service | undefined): string[] {
   return service?.spec.clusterIPs?.filter((ip) => tryParseAddress(ip) !== undefined) ?? [];
 }
 
-async function dnsServers({ client, log }: NodeAgent): Promise<string[]> {
+async function dnsServers({ client, log }: Runtime): Promise<string[]> {
   const service = await client.get(Service, KUBE_DNS, LOOKUP_TIMEOUT_MS);
   if (!service) log.warn("there is no Service kube-dns, so Pods get no DNS; set --cluster-dns");
   return clusterIPsOf(service);
 }
 
-async function apiServerOf({ client }: NodeAgent): Promise<Access["apiServer"]> {
+async function apiServerOf({ client }: Runtime): Promise<Access["apiServer"]> {
   const service = await client.get(Service, API_SERVICE, LOOKUP_TIMEOUT_MS);
   return clusterIPsOf(service).flatMap((ip) => (service?.spec.ports ?? []).map(({ port }) => ({ ip, port })));
 }

@@ -1,33 +1,36 @@
-import { once } from "node:events";
 import { annotationOf, NETWORK } from "../../api/annotations.ts";
 import { keyNear } from "../../api/object.ts";
 import { Pod } from "../../api/workloads.ts";
-import { inParallel, KeyedLock, whenAborted } from "../../util/async.ts";
+import type { Runtime } from "../../controller/runtime.ts";
+import { until } from "../../kube/until.ts";
+import { inParallel, KeyedLock } from "../../util/async.ts";
 import { interfaceNameOf } from "../../workloads/pod-plan.ts";
+import type { CniSettings } from "../cni/install.ts";
 import { CniError, CODES, type Request, type Result } from "../cni/protocol.ts";
+import type { Agent } from "../context.ts";
 import { POD_LINK } from "../names.ts";
-import type { NodeAgent } from "../node.ts";
-import type { Workload } from "../state.ts";
 import { Netns } from "../system/netns.ts";
 import { accessOf, LOOKUP_TIMEOUT_MS } from "./access.ts";
 import { closeCluster, lookInside, netnsNameOf, reopenCluster } from "./cluster-side.ts";
 import { resultFor } from "./describe.ts";
-import { whyUnplugged } from "./plug.ts";
-import type { Sandbox, Sandboxes } from "./sandboxes.ts";
+import { addressesOnceReady, isGuarded, isWired, whyUnplugged } from "./plug.ts";
+import { type Sandbox, Sandboxes } from "./sandboxes.ts";
 
 /** With the lookup, this stays under the plugin's patience. The runtime then tries again. */
 const PLUG_TIMEOUT_MS = 20_000;
 
 /** The agent's half of the CNI plugin. */
 export class PodCommands {
-  readonly #node: NodeAgent;
+  readonly #agent: Agent;
+  readonly #runtime: Runtime;
   readonly #sandboxes: Sandboxes;
   readonly #clusterDns?: string[];
   readonly #containers = new KeyedLock();
 
-  constructor(node: NodeAgent, sandboxes: Sandboxes, clusterDns?: string[]) {
-    this.#node = node;
-    this.#sandboxes = sandboxes;
+  constructor(agent: Agent, runtime: Runtime, { stateDir, clusterDns }: CniSettings) {
+    this.#agent = agent;
+    this.#runtime = runtime;
+    this.#sandboxes = new Sandboxes(stateDir, runtime.cache);
     this.#clusterDns = clusterDns;
   }
 
@@ -56,11 +59,8 @@ export class PodCommands {
   async #add(request: Request): Promise<Result | undefined> {
     const sandbox = this.#named(request)[0] ?? (await this.#admit(request));
     if (!sandbox) return undefined;
-    const [{ ips }] = await Promise.all([
-      this.#whenPlugged(sandbox, PLUG_TIMEOUT_MS),
-      sandbox.cluster?.isOpen === false && this.#node.syncHost(),
-    ]);
-    return resultFor(request, sandbox.link, ips, this.#node.settings.mtu);
+    const ips = await this.#whenPlugged(sandbox, PLUG_TIMEOUT_MS);
+    return resultFor(request, sandbox.link, ips, this.#agent.settings.mtu);
   }
 
   /** Closes the Pod's way to the cluster, and only then lets its Network have it. Nothing for an ordinary Pod. */
@@ -79,14 +79,14 @@ export class PodCommands {
     const netns = new Netns(name);
     const [inside, access] = await Promise.all([
       lookInside(netns),
-      accessOf(pod, this.#node, this.#clusterDns),
+      accessOf(pod, this.#runtime, this.#agent.settings, this.#clusterDns),
     ]);
     const link = config.prevResult ? POD_LINK : ifname;
     if (!/^[\w.-]{1,15}$/.test(link) || inside.links.includes(link))
       throw new CniError(CODES.badVariable, "CNI_IFNAME must be a name that no link of the Pod has");
 
     const cluster = inside.cluster && { ...inside.cluster, ...access };
-    if (cluster) await closeCluster(netns, cluster, this.#node.settings.hasEgressHook);
+    if (cluster) await closeCluster(netns, cluster, this.#agent.settings.hasEgressHook);
     const sandbox = {
       nic,
       podUid: pod.metadata.uid,
@@ -101,22 +101,21 @@ export class PodCommands {
     return sandbox;
   }
 
-  async #whenPlugged(sandbox: Sandbox, timeoutMs: number): Promise<Workload> {
-    const node = this.#node;
-    const signal = AbortSignal.timeout(timeoutMs);
-    for (const network of node.networksNear(sandbox)) network.wake();
-    for (;;) {
-      const [workload] = node.networksNear(sandbox).flatMap((network) => network.workloadOf(sandbox) ?? []);
-      if (workload) return workload;
-      if (signal.aborted)
-        throw new CniError(CODES.tryLater, whyUnplugged(sandbox, node.interfaceOf(sandbox)));
-      await once(node.progress, "synced", { signal }).catch(() => undefined);
-    }
+  async #whenPlugged(sandbox: Sandbox, timeoutMs: number): Promise<string[]> {
+    const [{ own }, { cache }] = [this.#agent, this.#runtime];
+    const ips = await until(cache, AbortSignal.timeout(timeoutMs), (read) =>
+      addressesOnceReady(read, own, sandbox),
+    );
+    if (ips) return ips;
+    throw new CniError(
+      CODES.tryLater,
+      whyUnplugged(sandbox, cache.store(own.Interface).items.get(sandbox.nic)),
+    );
   }
 
   async #joiningPod({ pod: ref }: Request): Promise<Pod | undefined> {
     if (!ref) return undefined;
-    const pod = await this.#node.client.get(Pod, ref, LOOKUP_TIMEOUT_MS);
+    const pod = await this.#runtime.client.get(Pod, ref, LOOKUP_TIMEOUT_MS);
     if (pod && annotationOf(pod, NETWORK) === undefined) return undefined;
     if (pod && pod.metadata.uid === (ref.uid ?? pod.metadata.uid)) return pod;
     throw new CniError(CODES.tryLater, `the API server does not have this Pod ${ref.namespace}/${ref.name}`);
@@ -129,7 +128,7 @@ export class PodCommands {
         throw new CniError(CODES.broken, "the Pod has not joined its Network");
       return;
     }
-    const { ips } = await this.#whenPlugged(sandbox, LOOKUP_TIMEOUT_MS);
+    const ips = await this.#whenPlugged(sandbox, LOOKUP_TIMEOUT_MS);
     const netns = new Netns(sandbox.netns);
     const shown = await netns
       .run("ip", ["-oneline", "address", "show", "up", "dev", sandbox.link])
@@ -147,19 +146,19 @@ export class PodCommands {
   /** Leaves the Network first, so that the Pod is never in both. */
   async #remove(sandbox: Sandbox): Promise<void> {
     this.#sandboxes.remove(sandbox);
-    await waitBriefly(this.#node.networksNear(sandbox).map((network) => network.sync()));
-    if (sandbox.cluster?.isOpen === false) await waitBriefly([this.#node.syncHost()]);
+    // A sync that is stuck must not hold up a Pod's deletion.
+    const patience = AbortSignal.timeout(LOOKUP_TIMEOUT_MS);
+    await until(
+      this.#runtime.cache,
+      patience,
+      (read) => !isWired(read, sandbox) && !isGuarded(read, sandbox),
+    );
     const netns = new Netns(sandbox.netns);
     if (!netns.exists) return;
     // The router has removed it, unless the API server cannot be reached.
     await netns.batch("ip", [`link del ${sandbox.link}`]).catch(() => undefined);
     if (sandbox.cluster) await reopenCluster(netns, sandbox.cluster);
   }
-}
-
-/** A sync that is stuck or fails must not hold up a Pod's deletion. It is retried anyway. */
-async function waitBriefly(syncs: Promise<unknown>[]): Promise<void> {
-  await Promise.race([Promise.allSettled(syncs), whenAborted(AbortSignal.timeout(LOOKUP_TIMEOUT_MS))]);
 }
 
 /** An absent list says nothing. A runtime with no attachments sends an empty one, or null. */

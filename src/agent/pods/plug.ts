@@ -1,7 +1,34 @@
 import { annotationOf, POD_UID } from "../../api/annotations.ts";
+import { networkKeyOf } from "../../api/member.ts";
 import type { NetworkInterface } from "../../api/network-interface.ts";
 import { conditionOf } from "../../api/schema/status.ts";
+import { ALL, everything } from "../../kube/collection.ts";
+import type { Reader } from "../../kube/reader.ts";
+import type { OwnKinds } from "../kinds.ts";
+import { hostStatus, isRouted, routerStatuses } from "../views.ts";
 import type { Sandbox } from "./sandboxes.ts";
+
+/** The Pod's addresses, once it is wired, its policies are in force and the node guards its link to the cluster. */
+export function addressesOnceReady(
+  read: Reader<unknown>,
+  own: OwnKinds,
+  sandbox: Sandbox,
+): string[] | undefined {
+  const network = read.get(own.Interface, sandbox.nic, networkKeyOf);
+  const router = network === undefined ? undefined : read.get(routerStatuses, network);
+  const isSafe = sandbox.cluster?.isOpen !== false || isGuarded(read, sandbox);
+  return router && isRouted(read, router) && isSafe ? router.synced?.pods[sandbox.containerId] : undefined;
+}
+
+export function isWired(read: Reader<unknown>, { containerId }: Sandbox): boolean {
+  return read
+    .list(everything(routerStatuses), ALL, ({ containers }) => containers.includes(containerId))
+    .includes(true);
+}
+
+export function isGuarded(read: Reader<unknown>, { containerId }: Sandbox): boolean {
+  return read.get(hostStatus, ALL, ({ guarded }) => guarded.includes(containerId)) ?? false;
+}
 
 /** For the runtime's error, which the kubelet shows as an Event of the Pod. */
 export function whyUnplugged(sandbox: Sandbox, nic: NetworkInterface | undefined): string {

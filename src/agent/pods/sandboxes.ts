@@ -1,8 +1,9 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import type { Cache } from "../../kube/cache.ts";
+import { type ExternalCollection, externalView } from "../../kube/external-view.ts";
 import { messageOf } from "../../util/errors.ts";
-import type { Logger } from "../../util/log.ts";
 import { Netns } from "../system/netns.ts";
 
 const clusterRoute = z.object({ to: z.string(), via: z.string().optional(), metric: z.number().optional() });
@@ -48,50 +49,55 @@ export type ClusterSide = z.output<typeof clusterSide>;
 /** The network namespace that a runtime made for a Pod. */
 export type Sandbox = z.output<typeof sandbox>;
 
-/** The Pods that have joined on this node. Each has a file, so that the next agent knows them too. */
+/** The Pods that have joined on this node, by the key of their interface. */
+export const sandboxes = externalView<Sandbox>("sandboxes");
+
+/** Nothing once its namespace has gone, as when the runtime removed it while no agent ran. */
+export function liveSandbox(found: Sandbox | undefined): Sandbox | undefined {
+  return found && new Netns(found.netns).exists ? found : undefined;
+}
+
+/** Fills the view. Each sandbox has a file too, so that the next agent knows it. */
 export class Sandboxes {
   readonly #dir: string;
-  readonly #byInterface = new Map<string, Sandbox>();
+  readonly #view: ExternalCollection<Sandbox>;
 
-  constructor(stateDir: string, log: Logger) {
+  constructor(stateDir: string, cache: Cache) {
     this.#dir = join(stateDir, "pods");
+    this.#view = cache.external(sandboxes);
     mkdirSync(this.#dir, { recursive: true, mode: 0o700 });
     for (const file of readdirSync(this.#dir).filter((name) => name.endsWith(".json"))) {
       try {
         const found = sandbox.parse(JSON.parse(readFileSync(join(this.#dir, file), "utf8")));
-        this.#byInterface.set(found.nic, found);
+        this.#view.publish(found.nic, found);
       } catch (error) {
-        log.error({ file, error: messageOf(error) }, "cannot read what is known of a Pod; delete the Pod");
+        cache.log.error(
+          { file, error: messageOf(error) },
+          "cannot read what is known of a Pod; delete the Pod",
+        );
       }
     }
   }
 
   get all(): Sandbox[] {
-    return [...this.#byInterface.values()];
+    return [...this.#view.items.values()];
   }
 
-  /** The links to the cluster that must be kept closed. A plugin may give a later Pod the link name of one that has gone. */
-  get closed(): ClusterSide[] {
-    return this.all.flatMap(({ nic, cluster }) => (cluster?.isOpen === false && this.of(nic) ? cluster : []));
+  of(nic: string): Sandbox | undefined {
+    return liveSandbox(this.#view.items.get(nic));
   }
-
-  /** Nothing once its namespace has gone, as when the runtime removed it while no agent ran. */
-  readonly of = (nic: string): Sandbox | undefined => {
-    const found = this.#byInterface.get(nic);
-    return found && new Netns(found.netns).exists ? found : undefined;
-  };
 
   add(one: Sandbox): void {
     const path = this.#pathOf(one);
     writeFileSync(`${path}.new`, JSON.stringify(one));
     renameSync(`${path}.new`, path);
-    this.#byInterface.set(one.nic, one);
+    this.#view.publish(one.nic, one);
   }
 
   remove(one: Sandbox): void {
-    if (this.#byInterface.get(one.nic) !== one) return;
+    if (this.#view.items.get(one.nic) !== one) return;
     rmSync(this.#pathOf(one), { force: true });
-    this.#byInterface.delete(one.nic);
+    this.#view.publish(one.nic, undefined);
   }
 
   #pathOf({ nic }: Sandbox): string {

@@ -5,26 +5,20 @@ import { createInterface } from "node:readline";
 import { Pod } from "../../api/workloads.ts";
 import { allow, type Permission } from "../../controller/permissions.ts";
 import type { Logger } from "../../util/log.ts";
-import { type CniSettings, socketIn } from "../cni/install.ts";
-import { Installer } from "../cni/installer.ts";
+import { socketIn } from "../cni/install.ts";
 import { answer } from "../cni/relay.ts";
 import { ACCESS_PERMISSIONS } from "./access.ts";
 import type { PodCommands } from "./commands.ts";
 
 export const POD_PERMISSIONS: readonly Permission[] = [...allow(Pod, ["get"]), ...ACCESS_PERMISSIONS];
 
-/**
- * Answers the plugin until the signal aborts, and installs it. It stays installed, so Pods wait for the next agent.
- * `onStatus` hears of the first state before this resolves, and of each change. No problem means that the runtime will call the plugin.
- */
+/** Answers the plugin until the signal aborts. */
 export async function servePods(
-  cni: CniSettings,
+  stateDir: string,
   commands: PodCommands,
   log: Logger,
   signal: AbortSignal,
-  onStatus: (problem: { reason: string; message: string } | undefined) => void,
 ): Promise<void> {
-  const { stateDir } = cni;
   const server = createServer((socket) => converse(socket, commands, log));
   const path = socketIn(stateDir);
   // The folder keeps others out until the socket has its own mode.
@@ -32,8 +26,6 @@ export async function servePods(
   rmSync(path, { force: true });
   await once(server.listen({ path, signal }), "listening");
   chmodSync(path, 0o600);
-
-  await new Installer(cni, log.child({ task: "CNI installation" }), signal, onStatus).start();
 }
 
 function converse(socket: Socket, commands: PodCommands, log: Logger): void {

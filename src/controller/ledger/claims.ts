@@ -22,7 +22,7 @@ export function claimRefTo<T extends KubeObject>({ group, plural }: Kind<T>, { m
 }
 
 /** The key of the claim's holder, if that is of this kind. */
-export function holderKey({ spec: { claimRef } }: Claim, kind: Kind): string | undefined {
+export function holderKey({ spec: { claimRef } }: Pick<Claim, "spec">, kind: Kind): string | undefined {
   return claimRef.group === kind.group && claimRef.resource === kind.plural ? refKey(claimRef) : undefined;
 }
 

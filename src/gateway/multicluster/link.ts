@@ -1,11 +1,11 @@
 import { Importer } from "../../api/importer.ts";
 import { LoadBalancer } from "../../api/load-balancer.ts";
 import { ServiceExport } from "../../api/multicluster.ts";
-import { type KubeObject, keyNear, keyOf } from "../../api/object.ts";
+import { type KubeObject, keyNear, keyOf, type Scope } from "../../api/object.ts";
 import { type Publication, publication } from "../../api/remote-export.ts";
 import { derivedName, OWNER_LABEL, ROLE_LABEL } from "../../controller/children.ts";
 import type { Lifetime } from "../../controller/context.ts";
-import { Client, type ListOptions } from "../../kube/client.ts";
+import { Client } from "../../kube/client.ts";
 import type { ClusterAccess } from "../../kube/kubeconfig.ts";
 import { Store } from "../../kube/store.ts";
 import { Transport } from "../../kube/transport.ts";
@@ -94,7 +94,7 @@ export class Link {
     );
   }
 
-  #follow<T extends KubeObject>(store: Store<T>, scope?: ListOptions): void {
+  #follow<T extends KubeObject>(store: Store<T>, scope?: Scope): void {
     const contact: Contact = { isListed: false, failures: 0 };
     const onStep = (error?: unknown): void => {
       const isNews = !contact.isListed || contact.failures > 0 || error !== undefined;

@@ -1,17 +1,19 @@
 import { mkdirSync } from "node:fs";
+import { connect } from "../../controller/connect.ts";
 import { type Addresses, withEndpoints } from "../../controller/endpoints.ts";
+import { Manager } from "../../controller/manager.ts";
 import { Metrics } from "../../controller/metrics.ts";
-import { Client } from "../../kube/client.ts";
+import { ALL } from "../../kube/collection.ts";
 import type { ClusterAccess } from "../../kube/kubeconfig.ts";
-import { Transport } from "../../kube/transport.ts";
 import { pause, whenAborted } from "../../util/async.ts";
 import type { Environment } from "../../util/programs.ts";
 import { linkOf } from "../../workloads/pod-link.ts";
-import { PEER_PORT } from "../wire.ts";
-import { Follower, type Identity } from "./follower.ts";
+import { PEER_PORT, type Report } from "../wire.ts";
+import { applyTask, type Identity, loaded } from "./apply.ts";
 import { HAProxy } from "./haproxy.ts";
 import { Limiter } from "./limiter/limiter.ts";
 import { exportTraffic } from "./metrics.ts";
+import { reportTasks } from "./reports.ts";
 
 export interface ProxyOptions extends Identity, Addresses {
   access: ClusterAccess;
@@ -28,21 +30,21 @@ export async function runProxy(options: ProxyOptions, signal: AbortSignal): Prom
   const placed = { ...options, link: linkOf(linkName) };
   mkdirSync(dir, { recursive: true, mode: 0o700 });
   const metrics = new Metrics();
-  const client = new Client(
-    new Transport(access, { env, onResponse: (labels) => metrics.requests.inc(labels) }),
-  );
+  const client = connect(access, env, metrics);
   const haproxy = new HAProxy(placed);
   const [address = ""] = placed.link.addresses;
   const limiter = new Limiter({ pod: options.pod, address, port: PEER_PORT });
-  const follower = new Follower(client, haproxy, limiter, placed);
-  exportTraffic(metrics, haproxy, () => follower.report !== undefined && !follower.report.error);
+  const controllers = [applyTask(haproxy, placed), ...reportTasks(limiter, options)];
+  const manager = new Manager({ ...options, client, metrics, controllers, skipPreflight: true });
+  const report = (): Report | undefined => manager.runtime.cache.collection(loaded).items.get(ALL)?.report;
+  exportTraffic(metrics, haproxy, () => report() !== undefined && !report()?.error);
 
   const whyNotReady = (): string | undefined =>
-    haproxy.isServing ? undefined : (follower.report?.error ?? "waiting for its configuration");
+    haproxy.isServing ? undefined : (report()?.error ?? "waiting for its configuration");
   await withEndpoints(options, metrics, whyNotReady, async () => {
     await limiter.start(dir);
     const finished = new AbortController();
-    const following = follower.run(finished.signal);
+    const following = manager.run(finished.signal);
     try {
       await Promise.race([
         haproxy.crashed,

@@ -1,6 +1,6 @@
 import { annotationOf } from "../../api/annotations.ts";
 import { GATEWAY_GROUP, GatewayClass } from "../../api/gateway-api.ts";
-import { ClassDefinition } from "../../api/gateway-parts.ts";
+import { CLASS_DEFINITION, ClassDefinition } from "../../api/gateway-parts.ts";
 import { type ConditionResult, met, stalled } from "../../controller/condition-result.ts";
 import { momentOf } from "../../controller/conditions.ts";
 import { type Controller, controller } from "../../controller/controller.ts";
@@ -23,7 +23,7 @@ export function classController(
     reconcile(gatewayClass, ctx) {
       const results = {
         Accepted: whyClassIsRefused(gatewayClass) ?? met("Accepted"),
-        SupportedVersion: judgeVersion(ctx.get(ClassDefinition, ClassDefinition.sole ?? "")),
+        SupportedVersion: judgeVersion(ctx.get(ClassDefinition, CLASS_DEFINITION)),
       };
       return writeStatus(ctx, GatewayClass, gatewayClass, {
         conditions: mergedConditions(

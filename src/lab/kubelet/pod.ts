@@ -3,7 +3,6 @@ import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { HOST, Netns } from "../../agent/system/netns.ts";
 import { Pod } from "../../api/workloads.ts";
-import { Loop } from "../../controller/loop.ts";
 import { type Client, objectPath } from "../../kube/client.ts";
 import type { EventRecorder } from "../../kube/events.ts";
 import { pause, pollUntil, whenAborted } from "../../util/async.ts";
@@ -36,20 +35,22 @@ export class PodRunner {
   readonly #containers = new Map<string, Container>();
   readonly #progress: Progress = { phase: "Pending", ips: [], containers: this.#containers };
   readonly #ending = new AbortController();
-  readonly #report: Loop;
+  readonly #wake: () => void;
   #object: Pod;
   #pod: LabPod;
   #sandbox?: { netns: Netns; attachment: Attachment };
   #reported = "";
+  #isRemoved = false;
 
-  constructor(kubelet: Kubelet, object: Pod) {
+  /** It calls `wake` when it has something to report. */
+  constructor(kubelet: Kubelet, object: Pod, wake: () => void) {
     this.#kubelet = kubelet;
     this.#object = object;
     this.#pod = labPod.parse(object);
     const { namespace, name, uid } = object.metadata;
     this.#dir = join(kubelet.podsDir, `${namespace}_${name}_${uid}`);
     this.#inputs = new Inputs(kubelet.client.transport, this.#pod, kubelet.address);
-    this.#report = new Loop(kubelet.log, () => this.#reportOnce());
+    this.#wake = wake;
   }
 
   /** Without an object, it was removed by force. */
@@ -57,8 +58,6 @@ export class PodRunner {
     this.#object = object ?? this.#object;
     this.#pod = labPod.parse(this.#object);
     if (!object || object.metadata.deletionTimestamp) this.#ending.abort();
-    if (object) this.#report.wake();
-    else void this.#report.stop();
   }
 
   async run(): Promise<void> {
@@ -75,14 +74,22 @@ export class PodRunner {
     await this.#removeSandbox();
     const isClean = this.#pod.spec.containers.every(({ name }) => this.#containers.get(name)?.exitCode === 0);
     this.#progress.phase = isClean ? "Succeeded" : "Failed";
-    await this.#report.run().catch(() => undefined);
+    this.#wake();
 
     await ended;
     rmSync(this.#dir, { recursive: true, force: true });
+    this.#isRemoved = true;
+    this.#wake();
   }
 
-  /** Tells the API server that nothing is left of it. */
-  async confirmDeletion(): Promise<void> {
+  /** Tells the API server how it stands, and in the end that nothing is left of it. */
+  async report(): Promise<void> {
+    const isRemoved = this.#isRemoved;
+    await this.#reportStatus();
+    if (isRemoved) await this.#confirmDeletion();
+  }
+
+  async #confirmDeletion(): Promise<void> {
     const { metadata } = this.#object;
     const body = { gracePeriodSeconds: 0, preconditions: { uid: metadata.uid } };
     await this.#kubelet.client.transport.request({ method: "DELETE", path: objectPath(Pod, metadata), body });
@@ -160,7 +167,7 @@ export class PodRunner {
         env,
         logPath: join(this.#dir, `${one.name}.log`),
       };
-      this.#containers.set(one.name, new Container({ spec: one, room, host }, this.#report.wake));
+      this.#containers.set(one.name, new Container({ spec: one, room, host }, this.#wake));
     }
   }
 
@@ -193,7 +200,7 @@ export class PodRunner {
     await Promise.all(of(containers).map((container) => container.run(restartPolicy)));
   }
 
-  async #reportOnce(): Promise<void> {
+  async #reportStatus(): Promise<void> {
     const status = statusOf(this.#pod, this.#progress, this.#kubelet.address);
     const gist = JSON.stringify(status, (key, value: unknown) =>
       key === "lastTransitionTime" ? undefined : value,

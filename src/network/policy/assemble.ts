@@ -20,7 +20,7 @@ export interface CompiledPolicy {
 
 /** The policy's present generation, worked out from its spec and the objects that it may select. */
 export function compile(
-  { metadata, spec }: NetworkPolicy,
+  { metadata, spec }: PolicyGeneration,
   endpoints: readonly Pick<Endpoint, "kind" | "name" | "labels" | "addresses">[],
 ): CompiledPolicy {
   return {
@@ -36,7 +36,7 @@ export function compile(
 /** The policy's present generation, or else a stand-in that closes its targets. */
 export function policyToEnforce(
   policy: PolicyGeneration,
-  shards: readonly NetworkPolicyRule[],
+  shards: readonly Pick<NetworkPolicyRule, "spec">[],
 ): CompiledPolicy {
   return assemble(policy, shards) ?? closed(policy);
 }
@@ -44,7 +44,7 @@ export function policyToEnforce(
 /** The policy's present generation, if all its shards are there. */
 export function assemble(
   { metadata }: PolicyGeneration,
-  shards: readonly NetworkPolicyRule[],
+  shards: readonly Pick<NetworkPolicyRule, "spec">[],
 ): CompiledPolicy | undefined {
   const { name, uid, generation } = metadata;
   const own = shards

@@ -7,10 +7,10 @@ import type { Reader } from "../../kube/reader.ts";
 import { memoize } from "../../util/collections.ts";
 import { type Address, addressName, formatAddress, parseAddress } from "../../util/ip/address.ts";
 
-export const addressOf = memoize((claim: IPAddress): Address => parseAddress(claim.spec.ip));
+export const addressOf = memoize((claim: Pick<IPAddress, "spec">): Address => parseAddress(claim.spec.ip));
 
 /** The claim's address in canonical form, however it was written. */
-export function ipOf(claim: IPAddress): string {
+export function ipOf(claim: Pick<IPAddress, "spec">): string {
   return formatAddress(addressOf(claim));
 }
 

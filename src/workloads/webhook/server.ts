@@ -1,15 +1,14 @@
 import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
-import { createServer } from "node:https";
+import { createServer, type Server } from "node:https";
 import { json } from "node:stream/consumers";
 import { z } from "zod";
 import { ClusterNode } from "../../api/builtin.ts";
 import type { ObjectRef } from "../../api/object.ts";
 import type { BindAddress } from "../../controller/endpoints.ts";
-import { Loop } from "../../controller/loop.ts";
 import type { Runtime } from "../../controller/runtime.ts";
 import { takesPods } from "../../node/pods.ts";
-import { KeyedLock } from "../../util/async.ts";
+import { backoffMs, KeyedLock, pause } from "../../util/async.ts";
 import type { KeyPair } from "../../util/certificates.ts";
 import { messageOf, UserError } from "../../util/errors.ts";
 import { sameData } from "../../util/json.ts";
@@ -48,8 +47,7 @@ export class Webhook {
 
   /** Serves while `work` runs. */
   async during(work: () => Promise<void>): Promise<void> {
-    const { address, ref } = this.#options;
-    const { client, log } = this.#runtime;
+    const { address } = this.#options;
     // One body at a time from each client bounds the memory that a Pod can make us hold.
     const clients = new KeyedLock();
     const server = createServer({ requestTimeout: REQUEST_TIMEOUT_MS }, (request, response) => {
@@ -64,19 +62,37 @@ export class Webhook {
       throw new UserError(`cannot serve the webhook: ${messageOf(error)}`);
     });
 
-    const certificate = new Loop(log.child({ task: "webhook certificate" }), async () => {
-      const pair = await syncCertificate(client, ref);
-      if (!sameData(pair, this.#pair)) server.setSecureContext(pair);
-      this.#pair = pair;
-    });
-    const checks = setInterval(certificate.wake, CERTIFICATE_CHECK_MS);
-    certificate.wake();
+    const finished = new AbortController();
+    const renewing = this.#keepCertificate(server, finished.signal);
     try {
       await work();
     } finally {
-      clearInterval(checks);
+      finished.abort();
       server.close().closeAllConnections();
-      await certificate.stop();
+      await renewing;
+    }
+  }
+
+  /** It is no controller, since a standby needs it too. */
+  async #keepCertificate(server: Server, signal: AbortSignal): Promise<void> {
+    const { client, log } = this.#runtime;
+    for (let failures = 0; !signal.aborted; ) {
+      try {
+        const pair = await syncCertificate(client, this.#options.ref);
+        if (!sameData(pair, this.#pair)) server.setSecureContext(pair);
+        this.#pair = pair;
+        failures = 0;
+      } catch (error) {
+        // One error for an outage, and none for a race with another replica.
+        log[++failures === 3 ? "error" : "debug"](
+          { error: messageOf(error) },
+          "cannot get the webhook's certificate",
+        );
+      }
+      await pause(
+        failures > 0 ? backoffMs(failures, 50, CERTIFICATE_CHECK_MS) : CERTIFICATE_CHECK_MS,
+        signal,
+      );
     }
   }
 

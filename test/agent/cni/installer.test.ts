@@ -15,7 +15,10 @@ import { pino } from "pino";
 import { expect, onTestFinished, test } from "vitest";
 import { OWN_CONFIG } from "../../../src/agent/cni/conflist.ts";
 import { uninstall } from "../../../src/agent/cni/install.ts";
-import { Installer } from "../../../src/agent/cni/installer.ts";
+import { installerTask } from "../../../src/agent/cni/installer.ts";
+import { cniStatus } from "../../../src/agent/views.ts";
+import { Manager } from "../../../src/controller/manager.ts";
+import { Metrics } from "../../../src/controller/metrics.ts";
 import { isExecutable } from "../../../src/util/programs.ts";
 import { callsOf, conflist, installIstio } from "../../support/cni.ts";
 import { scratchDir } from "../../support/scratch.ts";
@@ -43,9 +46,20 @@ function node(files = { [CLUSTER]: conflist("calico") }) {
   const start = async (settings) => {
     const stop = new AbortController();
     onTestFinished(() => stop.abort());
-    await new Installer({ ...cni, ...settings }, pino({ enabled: false }), stop.signal, (one) =>
-      problems.push(one),
-    ).start();
+    const manager = new Manager({
+      client: { transport: { close() {} } },
+      metrics: new Metrics(),
+      log: pino({ enabled: false }),
+      controllers: [installerTask({ ...cni, ...settings })],
+      skipPreflight: true,
+    });
+    const statuses = manager.runtime.cache.collection(cniStatus);
+    statuses.listen((_key, _before, status) => {
+      const [, reason, message] = /^(\w+): (.*)$/s.exec(status) ?? [];
+      problems.push(reason && { reason, message });
+    });
+    void manager.run(stop.signal);
+    await statuses.whenChanged();
     return () => stop.abort();
   };
   const reasons = () => problems.map((problem) => problem?.reason ?? "Ready");

@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Code, ServedFunction } from "../../../api/function.ts";
-import { Loop } from "../../../controller/loop.ts";
+import type { Lifetime } from "../../../controller/context.ts";
 import { backoffMs } from "../../../util/async.ts";
 import { uniqueBy } from "../../../util/collections.ts";
 import { messageOf } from "../../../util/errors.ts";
@@ -10,7 +10,7 @@ import type { Logger } from "../../../util/log.ts";
 import type { Environment } from "../../../util/programs.ts";
 import { type Fault, revisionOf, type Standing } from "../wire.ts";
 import { CompileError, compile } from "./compile.ts";
-import { faultOf } from "./runtime-client.ts";
+import { faultOf } from "./report.ts";
 import { Workerd } from "./workerd.ts";
 import { workerdFiles } from "./workerd-files.ts";
 
@@ -48,7 +48,10 @@ interface Live {
 export class FunctionDeployment {
   inputs: FunctionInputs;
   readonly #around: Dependencies;
-  readonly #loop: Loop;
+  /** Requests that wait for the end of the next pass. */
+  readonly #waiting: (() => void)[] = [];
+  #wake?: () => void;
+  #isStopped = false;
   #live?: Live;
   #retired: Workerd[] = [];
   #fault?: Fault;
@@ -59,7 +62,6 @@ export class FunctionDeployment {
   constructor(inputs: FunctionInputs, around: Dependencies) {
     this.inputs = inputs;
     this.#around = around;
-    this.#loop = new Loop(around.log, () => this.#pass().finally(around.onChange));
   }
 
   get standing(): Standing {
@@ -80,22 +82,36 @@ export class FunctionDeployment {
     return digest(revisionOf(spec), this.#fault && lastGood, [...packages], reachable);
   }
 
-  follow(inputs: FunctionInputs): void {
-    this.inputs = inputs;
-    if (!this.isSettled) this.#loop.wake();
-  }
-
   /** The process for a new request. It waits while the first starts, or one that has ended starts again. */
   async current(): Promise<Workerd | undefined> {
     const isDown = (): boolean => !this.#live || this.#live.workerd.hasEnded || this.#live.workerd.wasStuck;
     if (this.#live?.workerd.wasStuck) await this.#live.workerd.ended;
-    if (isDown() && (this.#live || !this.#fault)) await this.#loop.run().catch(() => undefined);
+    if (isDown() && (this.#live || !this.#fault)) await this.#nextPass();
     return isDown() ? undefined : this.#live?.workerd;
   }
 
-  async stop(): Promise<void> {
-    await this.#loop.stop();
+  stop(): void {
+    this.#isStopped = true;
     this.#serve(undefined);
+    for (const resolve of this.#waiting.splice(0)) resolve();
+  }
+
+  async reconcile({ wake }: Lifetime): Promise<void> {
+    this.#wake = wake;
+    const waiting = this.#waiting.splice(0);
+    try {
+      await this.#pass();
+    } finally {
+      // It may have started a process after it was told to stop.
+      if (this.#isStopped) this.stop();
+      for (const resolve of waiting) resolve();
+      this.#around.onChange();
+    }
+  }
+
+  async #nextPass(): Promise<void> {
+    this.#wake?.();
+    if (!this.#isStopped) await new Promise<void>((resolve) => this.#waiting.push(resolve));
   }
 
   async #pass(): Promise<void> {
@@ -135,7 +151,7 @@ export class FunctionDeployment {
     const retry = (): void => {
       if (this.#failures !== failures) return;
       this.#done = undefined;
-      this.#loop.wake();
+      this.#wake?.();
     };
     setTimeout(retry, backoffMs(failures, FIRST_RETRY_MS, MAX_RETRY_MS)).unref();
   }
@@ -159,7 +175,7 @@ export class FunctionDeployment {
       timeoutMs: () => this.inputs.timeoutSeconds * 1000,
     });
     this.#serve({ code, files: digest(files), workerd });
-    void workerd.ended.then(() => this.#live?.workerd === workerd && this.#loop.wake());
+    void workerd.ended.then(() => this.#live?.workerd === workerd && this.#wake?.());
   }
 
   #serve(next: Live | undefined): void {

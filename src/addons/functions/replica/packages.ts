@@ -5,9 +5,11 @@ import { backoffMs } from "../../../util/async.ts";
 import { getOrCreate } from "../../../util/collections.ts";
 import { messageOf } from "../../../util/errors.ts";
 import type { Environment } from "../../../util/programs.ts";
-import { type Fault, type Pin, pinId, requestOf, type Standing } from "../wire.ts";
+import { type Fault, type Pin, pinId, requestOf, type Settings, type Standing } from "../wire.ts";
 import { install, type Order } from "./npm.ts";
-import { faultOf, type RuntimeClient } from "./runtime-client.ts";
+import type { RuntimeObjects } from "./objects.ts";
+import type { Propose } from "./pins.ts";
+import { faultOf } from "./report.ts";
 
 /** Each takes a Node.js process. */
 const AT_ONCE = 2;
@@ -26,20 +28,19 @@ export interface PackagesOptions {
   dir: string;
   env: Environment;
   signal: AbortSignal;
+  propose: Propose;
   onChange: () => void;
 }
 
 /** The Packages of one replica. Each is installed apart, two at a time, so one that fails holds up no other. */
 export class Packages {
-  readonly #client: RuntimeClient;
   readonly #options: PackagesOptions;
   readonly #held = new Map<string, Holding>();
   readonly #spent: string[] = [];
   #serial = 0;
   #running = 0;
 
-  constructor(client: RuntimeClient, options: PackagesOptions) {
-    this.#client = client;
+  constructor(options: PackagesOptions) {
     this.#options = options;
   }
 
@@ -60,26 +61,23 @@ export class Packages {
   }
 
   /** It has what the other replicas have. */
-  get isComplete(): boolean {
-    return this.#client.packages.every((wanted) => {
-      const [pin, installed] = [this.#client.pinOf(wanted), this.#held.get(wanted.metadata.uid)?.installed];
-      return !pin || pin.lock === installed?.pin.lock;
-    });
+  isComplete({ packages }: RuntimeObjects): boolean {
+    return packages.every(
+      ({ wanted, pin }) => !pin || pin.lock === this.#held.get(wanted.metadata.uid)?.installed?.pin.lock,
+    );
   }
 
   /** Starts what is due, and returns at once. */
-  advance(): void {
-    const { packages } = this.#client;
+  advance({ packages, settings }: RuntimeObjects): void {
     for (const [uid, { installed }] of this.#held) {
-      if (packages.some(({ metadata }) => metadata.uid === uid)) continue;
+      if (packages.some(({ wanted }) => wanted.metadata.uid === uid)) continue;
       this.#held.delete(uid);
       if (installed) this.#spent.push(installed.dir);
     }
-    for (const wanted of packages)
-      this.#advanceOne(
-        wanted,
-        getOrCreate(this.#held, wanted.metadata.uid, () => ({ name: wanted.spec.name, failed: new Map() })),
-      );
+    for (const { wanted, pin } of packages) {
+      const fresh = (): Holding => ({ name: wanted.spec.name, failed: new Map() });
+      this.#advanceOne(wanted, pin, getOrCreate(this.#held, wanted.metadata.uid, fresh), settings);
+    }
   }
 
   /** Call it only while nothing is being compiled. */
@@ -87,9 +85,8 @@ export class Packages {
     for (const dir of this.#spent.splice(0)) await rm(dir, { recursive: true, force: true });
   }
 
-  #advanceOne(wanted: Package, held: Holding): void {
-    const { settings } = this.#client;
-    const [pin, request] = [this.#client.pinOf(wanted), requestOf(wanted, settings?.registry)];
+  #advanceOne(wanted: Package, pin: Pin | undefined, held: Holding, settings: Settings): void {
+    const request = requestOf(wanted, settings.registry);
     // The pinned version comes first, even an earlier one: it serves while a new one cannot be had.
     const goals: { id: string; pinned?: Pin }[] = [
       ...(pin && pin.lock !== held.installed?.pin.lock ? [{ id: pinId(pin), pinned: pin }] : []),
@@ -124,10 +121,10 @@ export class Packages {
     order: Order,
     { request, pin }: { request: string; pin?: Pin },
   ): Promise<void> {
-    const { env, signal } = this.#options;
+    const { env, signal, propose } = this.#options;
     // The pin was lost, and what has been serving is still right.
     if (!pin && held.installed?.pin.request === request) {
-      await this.#client.propose(wanted, held.installed.pin, pin);
+      await propose(wanted, held.installed.pin, pin);
       return;
     }
 
@@ -135,7 +132,7 @@ export class Packages {
     let spent: string | undefined = dir;
     try {
       const found = await install(dir, order, env, signal);
-      const agreed = order.lock ? pin : await this.#client.propose(wanted, { ...found, request }, pin);
+      const agreed = order.lock ? pin : await propose(wanted, { ...found, request }, pin);
       if (agreed?.lock !== found.lock || this.#held.get(wanted.metadata.uid) !== held) return;
       spent = held.installed?.dir;
       held.installed = { dir, pin: agreed };

@@ -1,9 +1,8 @@
 import { once } from "node:events";
+import { connect } from "../../../controller/connect.ts";
 import { type Addresses, withEndpoints } from "../../../controller/endpoints.ts";
 import { Metrics } from "../../../controller/metrics.ts";
-import { Client } from "../../../kube/client.ts";
 import type { ClusterAccess } from "../../../kube/kubeconfig.ts";
-import { Transport } from "../../../kube/transport.ts";
 import { pause, whenAborted } from "../../../util/async.ts";
 import { UserError } from "../../../util/errors.ts";
 import { findProgram, pathFolders } from "../../../util/programs.ts";
@@ -38,10 +37,8 @@ export async function runRuntime(options: RuntimeOptions, signal: AbortSignal): 
     "function",
     "code",
   ]);
-  const client = new Client(
-    new Transport(access, { env, onResponse: (labels) => metrics.requests.inc(labels) }),
-  );
-  const replica = new Replica(client, options);
+  const client = connect(access, env, metrics);
+  const replica = new Replica(client, metrics, options);
   const host: Host = {
     find: (name) => replica.find(name),
     onAnswer: (name, status) =>
@@ -52,9 +49,9 @@ export async function runRuntime(options: RuntimeOptions, signal: AbortSignal): 
   const whyNotReady = (): string | undefined =>
     replica.isReady ? undefined : "installing its Packages, and starting its Functions";
   await withEndpoints(options, metrics, whyNotReady, async () => {
+    const running = replica.run();
     try {
       for (const { address, server } of servers) await once(server.listen(port, address), "listening");
-      replica.start();
       await whenAborted(signal);
       await pause(replica.isReady ? drainMs : 0);
     } finally {
@@ -65,7 +62,8 @@ export async function runRuntime(options: RuntimeOptions, signal: AbortSignal): 
       await Promise.race([closed, whenAborted(AbortSignal.timeout(LAST_REQUESTS_MS))]);
       clearInterval(idle);
       await client.transport.close();
-      await replica.stop();
+      replica.stop();
+      await running;
     }
   });
 }

@@ -1,0 +1,34 @@
+import { isForPod } from "../../api/annotations.ts";
+import type { NetworkInterface } from "../../api/network-interface.ts";
+import { keyOf } from "../../api/object.ts";
+import { digestOf } from "../../network/interface/attachment.ts";
+import type { NodeSettings } from "../settings.ts";
+import type { RouterState } from "../state.ts";
+import type { NetworkObjects } from "./objects.ts";
+
+export interface Attached {
+  key: string;
+  uid: string;
+  attachment: NetworkInterface["status"]["attachment"];
+}
+
+/** Where each interface of this node is, and which of its values are in force. A Pod's is nowhere without the Pod. */
+export function attachmentsOf(
+  { interfaces }: NetworkObjects,
+  { workloads }: RouterState,
+  { name: node, mtu }: NodeSettings,
+): Attached[] {
+  const byName = new Map(workloads.map((workload) => [workload.name, workload]));
+  return interfaces.flatMap((nic) => {
+    const workload = byName.get(nic.metadata.name);
+    if (nic.spec.nodeRef?.name !== node || !(workload || isForPod(nic))) return [];
+    const attachment = workload && {
+      node,
+      netns: workload.netns,
+      podUID: workload.sandbox?.podUid,
+      mtu,
+      digest: digestOf(workload),
+    };
+    return { key: keyOf(nic), uid: nic.metadata.uid, attachment };
+  });
+}

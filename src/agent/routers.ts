@@ -1,0 +1,48 @@
+import type { NodeReport } from "../api/node-report.ts";
+import { getOrCreate } from "../util/collections.ts";
+import { NetworkRouter } from "./network-router.ts";
+import type { NodeSettings } from "./settings.ts";
+import { removeRouter } from "./system/namespaces.ts";
+
+/** The routers of this node, by network ID. An ID passes to another Network only after its router has been removed. */
+export class Routers {
+  readonly #settings: NodeSettings;
+  readonly #byId = new Map<number, NetworkRouter>();
+  #removing?: number;
+
+  constructor(settings: NodeSettings) {
+    this.#settings = settings;
+  }
+
+  get all(): NetworkRouter[] {
+    return [...this.#byId.values()];
+  }
+
+  get(networkId: number): NetworkRouter | undefined {
+    return this.#byId.get(networkId);
+  }
+
+  /** Nothing while something of another Network is left under that ID. */
+  open(networkId: number, network: string, reported?: NodeReport["spec"]): NetworkRouter | undefined {
+    const holders = [this.get(networkId)?.status.network, reported?.network];
+    if (this.#removing === networkId || holders.some((one) => (one ?? network) !== network)) return undefined;
+    return getOrCreate(
+      this.#byId,
+      networkId,
+      () => new NetworkRouter(networkId, network, this.#settings, reported),
+    );
+  }
+
+  /** The ID stays taken until `release` has resolved. */
+  async remove(networkId: number, release: () => Promise<void>): Promise<void> {
+    this.#removing = networkId;
+    try {
+      await this.get(networkId)?.retire();
+      this.#byId.delete(networkId);
+      await removeRouter(this.#settings.netnsPrefix, networkId);
+      await release();
+    } finally {
+      this.#removing = undefined;
+    }
+  }
+}

@@ -1,0 +1,93 @@
+import { MAX_REPORTED_ERROR } from "../../api/node-report.ts";
+import type { Controller } from "../../controller/controller.ts";
+import { task } from "../../controller/task.ts";
+import { ALL, everything } from "../../kube/collection.ts";
+import { messageOf } from "../../util/errors.ts";
+import type { Logger } from "../../util/log.ts";
+import { truncate } from "../../util/text.ts";
+import type { Agent } from "../context.ts";
+import type { RouterStatus } from "../network-router.ts";
+import { liveSandbox, sandboxes } from "../pods/sandboxes.ts";
+import type { Uplinked } from "../state.ts";
+import { Host } from "../system/host.ts";
+import { watchTable } from "../system/monitor.ts";
+import {
+  type HostStatus,
+  hostStatus,
+  routedRevisions,
+  routerStatuses,
+  startedNetworks,
+  topology,
+} from "../views.ts";
+import { networksInUse } from "./networks.ts";
+
+function uplinkOf(status: RouterStatus): Uplinked & Pick<RouterStatus, "revision" | "linksMade"> {
+  const { networkId, publicAddresses, announces, revision, linksMade } = status;
+  return { networkId, publicAddresses, announces, revision, linksMade };
+}
+
+/** Keeps the node's own namespace: its guard rules, and the routes of public addresses to their routers. */
+export function hostTask(agent: Agent, log: Logger): Controller {
+  const { settings, own, metrics } = agent;
+  const host = new Host(settings, log);
+  let status: HostStatus | undefined;
+  let monitor: Promise<void> | undefined;
+  /** The Networks that were here at the start, and have not had their first sync. */
+  let awaited: string[] | undefined;
+  let linksMade = new Map<number, number>();
+  let repairAt = 0;
+
+  return task({
+    name: "agent-host",
+    enabledWhen: topology,
+    reads: [topology, routerStatuses, startedNetworks, sandboxes, own.Interface, own.Instance],
+    async run(ctx) {
+      const { signal, wake } = ctx.lifetime();
+      monitor ??= watchTable(() => {
+        repairAt = 0;
+        wake();
+      }, signal);
+      const nodes = ctx.get(topology, ALL);
+      if (!nodes) return;
+      const routers = ctx.list(everything(routerStatuses), ALL, uplinkOf);
+      const closedPods = ctx
+        .list(everything(sandboxes), ALL)
+        // A plugin may give a later Pod the link name of one that has gone.
+        .filter((sandbox) => sandbox.cluster?.isOpen === false && liveSandbox(sandbox));
+      const pods = closedPods.flatMap(({ cluster }) => cluster ?? []);
+      const state = { tunnelEnds: nodes.tunnelEnds, closed: nodes.closed.always, routers, pods };
+
+      if (awaited?.length !== 0) {
+        const inUse = networksInUse(ctx, own);
+        awaited = (awaited ?? [...inUse]).filter((key) => inUse.has(key) && !ctx.has(startedNetworks, key));
+      }
+      if (!status) await host.prepare(state);
+      status ??= { guarded: [] };
+      ctx.publish(hostStatus, [[ALL, status]]);
+      // Until then, what an earlier agent programmed must stay.
+      if (awaited.length > 0) return;
+
+      const hasNewLink = routers.some((one) => one.linksMade > (linksMade.get(one.networkId) ?? 0));
+      linksMade = new Map(routers.map((one) => [one.networkId, one.linksMade]));
+      if (hasNewLink || repairAt <= ctx.now) {
+        host.distrust();
+        repairAt = ctx.now + agent.nextRepairMs();
+      }
+      ctx.wakeAt(repairAt);
+      try {
+        await host.apply(state);
+        ctx.publish(
+          routedRevisions,
+          routers.map(({ networkId, revision }) => [String(networkId), revision]),
+        );
+        status = { lastSync: {}, guarded: closedPods.map(({ containerId }) => containerId) };
+      } catch (error) {
+        metrics.syncFailed();
+        status = { ...status, lastSync: { error: truncate(messageOf(error), MAX_REPORTED_ERROR) } };
+        throw error;
+      } finally {
+        ctx.publish(hostStatus, [[ALL, status]]);
+      }
+    },
+  });
+}

@@ -1,0 +1,47 @@
+// What an agent's tasks tell each other. A view with one item has it under the key ALL.
+
+import { externalView } from "../kube/external-view.ts";
+import type { Reader } from "../kube/reader.ts";
+import type { Site } from "./desired/objects.ts";
+import type { RouterStatus } from "./network-router.ts";
+import type { Closed } from "./state.ts";
+
+export interface Topology {
+  /** The Nodes of the overlay. */
+  sites: Site[];
+  tunnelEnds: string[];
+  clusterPrefixes: string[];
+  closed: Closed;
+}
+
+export const topology = externalView<Topology>("topology");
+
+/** The keys of the Networks that need a router here. */
+export const hostedNetworks = externalView<string>("hosted Networks");
+
+/** The Networks that have had a first sync, so that it is known what they want in the kernel. */
+export const startedNetworks = externalView<boolean>("started Networks");
+
+/** By the Network's key. A router that is not here gets removed. */
+export const routerStatuses = externalView<RouterStatus>("routers");
+
+/** By network ID: the `revision` of each router that the node's own namespace routes to. */
+export const routedRevisions = externalView<number>("routed routers");
+
+/** It appears once the node is safe for routers. */
+export interface HostStatus {
+  /** Absent until every Network has started, and the first sync has been tried. */
+  lastSync?: { error?: string };
+  /** The container IDs of the Pods whose link to the cluster is closed on the node's side. */
+  guarded: string[];
+}
+
+export const hostStatus = externalView<HostStatus>("host");
+
+/** What the Node's annotation should say of the CNI plugin. */
+export const cniStatus = externalView<string>("CNI status");
+
+/** Whether the node's own namespace has caught up with this router, which puts its last sync in force. */
+export function isRouted(read: Reader<number>, { networkId, revision }: RouterStatus): boolean {
+  return read.get(routedRevisions, String(networkId)) === revision;
+}

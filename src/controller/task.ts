@@ -1,0 +1,47 @@
+import { ExternalCollection } from "../kube/external-view.ts";
+import type { View } from "../kube/view.ts";
+import {
+  type Awaitable,
+  type ContextOf,
+  type Controller,
+  type Declaration,
+  declare,
+  type Kinds,
+  type Sources,
+} from "./controller.ts";
+import { Runner } from "./runner.ts";
+
+/** What tasks act on is on this machine, and is worth trying again sooner than an API call. */
+const MAX_RETRY_MS = 5000;
+
+/** A controller for each item of a view. It has no object, so no status, finalizer or Events. */
+export function taskFor<T, const Reads extends Sources = [], const Writes extends Kinds = []>(
+  source: View<T>,
+  definition: Declaration<T, Reads, Writes> & {
+    run: (item: T, ctx: ContextOf<T, Reads, Writes>) => Awaitable<void>;
+  },
+): Controller {
+  return declare(source, definition, (runtime) => {
+    const settings = { maxRetryMs: MAX_RETRY_MS, ...definition };
+    return new Runner(runtime, source, settings, async (item, pass) => definition.run(item, pass));
+  });
+}
+
+const oneItem: View<never[]> = {
+  name: "the process",
+  inputs: [],
+  open() {
+    const collection = new ExternalCollection<never[]>(oneItem);
+    collection.publish("", []);
+    return collection;
+  },
+};
+
+/** A controller with a single key. It runs at the start, and whenever what it read changes. */
+export function task<const Reads extends Sources = [], const Writes extends Kinds = []>(
+  definition: Declaration<never[], Reads, Writes> & {
+    run: (ctx: ContextOf<never, Reads, Writes>) => Awaitable<void>;
+  },
+): Controller {
+  return taskFor(oneItem, { ...definition, run: (_item, ctx) => definition.run(ctx) });
+}
