@@ -15,7 +15,7 @@ import { names } from "./rig.ts";
 const FUNCTIONS = 10;
 const REPLICAS = 2;
 const EDITS = 30;
-const REST_MS = 200;
+const PAUSE_MS = 200;
 /** So many answers in a row have come from every replica, but for a chance in a million. */
 const IN_A_ROW = 20;
 
@@ -42,7 +42,7 @@ export async function benchFunctions(rig: PacketRig): Promise<Result[]> {
       ready.push(performance.now() - start);
       while (!(await isServed(rig, address, answer)));
       served.push(performance.now() - start);
-      await pause(REST_MS);
+      await pause(PAUSE_MS);
     }
     load.stop();
     rounds.push({ served, ready, load: await load.done });

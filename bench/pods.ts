@@ -18,7 +18,7 @@ import { percentile, type Result, ROUNDS } from "./results.ts";
 
 const PODS = 25;
 /** Lets the other controllers finish with one Pod before the next is timed. */
-const REST_MS = 300;
+const PAUSE_MS = 300;
 const SPEC = { containers: [{ name: "main", image: "none", readinessProbe: { tcpSocket: { port: 80 } } }] };
 
 const created = z.object({
@@ -60,7 +60,7 @@ export async function benchPods(rig: PacketRig): Promise<Result[]> {
     runtime.stdin.write(`${JSON.stringify({ folders, pod: { ...metadata, annotations } })}\n`);
     const took = Number((await answers.next()).value);
     if (Number.isNaN(took)) throw new Error("ADD failed");
-    await pause(REST_MS);
+    await pause(PAUSE_MS);
     return took;
   };
 

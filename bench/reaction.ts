@@ -8,16 +8,14 @@ import type { Labels } from "../src/api/object.ts";
 import { OUTSIDE_HOST, PUBLIC_PREFIXES } from "../src/lab/fabric.ts";
 import type { Daemon } from "../src/lab/process.ts";
 import { inParallel, pause } from "../src/util/async.ts";
-import type { PacketRig } from "./packet-rig.ts";
-import { arrivalAfter, networkRef } from "./packet-rig.ts";
-import type { Result } from "./results.ts";
-import { percentile, ROUNDS } from "./results.ts";
+import { arrivalAfter, networkRef, type PacketRig } from "./packet-rig.ts";
+import { percentile, type Result, ROUNDS } from "./results.ts";
 import { names } from "./rig.ts";
 
 const INTERFACES = 1000;
 const CHANGES = 100;
 /** Long enough for the probe to see a gap on the port that was closed. */
-const REST_MS = 250;
+const PAUSE_MS = 250;
 const PORTS = ["7000", "7001"];
 
 /** From an API write to the changed verdict, how soon egress is back after a node is lost, and the agents' memory. */
@@ -93,7 +91,7 @@ async function latencies(listener: Daemon, write: (shift: number) => Promise<unk
     const sentAt = Date.now();
     await write(change % 2);
     times.push((await arrivalAfter(listener, PORTS[change % 2] ?? "", sentAt)) - sentAt);
-    await pause(REST_MS);
+    await pause(PAUSE_MS);
   }
   return times;
 }

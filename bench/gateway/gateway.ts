@@ -11,7 +11,7 @@ import { type Summary, startLoad } from "./load.ts";
 import { BACKEND_PORT, buildSite, hostOf, pathOf, ROUTES, ruleFor, type Site, startHAProxy } from "./site.ts";
 
 const CHANGES = 100;
-const REST_MS = 200;
+const PAUSE_MS = 200;
 const MINIMAL_PORT = 8000;
 const SECONDS = 5;
 
@@ -84,7 +84,7 @@ async function measureChanges(
         spec: { rules: [ruleFor(route, path)] },
       });
       times.push((await whenServed(route, path)) - start);
-      await pause(REST_MS);
+      await pause(PAUSE_MS);
     }
     for (const { stop } of loads) stop();
     rounds.push({ times, summaries: await Promise.all(loads.map(({ done }) => done)) });

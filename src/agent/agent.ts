@@ -12,10 +12,10 @@ import { allow, type Permission } from "../controller/permissions.ts";
 import { preflight } from "../controller/preflight.ts";
 import type { Client } from "../kube/client.ts";
 import { ALL } from "../kube/collection.ts";
-import { externalView } from "../kube/external-view.ts";
 import type { ClusterAccess } from "../kube/kubeconfig.ts";
 import type { Transport } from "../kube/transport.ts";
 import { until } from "../kube/until.ts";
+import { view } from "../kube/view.ts";
 import { CNI_DISABLED, formatCniStatus } from "../node/pods.ts";
 import { pause, whenAborted } from "../util/async.ts";
 import type { Logger } from "../util/log.ts";
@@ -59,7 +59,7 @@ export interface AgentOptions extends Addresses {
 const WATCHED = [Node, ClusterNetwork, ClusterNode, ...Object.values(NETWORK_KINDS)];
 
 /** It has an item once the plugin's calls are answered. */
-const servingPods = externalView<boolean>("serving Pods");
+const servingPods = view<boolean>("serving Pods");
 
 /** Listed by hand, since an agent gets fewer verbs than `reads` and `writes` would give it. */
 export const AGENT_PERMISSIONS: readonly Permission[] = [
@@ -157,7 +157,7 @@ async function serveNode(
   const manager = new Manager({ client, metrics, log, controllers, namespace, skipPreflight: true });
   const { cache } = manager.runtime;
   const pods = cni && new PodCommands(agent, manager.runtime, cni);
-  if (!cni) cache.external(cniStatus).publish(ALL, formatCniStatus(CNI_DISABLED));
+  if (!cni) cache.published(cniStatus).publish(ALL, formatCniStatus(CNI_DISABLED));
 
   const failed = new AbortController();
   const finished = AbortSignal.any([signal, failed.signal]);
@@ -166,7 +166,7 @@ async function serveNode(
     if (!(await until(cache, signal, (read) => read.get(hostStatus, ALL)?.lastSync))) return;
     if (pods) {
       await servePods(cni.stateDir, pods, log, finished);
-      cache.external(servingPods).publish(ALL, true);
+      cache.published(servingPods).publish(ALL, true);
       await until(cache, signal, (read) => read.has(cniStatus, ALL));
     }
     log.info("ready");

@@ -1,7 +1,7 @@
 // What an agent's tasks tell each other. A view with one item has it under the key ALL.
 
-import { externalView } from "../kube/external-view.ts";
 import type { Reader } from "../kube/reader.ts";
+import { view } from "../kube/view.ts";
 import type { Site } from "./desired/objects.ts";
 import type { RouterStatus } from "./network-router.ts";
 import type { Closed } from "./state.ts";
@@ -14,19 +14,19 @@ export interface Topology {
   closed: Closed;
 }
 
-export const topology = externalView<Topology>("topology");
+export const topology = view<Topology>("topology");
 
 /** The keys of the Networks that need a router here. */
-export const hostedNetworks = externalView<string>("hosted Networks");
+export const hostedNetworks = view<string>("hosted Networks");
 
 /** The Networks that have had a first sync, so that it is known what they want in the kernel. */
-export const startedNetworks = externalView<boolean>("started Networks");
+export const startedNetworks = view<boolean>("started Networks");
 
 /** By the Network's key. A router that is not here gets removed. */
-export const routerStatuses = externalView<RouterStatus>("routers");
+export const routerStatuses = view<RouterStatus>("routers");
 
 /** By network ID: the `revision` of each router that the node's own namespace routes to. */
-export const routedRevisions = externalView<number>("routed routers");
+export const routedRevisions = view<number>("routed routers");
 
 /** It appears once the node is safe for routers. */
 export interface HostStatus {
@@ -36,10 +36,10 @@ export interface HostStatus {
   guarded: string[];
 }
 
-export const hostStatus = externalView<HostStatus>("host");
+export const hostStatus = view<HostStatus>("host");
 
 /** What the Node's annotation should say of the CNI plugin. */
-export const cniStatus = externalView<string>("CNI status");
+export const cniStatus = view<string>("CNI status");
 
 /** Whether the node's own namespace has caught up with this router, which puts its last sync in force. */
 export function isRouted(read: Reader<number>, { networkId, revision }: RouterStatus): boolean {

@@ -3,7 +3,7 @@
 import { GatewayClass } from "./gateway-api.ts";
 import { type Kind, type KubeObject, type Labels, named } from "./object.ts";
 import { isPart } from "./part-names.ts";
-import { identityOf } from "./workloads.ts";
+import { minimalMeta } from "./workloads.ts";
 
 export const RBAC_GROUP = "rbac.authorization.k8s.io";
 
@@ -29,7 +29,7 @@ export const Secret: Kind<Secret> = {
     return {
       apiVersion,
       kind,
-      metadata: { ...identityOf(metadata), labels: metadata.labels },
+      metadata: { ...minimalMeta(metadata), labels: metadata.labels },
       data: Object.fromEntries(kept.map((key) => [key, data[key]])),
     };
   },

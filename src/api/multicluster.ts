@@ -2,7 +2,7 @@
 
 import { type Kind, type KubeObject, type Labels, named } from "./object.ts";
 import type { Condition } from "./schema/status.ts";
-import { identityOf, type NamedPort } from "./workloads.ts";
+import { minimalMeta, type NamedPort } from "./workloads.ts";
 
 export interface ServiceExport extends KubeObject {
   kind: "ServiceExport";
@@ -61,7 +61,7 @@ export const ClusterSecret: Kind<ClusterSecret> = {
   local: true,
   transform: ({ apiVersion, kind, metadata, data }) =>
     metadata.labels?.[JOIN_LABEL] === "true"
-      ? { apiVersion, kind, metadata: identityOf(metadata), data }
+      ? { apiVersion, kind, metadata: minimalMeta(metadata), data }
       : undefined,
 };
 

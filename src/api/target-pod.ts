@@ -1,6 +1,6 @@
 import type { NetworkClass } from "./network-class.ts";
 import type { Kind } from "./object.ts";
-import { identityOf, Pod, READINESS_GATE } from "./workloads.ts";
+import { minimalMeta, Pod, READINESS_GATE } from "./workloads.ts";
 
 export const CONTAINERS_READY = "ContainersReady";
 
@@ -15,7 +15,7 @@ export const TargetPod: Kind<Pod> = {
   ...Pod,
   transform(pod) {
     const { apiVersion, kind, metadata, spec, status = {} } = pod;
-    const identity = identityOf(metadata);
+    const identity = minimalMeta(metadata);
     if (identity.annotations) return undefined;
     const [{ hostNetwork, readinessGates }, { phase, podIPs }] = [spec, status];
     if (!hasGate(pod))

@@ -81,7 +81,7 @@ export const CachedPod: Kind<Pod> = {
   transform({ apiVersion, kind, metadata, spec, status }) {
     const { labels, ownerReferences } = metadata;
     const { nodeName, hostNetwork, readinessGates } = spec;
-    const identity = identityOf(metadata);
+    const identity = minimalMeta(metadata);
     const podIPs = hostNetwork ? undefined : status?.podIPs;
     if (!identity.annotations) return { apiVersion, kind, metadata: identity, spec: {}, status: { podIPs } };
     const conditions = status?.conditions?.filter(({ type }) => CACHED_CONDITIONS.includes(type));
@@ -111,7 +111,7 @@ export const StatefulSet: Kind<StatefulSet> = {
   transform: ({ apiVersion, kind, metadata, spec: { replicas, ordinals } }) => ({
     apiVersion,
     kind,
-    metadata: identityOf(metadata),
+    metadata: minimalMeta(metadata),
     spec: { replicas, ordinals },
   }),
 };
@@ -150,7 +150,7 @@ export const Service: Kind<Service> = {
   transform: (service) =>
     isPart(service) || service.metadata.labels?.[RUNTIME_LABEL]
       ? service
-      : { ...service, metadata: identityOf(service.metadata) },
+      : { ...service, metadata: minimalMeta(service.metadata) },
 };
 
 export interface EndpointSlice extends KubeObject {
@@ -179,7 +179,7 @@ export const EndpointSlice: Kind<EndpointSlice> = {
     return {
       apiVersion,
       kind,
-      metadata: { ...identityOf(metadata), labels: { [SERVICE_NAME_LABEL]: service } },
+      metadata: { ...minimalMeta(metadata), labels: { [SERVICE_NAME_LABEL]: service } },
       ports,
       endpoints: endpoints?.map(({ addresses, targetRef, conditions }) => ({
         // A Pod is found by its UID, since its address here is the cluster's.
@@ -192,7 +192,7 @@ export const EndpointSlice: Kind<EndpointSlice> = {
 };
 
 /** What names an object and its version, with the annotations that are Netloom's business. */
-export function identityOf(metadata: ObjectMeta): ObjectMeta {
+export function minimalMeta(metadata: ObjectMeta): ObjectMeta {
   const { namespace, name, uid, resourceVersion, creationTimestamp, deletionTimestamp } = metadata;
   const ours = Object.entries(metadata.annotations ?? {}).filter(
     ([key]) => key.startsWith(ANNOTATION_PREFIX) || key === SOURCE_RANGES,

@@ -12,8 +12,8 @@ import { uidOf } from "../controller/ledger/tenancy.ts";
 import type { Runtime } from "../controller/runtime.ts";
 import { index } from "../kube/collection.ts";
 import { StaleRead } from "../kube/errors.ts";
-import { externalView } from "../kube/external-view.ts";
 import type { Reader } from "../kube/reader.ts";
+import { view } from "../kube/view.ts";
 import { admissionOf, cloudIdentityOf, networksByClass } from "../network/cloud/classes.ts";
 import { orders } from "../network/public-ip/orders.ts";
 import { backoffMs } from "../util/async.ts";
@@ -35,7 +35,7 @@ import { type Orphan, orphans } from "./orphans.ts";
 import type { Timing } from "./timing.ts";
 
 /** By class. A new value wakes its pass. */
-const nudges = externalView<number>("AWS nudges");
+const nudges = view<number>("AWS nudges");
 const claimsByClass = index(IPAddress, ({ spec }) => spec.className);
 const ordersByClass = index(orders, ({ className }) => className);
 
@@ -122,7 +122,7 @@ function opener(
 ): (found: NetworkClass, cluster: string) => Promise<Account> {
   const onCall = exportAwsMetrics(runtime);
   const regions = new Map<string, Promise<Clients>>();
-  const external = runtime.cache.external(resources);
+  const external = runtime.cache.published(resources);
   let nudge = 0;
   return async ({ metadata: { name: className }, spec: { region } }, cluster) => {
     const clients = await getOrCreate(regions, region, () =>
@@ -131,7 +131,7 @@ function opener(
     // An earlier class of this name may have been in another region.
     for (const left of external.by(resourcesByClass).members(className).values())
       external.publish(resourceKey(left), undefined);
-    const onHurry = (): void => runtime.cache.external(nudges).publish(className, ++nudge);
+    const onHurry = (): void => runtime.cache.published(nudges).publish(className, ++nudge);
     return new Account({ cluster, className }, { clients, timing, external, onHurry });
   };
 }

@@ -1,7 +1,7 @@
 import type { Draft, Kind, KubeObject, Labels, Scope } from "../api/object.ts";
 import type { Notice } from "../kube/events.ts";
-import type { ExternalView } from "../kube/external-view.ts";
 import type { Reader } from "../kube/reader.ts";
+import type { PublishedView } from "../kube/view.ts";
 import type { Logger } from "../util/log.ts";
 import type { ChildSet } from "./children.ts";
 import type { ConditionResult } from "./condition-result.ts";
@@ -84,8 +84,8 @@ export interface Context<in Readable, in Writable> extends Reader<Readable> {
   confirm(): Promise<void>;
   confirm<Result>(decide: (read: KindReader<Readable>) => Result): Promise<Result>;
 
-  /** Replaces all that this object has on an external view. Its entries go when the object does. */
-  publish<T>(externalView: ExternalView<T>, entries: Iterable<readonly [string, T]>): void;
+  /** Replaces all that this key has in the view. Its entries go when its object does. */
+  publish<T>(target: PublishedView<T>, entries: Iterable<readonly [string, T]>): void;
 
   /** For work that goes on between passes. */
   lifetime(): Lifetime;

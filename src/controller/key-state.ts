@@ -1,9 +1,9 @@
 import type { Kind, KubeObject } from "../api/object.ts";
-import type { ExternalCollection } from "../kube/external-view.ts";
 import { Tracker } from "../kube/reader.ts";
 import type { SharedWatch } from "../kube/shared-watch.ts";
+import type { Published } from "../kube/view.ts";
 
-interface Published {
+interface Unpublisher {
   publish(key: string, value: undefined): void;
 }
 
@@ -21,7 +21,7 @@ export class KeyState extends Tracker {
   wakes = 0;
   failures = 0;
   lastError: string | undefined;
-  #published: Map<Published, string[]> | undefined;
+  #published: Map<Unpublisher, string[]> | undefined;
   /** The watches that it holds, and whether the current pass has asked for each. */
   #watches: Map<Watch, boolean> | undefined;
   #life: AbortController | undefined;
@@ -34,12 +34,11 @@ export class KeyState extends Tracker {
     return this.#life;
   }
 
-  publish<T>(external: ExternalCollection<T>, entries: ReadonlyMap<string, T>): void {
+  publish<T>(view: Published<T>, entries: ReadonlyMap<string, T>): void {
     this.#published ??= new Map();
-    for (const key of this.#published.get(external) ?? [])
-      if (!entries.has(key)) external.publish(key, undefined);
-    for (const [key, value] of entries) external.publish(key, value);
-    this.#published.set(external, [...entries.keys()]);
+    for (const key of this.#published.get(view) ?? []) if (!entries.has(key)) view.publish(key, undefined);
+    for (const [key, value] of entries) view.publish(key, value);
+    this.#published.set(view, [...entries.keys()]);
   }
 
   hold<T extends KubeObject>(watch: SharedWatch<T>): Kind<T> | undefined {
@@ -67,8 +66,7 @@ export class KeyState extends Tracker {
   close(): void {
     this.end();
     this.releaseUnused();
-    for (const [external, keys] of this.#published ?? [])
-      for (const key of keys) external.publish(key, undefined);
+    for (const [view, keys] of this.#published ?? []) for (const key of keys) view.publish(key, undefined);
   }
 
   override wake(): void {

@@ -1,7 +1,7 @@
 import { type Kind, type KubeObject, parseKey, type Scope } from "../api/object.ts";
 import type { Notice } from "../kube/events.ts";
-import type { ExternalView } from "../kube/external-view.ts";
 import type { Tracker } from "../kube/reader.ts";
+import type { PublishedView } from "../kube/view.ts";
 import { inParallel } from "../util/async.ts";
 import type { Logger } from "../util/log.ts";
 import { type ChildSet, syncChildren } from "./children.ts";
@@ -92,8 +92,8 @@ export class Pass extends Writer implements Context<unknown, unknown> {
     return result;
   }
 
-  publish<T>(externalView: ExternalView<T>, entries: Iterable<readonly [string, T]>): void {
-    this.keyState.publish(this.#runtime.cache.external(externalView), new Map(entries));
+  publish<T>(target: PublishedView<T>, entries: Iterable<readonly [string, T]>): void {
+    this.keyState.publish(this.#runtime.cache.published(target), new Map(entries));
   }
 
   lifetime(): Lifetime {

@@ -1,5 +1,4 @@
-import { ExternalCollection } from "../kube/external-view.ts";
-import type { View } from "../kube/view.ts";
+import { Published, type View } from "../kube/view.ts";
 import {
   type Awaitable,
   type ContextOf,
@@ -31,7 +30,7 @@ const oneItem: View<never[]> = {
   name: "the process",
   inputs: [],
   open() {
-    const collection = new ExternalCollection<never[]>(oneItem);
+    const collection = new Published<never[]>(oneItem);
     collection.publish("", []);
     return collection;
   },

@@ -12,7 +12,7 @@ import { logBlockChanges } from "../network/nat/journal.ts";
 import { collector, type GcOptions } from "./collector.ts";
 
 /** Deletions come in bursts, and a short debounce turns each burst into one write. */
-const REST_MS = 100;
+const DEBOUNCE_MS = 100;
 
 const ADDRESS_HOLDERS: Kind<Member>[] = [NetworkInterface, LoadBalancer];
 
@@ -22,7 +22,7 @@ export function addressBlockCollector(options: GcOptions): Controller {
     name: "address-block-gc",
     holderKinds: ADDRESS_HOLDERS,
     uidsIn: (block) => block.spec.holders.map(({ uid }) => uid),
-    debounceMs: REST_MS,
+    debounceMs: DEBOUNCE_MS,
     async collect(block, ctx, findGone) {
       const inquiries = ADDRESS_HOLDERS.map((kind) => {
         const holders = block.spec.holders.filter((holder) => holder.kind === kind.name);
@@ -39,7 +39,7 @@ export function natTableCollector(options: GcOptions): Controller {
     name: "nat-table-gc",
     holderKinds: [NetworkInterface, NATGateway],
     uidsIn: ({ spec }) => [spec.natGatewayRef.uid, ...spec.holders.map(({ uid }) => uid)],
-    debounceMs: REST_MS,
+    debounceMs: DEBOUNCE_MS,
     async collect(table, ctx, findGone) {
       const { natGatewayRef, holders } = table.spec;
       const [goneGateways, goneInterfaces] = await Promise.all([

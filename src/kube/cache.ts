@@ -4,9 +4,8 @@ import type { Logger } from "../util/log.ts";
 import { Turns } from "../util/turns.ts";
 import type { Collection } from "./collection.ts";
 import type { ViewHost } from "./derived.ts";
-import { ExternalCollection, type ExternalView } from "./external-view.ts";
 import { Store } from "./store.ts";
-import { isView } from "./view.ts";
+import { isView, Published, type PublishedView } from "./view.ts";
 
 interface Holder {
   readonly source: Source<unknown>;
@@ -51,10 +50,10 @@ export class Cache implements ViewHost {
     throw new Error(`${source.name} is not watched; declare it in reads`);
   }
 
-  external<T>(externalView: ExternalView<T>): ExternalCollection<T> {
-    const collection = this.collection(externalView);
-    if (isExternal(collection)) return collection;
-    throw new Error(`${externalView.name} is not an external view`);
+  published<T>(view: PublishedView<T>): Published<T> {
+    const collection = this.collection(view);
+    if (isPublished(collection)) return collection;
+    throw new Error(`${view.name} is derived, so nothing can be published to it`);
   }
 
   /** As `turns`, for work that has waited for something else and goes on to read. */
@@ -80,8 +79,8 @@ export function kindsOf(sources: readonly Source<unknown>[]): Kind[] {
   );
 }
 
-function isExternal<T>(collection: Collection<T>): collection is ExternalCollection<T> {
-  return collection instanceof ExternalCollection;
+function isPublished<T>(collection: Collection<T>): collection is Published<T> {
+  return collection instanceof Published;
 }
 
 export function isKind(source: Source<unknown>): source is Kind {

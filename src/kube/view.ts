@@ -1,66 +1,78 @@
 import type { Source } from "../api/object.ts";
-import type { Collection } from "./collection.ts";
+import { sameData } from "../util/json.ts";
+import { Collection } from "./collection.ts";
 import { type Derive, Derived, type ViewHost } from "./derived.ts";
 import type { ItemOf, Reader } from "./reader.ts";
 
 type Sources = readonly Source<unknown>[];
 
-/**
- * Plain data that is derived in memory from each item of a source, and read like a kind.
- * Only the items whose reads changed are derived again, and an equal result wakes nobody.
- * A view is never behind the objects that it comes from.
- */
+/** Plain data in memory, which is read like a kind. An equal value wakes nobody. */
 export interface View<V> extends Source<V> {
   readonly inputs: Sources;
   open(host: ViewHost): Collection<V>;
+}
+
+export interface PublishedView<V> extends View<V> {
+  open(): Published<V>;
+}
+
+export class Published<V> extends Collection<V> {
+  /** Undefined removes the value. */
+  publish(key: string, value: V | undefined): void {
+    if (!sameData(this.items.get(key), value)) this.set(key, value);
+  }
 }
 
 export function isView<V>(source: Source<V>): source is View<V> {
   return "inputs" in source;
 }
 
-/** At most one value for each item, under the item's own key. */
+interface Derivation<T, Result, Reads extends Sources> {
+  name: string;
+  reads?: Reads;
+  derive: (item: T, read: Reader<ItemOf<Reads>>) => Result;
+}
+
+type One<T, V, Reads extends Sources> = Derivation<T, V | undefined, Reads>;
+type Many<T, V, Reads extends Sources> = Derivation<T, readonly V[], Reads> & { idOf: (value: V) => string };
+
+/** Controllers fill it with `ctx.publish`. It starts empty, so a missing value says nothing until they have run. */
+export function view<V>(name: string): PublishedView<V>;
+/** Any number of values for each item of a source, to be found by index. `idOf` is unique within one item. */
 export function view<T, V, const Reads extends Sources = []>(
   source: Source<T>,
-  definition: {
-    name: string;
-    reads?: Reads;
-    derive: (item: T, read: Reader<ItemOf<Reads>>) => V | undefined;
-  },
-): View<V> {
-  return defineView<T, V>(source, definition, (item, read, key) => {
-    const value = definition.derive(item, read);
-    return value === undefined ? [] : [[key, value]];
-  });
-}
-
-/** Any number of values for each item, to be found by index. Each has an ID that is unique within its item. */
-export function viewMany<T, V, const Reads extends Sources = []>(
+  definition: Many<T, V, Reads>,
+): View<V>;
+/** At most one value for each item of a source, under the item's key. It is never behind what it is derived from. */
+export function view<T, V, const Reads extends Sources = []>(
   source: Source<T>,
-  definition: {
-    name: string;
-    reads?: Reads;
-    derive: (item: T, read: Reader<ItemOf<Reads>>) => readonly V[];
-    idOf: (value: V) => string;
-  },
+  definition: One<T, V, Reads>,
+): View<V>;
+export function view<T, V>(
+  ...args: [name: string] | [source: Source<T>, definition: One<T, V, Sources> | Many<T, V, Sources>]
 ): View<V> {
-  return defineView(source, definition, (item, read, key) =>
-    definition.derive(item, read).map((value) => [`${key}#${definition.idOf(value)}`, value]),
-  );
-}
-
-function defineView<T, V>(
-  source: Source<T>,
-  { name, reads = [] }: { name: string; reads?: Sources },
-  derive: Derive<T, V>,
-): View<V> {
-  const defined: View<V> = {
-    name,
-    inputs: [source, ...reads],
+  if (args.length === 1) {
+    const published: PublishedView<V> = { name: args[0], inputs: [], open: () => new Published(published) };
+    return published;
+  }
+  const [source, definition] = args;
+  const derived: View<V> = {
+    name: definition.name,
+    inputs: [source, ...(definition.reads ?? [])],
     open(host) {
-      const upstream = defined.inputs.filter(isView).map((input) => host.collection(input));
-      return new Derived(defined, { origin: host.collection(source), upstream }, derive, host);
+      const upstream = derived.inputs.filter(isView).map((input) => host.collection(input));
+      return new Derived(derived, { origin: host.collection(source), upstream }, keyed(definition), host);
     },
   };
-  return defined;
+  return derived;
+}
+
+function keyed<T, V>(definition: One<T, V, Sources> | Many<T, V, Sources>): Derive<T, V> {
+  if ("idOf" in definition)
+    return (item, read, key) =>
+      definition.derive(item, read).map((value) => [`${key}#${definition.idOf(value)}`, value]);
+  return (item, read, key) => {
+    const value = definition.derive(item, read);
+    return value === undefined ? [] : [[key, value]];
+  };
 }

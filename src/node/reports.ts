@@ -7,7 +7,7 @@ import { type ConditionResult, met, NO_PROVIDER, quiet, waiting } from "../contr
 import { ALL, index } from "../kube/collection.ts";
 import type { Reader } from "../kube/reader.ts";
 import type { Select, Selection } from "../kube/subscriptions.ts";
-import { viewMany } from "../kube/view.ts";
+import { view } from "../kube/view.ts";
 import { unique } from "../util/collections.ts";
 import { type Address, addressName, tryParseAddress } from "../util/ip/address.ts";
 import { listSome } from "../util/text.ts";
@@ -40,7 +40,7 @@ export interface Lingering {
 }
 
 /** Public addresses that the ledger has released, but that some Node still has programmed. */
-export const lingeringAddresses = viewMany(NodeReport, {
+export const lingeringAddresses = view(NodeReport, {
   name: "lingering addresses",
   reads: [IPAddress],
   idOf: ({ address }: Lingering) => String(address),

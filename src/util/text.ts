@@ -1,7 +1,7 @@
 /** "a, b, c and 7 more": a list that stays short however many there are. */
-export function listSome(names: readonly string[], most = 5): string {
-  const shown = names.slice(0, most).join(", ");
-  return names.length > most ? `${shown} and ${names.length - most} more` : shown;
+export function listSome(names: readonly string[], max = 5): string {
+  const shown = names.slice(0, max).join(", ");
+  return names.length > max ? `${shown} and ${names.length - max} more` : shown;
 }
 
 export function counted(count: number, singular: string, plural = `${singular}s`): string {
@@ -15,9 +15,9 @@ export function truncate(text: string, length: number): string {
 /** The word that a typing slip most likely stands for, if one is near. */
 export function closest(typed: string, words: readonly string[]): string | undefined {
   const folded = typed.toLowerCase();
-  const near = (word: string, most: number): boolean => isWithin(folded, word.toLowerCase(), most);
-  return [0, 1, ...(typed.length > 4 ? [2] : [])].flatMap((most) =>
-    words.filter((word) => near(word, most)),
+  const near = (word: string, max: number): boolean => isWithin(folded, word.toLowerCase(), max);
+  return [0, 1, ...(typed.length > 4 ? [2] : [])].flatMap((max) =>
+    words.filter((word) => near(word, max)),
   )[0];
 }
 

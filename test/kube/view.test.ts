@@ -4,7 +4,7 @@ import { Writer } from "../../src/controller/writer.ts";
 import { Cache } from "../../src/kube/cache.ts";
 import { index } from "../../src/kube/collection.ts";
 import { Tracker } from "../../src/kube/reader.ts";
-import { view, viewMany } from "../../src/kube/view.ts";
+import { view } from "../../src/kube/view.ts";
 
 const Pet = { name: "Pet", plural: "pets" };
 const Owner = { name: "Owner", plural: "owners" };
@@ -68,7 +68,7 @@ test("a chain of views is current at every read, and derives only what changed",
   const { put, wake, read } = setUp();
   const derive = vi.fn((pet, reader) => ({ city: reader.get(Owner, pet.owner)?.city }));
   const homes = view(Pet, { name: "homes", reads: [Owner], derive });
-  const letters = viewMany(homes, {
+  const letters = view(homes, {
     name: "letters",
     idOf: String,
     derive: ({ city = "" }) => city.split(""),

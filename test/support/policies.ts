@@ -1,12 +1,14 @@
 import * as fc from "fast-check";
-import { compilePeer } from "../../src/network/policy/rules.ts";
-import { Compilation } from "../../src/network/policy/shards.ts";
+import { Packer } from "../../src/controller/packer.ts";
+import { compilePeer, compileRules } from "../../src/network/policy/rules.ts";
+import { SHARDING, shardSpecsOf } from "../../src/network/policy/shards.ts";
 
 /** The shards of a policy, when these endpoints are all that its Network has. */
 export function shardsFor(policy, endpoints = []) {
-  const compilation = new Compilation(policy);
-  for (const endpoint of endpoints) compilation.apply({ after: compilePeer(policy.spec, endpoint) });
-  return compilation.shards([]).map((spec) => ({ spec }));
+  const packer = new Packer(SHARDING);
+  const peers = endpoints.map((endpoint) => compilePeer(policy.spec, endpoint));
+  for (const entry of [...compileRules(policy.spec), ...peers]) packer.apply({ after: entry });
+  return shardSpecsOf(policy)(packer.plan([]), []).map((spec) => ({ spec }));
 }
 
 const list = (arbitrary, maxLength) => fc.array(arbitrary, { maxLength });

@@ -78,7 +78,7 @@ export class HealthChecks {
     const intervalMs = intervalSeconds * 1000;
     let failures = 0;
     while (!signal.aborted) {
-      const rest = pause(intervalMs, signal);
+      const interval = pause(intervalMs, signal);
       const passed = await this.#probes.send({
         host,
         port,
@@ -89,7 +89,7 @@ export class HealthChecks {
         failures = passed ? 0 : failures + 1;
         if (passed || failures >= failureThreshold) this.#record(key, passed);
       }
-      await rest;
+      await interval;
     }
   }
 

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync
 import { join } from "node:path";
 import { z } from "zod";
 import type { Cache } from "../../kube/cache.ts";
-import { type ExternalCollection, externalView } from "../../kube/external-view.ts";
+import { type Published, view } from "../../kube/view.ts";
 import { messageOf } from "../../util/errors.ts";
 import { Netns } from "../system/netns.ts";
 
@@ -50,7 +50,7 @@ export type ClusterSide = z.output<typeof clusterSide>;
 export type Sandbox = z.output<typeof sandbox>;
 
 /** The Pods that have joined on this node, by the key of their interface. */
-export const sandboxes = externalView<Sandbox>("sandboxes");
+export const sandboxes = view<Sandbox>("sandboxes");
 
 /** Nothing once its namespace has gone, as when the runtime removed it while no agent ran. */
 export function liveSandbox(found: Sandbox | undefined): Sandbox | undefined {
@@ -60,11 +60,11 @@ export function liveSandbox(found: Sandbox | undefined): Sandbox | undefined {
 /** Fills the view. Each sandbox has a file too, so that the next agent knows it. */
 export class Sandboxes {
   readonly #dir: string;
-  readonly #view: ExternalCollection<Sandbox>;
+  readonly #view: Published<Sandbox>;
 
   constructor(stateDir: string, cache: Cache) {
     this.#dir = join(stateDir, "pods");
-    this.#view = cache.external(sandboxes);
+    this.#view = cache.published(sandboxes);
     mkdirSync(this.#dir, { recursive: true, mode: 0o700 });
     for (const file of readdirSync(this.#dir).filter((name) => name.endsWith(".json"))) {
       try {

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { NetworkClass } from "../../api/network-class.ts";
 import type { ConditionResult } from "../../controller/condition-result.ts";
-import { type ExternalCollection, externalView } from "../../kube/external-view.ts";
+import { type Published, view } from "../../kube/view.ts";
 import { inParallel } from "../../util/async.ts";
 import { getOrCreate } from "../../util/collections.ts";
 import { sameData } from "../../util/json.ts";
@@ -27,12 +27,12 @@ export interface AccountState {
 }
 
 /** By class. */
-export const accounts = externalView<AccountState>("AWS accounts");
+export const accounts = view<AccountState>("AWS accounts");
 
 interface Dependencies {
   clients: Clients;
   timing: Timing;
-  external: ExternalCollection<Resource>;
+  external: Published<Resource>;
   /** The time of the next listing has come forward. */
   onHurry: () => void;
 }

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { ExternalCollection } from "../../kube/external-view.ts";
+import type { Published } from "../../kube/view.ts";
 import { sameData } from "../../util/json.ts";
 import type { Timing } from "../timing.ts";
 import { type Resource, type ResourceType, resourceKey } from "./resources.ts";
@@ -21,16 +21,13 @@ const NEVER = Number.NEGATIVE_INFINITY;
  * and a listing overrules one only when it has had time to catch up.
  */
 export class Mirror {
-  readonly #external: Pick<ExternalCollection<Resource>, "publish">;
+  readonly #external: Pick<Published<Resource>, "publish">;
   readonly #timing: Pick<Timing, "settleMs" | "hiddenMs">;
   readonly #entries = new Map<string, Entry>();
   /** Until when a listing that has the resource is not believed, by ID. */
   readonly #gone = new LRUCache<string, number>({ max: 20_000 });
 
-  constructor(
-    external: Pick<ExternalCollection<Resource>, "publish">,
-    timing: Pick<Timing, "settleMs" | "hiddenMs">,
-  ) {
+  constructor(external: Pick<Published<Resource>, "publish">, timing: Pick<Timing, "settleMs" | "hiddenMs">) {
     this.#external = external;
     this.#timing = timing;
   }

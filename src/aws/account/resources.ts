@@ -2,8 +2,8 @@
 
 import type { Direction } from "../../api/network-policy.ts";
 import { index } from "../../kube/collection.ts";
-import { externalView } from "../../kube/external-view.ts";
 import type { Reader } from "../../kube/reader.ts";
+import { view } from "../../kube/view.ts";
 import { by } from "../../util/collections.ts";
 
 /** What a resource's tags say. */
@@ -126,7 +126,7 @@ export type Resource<Type extends ResourceType = ResourceType> = {
 }[Type];
 
 /** Every class's resources, as the last listing and our own writes since then show them. */
-export const resources = externalView<Resource>("AWS resources");
+export const resources = view<Resource>("AWS resources");
 
 export function resourceKey({ className, type, id }: Pick<Resource, "className" | "type" | "id">): string {
   return `${className} ${type} ${id}`;

@@ -7,7 +7,7 @@ import { keyOf, parseKey } from "../../api/object.ts";
 import type { CloudSubnet } from "../../api/schema/cloud.ts";
 import { type ConditionResult, pending, stalled } from "../../controller/condition-result.ts";
 import { index } from "../../kube/collection.ts";
-import { view, viewMany } from "../../kube/view.ts";
+import { view } from "../../kube/view.ts";
 import { provisionKey } from "../../network/cloud/provision.ts";
 import { capacities, isActive, NO_CAPACITY } from "../../network/nat/capacity.ts";
 import { unique } from "../../util/collections.ts";
@@ -62,7 +62,7 @@ export interface Exit {
   routedTo?: string;
 }
 
-export const exits = viewMany(sites, {
+export const exits = view(sites, {
   name: "AWS exits",
   reads: [cloudInterfaces, natDemands, resources],
   idOf: ({ subnet }: Exit) => subnet,

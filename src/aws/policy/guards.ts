@@ -1,5 +1,5 @@
 import type { ConditionResult } from "../../controller/condition-result.ts";
-import { externalView } from "../../kube/external-view.ts";
+import { view } from "../../kube/view.ts";
 import type { Profile } from "../interface/members.ts";
 
 /** The security groups of one profile. */
@@ -15,7 +15,7 @@ export interface Guard {
   isNarrowed?: boolean;
 }
 
-export const guards = externalView<Guard>("AWS guards");
+export const guards = view<Guard>("AWS guards");
 
 export function guardKey(networkKey: string, { id }: Pick<Profile, "id">): string {
   return `${networkKey} ${id}`;

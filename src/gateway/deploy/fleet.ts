@@ -4,7 +4,6 @@ import { ConfigMap } from "../../api/gateway-parts.ts";
 import { NetworkInterface } from "../../api/network-interface.ts";
 import { keyNear } from "../../api/object.ts";
 import { index } from "../../kube/collection.ts";
-import { externalView } from "../../kube/external-view.ts";
 import { view } from "../../kube/view.ts";
 import { interfacesByPod, servingPods } from "../../network/load-balancer/service.ts";
 import { unique } from "../../util/collections.ts";
@@ -43,4 +42,4 @@ export const fleets = view(Gateway, {
 });
 
 /** Why the API server refuses a part of a Gateway, by the Gateway's key. */
-export const refusedParts = externalView<string>("refused parts of Gateways");
+export const refusedParts = view<string>("refused parts of Gateways");

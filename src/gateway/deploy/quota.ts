@@ -1,7 +1,7 @@
 // Which endpoints a Gateway has room for, and what status says of the others.
 
 import { type ConditionResult, met } from "../../controller/condition-result.ts";
-import { externalView } from "../../kube/external-view.ts";
+import { view } from "../../kube/view.ts";
 import { getOrCreate, groupBy } from "../../util/collections.ts";
 import { listSome } from "../../util/text.ts";
 import type { Route } from "../model.ts";
@@ -20,7 +20,7 @@ export interface Cut {
 }
 
 /** By the Gateway's key. */
-export const endpointCuts = externalView<Cut[]>("endpoints past a Gateway's limit");
+export const endpointCuts = view<Cut[]>("endpoints past a Gateway's limit");
 
 /** Leaves no more than a proxy takes, so that nothing is cut where status cannot see it. */
 export function fitEndpoints(

@@ -10,8 +10,8 @@ import type { Context } from "../../controller/context.ts";
 import { type Controller, controller } from "../../controller/controller.ts";
 import type { Runtime } from "../../controller/runtime.ts";
 import { ApiError } from "../../kube/errors.ts";
-import { externalView } from "../../kube/external-view.ts";
 import { selfContainedAccess } from "../../kube/kubeconfig.ts";
+import { view } from "../../kube/view.ts";
 import { messageOf, UserError } from "../../util/errors.ts";
 import { sameData } from "../../util/json.ts";
 import { ensureAuthority } from "./authority.ts";
@@ -25,7 +25,7 @@ export interface ClusterSettings {
 }
 
 /** How each joined cluster stands, by its name, in words that tenants may read. */
-export const joinedClusters = externalView<ConditionResult>("joined clusters");
+export const joinedClusters = view<ConditionResult>("joined clusters");
 
 const ROLE = "cluster";
 const REGISTER_RETRY_MS = 5000;

@@ -5,8 +5,8 @@ import { keyOf, named, refKey } from "../../api/object.ts";
 import type { Controller } from "../../controller/controller.ts";
 import { task } from "../../controller/task.ts";
 import { ALL, everything } from "../../kube/collection.ts";
-import { externalView } from "../../kube/external-view.ts";
 import { versionOf } from "../../kube/store.ts";
+import { view } from "../../kube/view.ts";
 import { uniqueBy } from "../../util/collections.ts";
 import { messageOf, UserError } from "../../util/errors.ts";
 import { truncate } from "../../util/text.ts";
@@ -32,7 +32,7 @@ export interface Loaded {
 }
 
 /** The configuration that HAProxy has, under the key ALL. */
-export const loaded = externalView<Loaded>("loaded configuration");
+export const loaded = view<Loaded>("loaded configuration");
 
 /** Gives HAProxy what the operator has written for the Gateway. Without a Secret it goes on with what it has. */
 export function applyTask(

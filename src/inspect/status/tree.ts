@@ -8,7 +8,7 @@ import type { NetworkOverview, NotReady, Overview } from "./overview.ts";
 const BAR_WIDTH = 12;
 
 /** `most` limits the interfaces of each Network, and the names of each cause. */
-export function statusLines(overview: Overview, scope: string, most: number): Line[] {
+export function statusLines(overview: Overview, scope: string, max: number): Line[] {
   const { pools, nodes, networks, unusedIPs, retainedIPs, notReady, hidden } = overview;
   const poolTrees = [...groupBy(pools, ({ pool }) => pool)].map(([name, families]) => ({
     line: [styled("bold", `IPPool ${name}`)],
@@ -18,11 +18,11 @@ export function statusLines(overview: Overview, scope: string, most: number): Li
   const sections: Line[][] = [
     poolTrees.flatMap(tree),
     nodes.length > 0 ? [nodeLine(nodes), ...podLines(nodes)] : [],
-    ...networks.map((network) => tree(networkTree(network, most))),
+    ...networks.map((network) => tree(networkTree(network, max))),
     networks.length === 0 ? [[`There are no Networks in ${scope}.`]] : [],
-    spare.length > 0 ? [[styled("bold", "Unused IPs"), `  ${listSome(spare, most)}`]] : [],
-    retainedIPs.length > 0 ? tree(retainedTree(retainedIPs, most)) : [],
-    notReady.length > 0 ? problemLines(notReady, most) : [[styled("green", "Everything is Ready.")]],
+    spare.length > 0 ? [[styled("bold", "Unused IPs"), `  ${listSome(spare, max)}`]] : [],
+    retainedIPs.length > 0 ? tree(retainedTree(retainedIPs, max)) : [],
+    notReady.length > 0 ? problemLines(notReady, max) : [[styled("green", "Everything is Ready.")]],
     hidden.length > 0
       ? [[styled("dim", `You may not read ${hidden.join(", ")}, so those are left out.`)]]
       : [],
@@ -32,15 +32,15 @@ export function statusLines(overview: Overview, scope: string, most: number): Li
     .flatMap((lines, at) => (at === 0 ? lines : [[], ...lines]));
 }
 
-function retainedTree(addresses: Overview["retainedIPs"], most: number): Branch {
+function retainedTree(addresses: Overview["retainedIPs"], max: number): Branch {
   const lines = addresses.map(({ ip, released, transferTo, ...holder }): Line => {
     const state = released
       ? styled("yellow", `released when the namespace ${holder.namespace} was deleted`)
       : `for the next IP ${refKey(holder)}`;
     return [`${ip}  `, state, transferTo ? `, waits to go to ${transferTo}` : ""];
   });
-  const more = `${counted(lines.length - most, "more address", "more addresses")}; -o wide lists all`;
-  const shown = lines.length > most ? [...lines.slice(0, most), [styled("dim", more)]] : lines;
+  const more = `${counted(lines.length - max, "more address", "more addresses")}; -o wide lists all`;
+  const shown = lines.length > max ? [...lines.slice(0, max), [styled("dim", more)]] : lines;
   return { line: [styled("bold", "Retained addresses")], children: shown.map((line) => ({ line })) };
 }
 
@@ -101,12 +101,12 @@ function entry(
   return [mark, ` ${kind} `, styled("bold", name), ["", ...facts.filter(Boolean)].join("  ")];
 }
 
-function networkTree(network: NetworkOverview, most: number): Branch {
+function networkTree(network: NetworkOverview, max: number): Branch {
   const { ranges, stranded, peerings, gateways, balancers, policies, interfaces } = network;
   const labels = ranges.map(({ subnet, family }) => (subnet ? `${family}, subnet ${subnet}` : family));
   const width = Math.max(0, ...labels.map(({ length }) => length));
   const shown =
-    interfaces.length > most ? interfaces.toSorted(by(({ ready }) => ready)).slice(0, most) : interfaces;
+    interfaces.length > max ? interfaces.toSorted(by(({ ready }) => ready)).slice(0, max) : interfaces;
   const leftOut = interfaces.length - shown.length;
   const leaves = (lines: Line[]): Branch[] => lines.map((line) => ({ line }));
   return {
@@ -119,7 +119,7 @@ function networkTree(network: NetworkOverview, most: number): Branch {
     children: [
       ...leaves(ranges.map((usage, at) => [`${labels[at]?.padEnd(width)}  `, ...bar(usage)])),
       ...leaves(
-        stranded.length > 0 ? [[styled("yellow", `outside its prefixes: ${listSome(stranded, most)}`)]] : [],
+        stranded.length > 0 ? [[styled("yellow", `outside its prefixes: ${listSome(stranded, max)}`)]] : [],
       ),
       ...gateways.map(gatewayTree),
       ...leaves([
@@ -179,7 +179,7 @@ function interfaceLine(nic: NetworkOverview["interfaces"][number]): Line {
 }
 
 /** Objects with one cause share an entry, and those that need a person go first. */
-function problemLines(problems: readonly NotReady[], most: number): Line[] {
+function problemLines(problems: readonly NotReady[], max: number): Line[] {
   const groups = groupBy(problems.toSorted(by(({ stalled }) => !stalled)), ({ kind, reason, message }) =>
     [kind, reason, message].join(),
   );
@@ -191,7 +191,7 @@ function problemLines(problems: readonly NotReady[], most: number): Line[] {
         ? styled("red", `Stalled, ${first.reason}`)
         : styled("yellow", first.reason);
       return [
-        [`  ${first.kind} ${listSome([first, ...others].map(refKey), most)}`],
+        [`  ${first.kind} ${listSome([first, ...others].map(refKey), max)}`],
         ["    ", reason, `: ${first.message}`],
       ];
     }),

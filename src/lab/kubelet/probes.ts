@@ -70,11 +70,11 @@ export async function* verdicts(
   let last: boolean | undefined;
   let inARow = 0;
   while (!signal.aborted) {
-    const rest = pause(probe.periodSeconds * 1000, signal);
+    const interval = pause(probe.periodSeconds * 1000, signal);
     const passed = await passes(probe, subject, AbortSignal.timeout(probe.timeoutSeconds * 1000));
     inARow = passed === last ? inARow + 1 : 1;
     last = passed;
     if (!signal.aborted && inARow >= (passed ? probe.successThreshold : probe.failureThreshold)) yield passed;
-    await rest;
+    await interval;
   }
 }

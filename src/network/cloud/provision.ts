@@ -10,8 +10,8 @@ import {
   stalled,
   waiting,
 } from "../../controller/condition-result.ts";
-import { externalView } from "../../kube/external-view.ts";
 import type { Reader } from "../../kube/reader.ts";
+import { view } from "../../kube/view.ts";
 
 /** On every object that may have cloud resources. */
 export const CLOUD_FINALIZER = "netloom.dev/cloud";
@@ -37,7 +37,7 @@ export interface Provision extends Outcome {
   generation: number | undefined;
 }
 
-export const provisions = externalView<Provision>("provisions");
+export const provisions = view<Provision>("provisions");
 
 export function provisionKey(object: Identity): string {
   return `${object.kind}/${keyOf(object)}`;

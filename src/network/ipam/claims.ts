@@ -3,7 +3,7 @@ import { type Member, networkKeyOf } from "../../api/member.ts";
 import { keyOf } from "../../api/object.ts";
 import { index } from "../../kube/collection.ts";
 import type { Reader } from "../../kube/reader.ts";
-import { viewMany } from "../../kube/view.ts";
+import { view } from "../../kube/view.ts";
 import {
   type BlockContent,
   blocksTouching,
@@ -30,7 +30,7 @@ export interface PrivateClaim extends Holding {
 }
 
 /** Each entry of each block on its own, so that a write to a block wakes only the holders that it concerns. */
-export const privateClaims = viewMany(AddressBlock, {
+export const privateClaims = view(AddressBlock, {
   name: "private claims",
   reads: [AddressBlock],
   idOf: ({ holder }: PrivateClaim) => `${holder.address} ${holder.kind} ${holder.name}`,

@@ -8,7 +8,7 @@ import { Service } from "../../api/workloads.ts";
 import { ALL, index } from "../../kube/collection.ts";
 import type { Reader } from "../../kube/reader.ts";
 import { Tally } from "../../kube/tally.ts";
-import { view, viewMany } from "../../kube/view.ts";
+import { view } from "../../kube/view.ts";
 import { FAMILIES, familyOfText } from "../../util/ip/address.ts";
 import { balancerEndpoints, interfaceEndpoints } from "../endpoints.ts";
 import { isRouted } from "../ipam/blocks.ts";
@@ -45,7 +45,7 @@ export interface Membership {
   backend: Backend;
 }
 
-export const memberships = viewMany(interfaceEndpoints, {
+export const memberships = view(interfaceEndpoints, {
   name: "backends",
   reads: [pools, servingPods],
   idOf: (membership: Membership) => membership.balancer,

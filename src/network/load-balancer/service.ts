@@ -16,7 +16,7 @@ import { controllerOf } from "../../controller/children.ts";
 import { type ConditionResult, stalled, waiting } from "../../controller/condition-result.ts";
 import { index } from "../../kube/collection.ts";
 import type { Reader } from "../../kube/reader.ts";
-import { viewMany } from "../../kube/view.ts";
+import { view } from "../../kube/view.ts";
 import { by, nonEmpty, unique } from "../../util/collections.ts";
 import { subtract } from "../../util/ip/intervals.ts";
 import { canonicalPrefix, covered, tryParsePrefix } from "../../util/ip/prefix.ts";
@@ -63,7 +63,7 @@ export interface ServingPod {
 }
 
 /** The Pods that can take connections, of the Services that some balancer follows. */
-export const servingPods = viewMany(EndpointSlice, {
+export const servingPods = view(EndpointSlice, {
   name: "serving Pods",
   reads: [LoadBalancer],
   idOf: ({ uid }: ServingPod) => uid,

@@ -6,7 +6,7 @@ import { Network } from "../../api/network.ts";
 import { NetworkInterface } from "../../api/network-interface.ts";
 import { refKey } from "../../api/object.ts";
 import { index } from "../../kube/collection.ts";
-import { view, viewMany } from "../../kube/view.ts";
+import { view } from "../../kube/view.ts";
 import { unique } from "../../util/collections.ts";
 import { FAMILIES, type Family, familyOf, familyOfText } from "../../util/ip/address.ts";
 import { isRouted } from "../ipam/blocks.ts";
@@ -29,7 +29,7 @@ export const termsByNetwork = index(terms, ({ metadata, spec }) =>
 );
 
 /** An assignment for each interface and family that a gateway has to do with. */
-export const natAssignments = viewMany(NetworkInterface, {
+export const natAssignments = view(NetworkInterface, {
   name: "NAT assignments",
   reads: [terms, Network, IP, IPAddress, privateClaims, portClaims],
   idOf: (assignment: NatAssignment) => assignment.family,

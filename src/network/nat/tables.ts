@@ -6,7 +6,7 @@ import type { NetworkInterface, PortBlock } from "../../api/network-interface.ts
 import { keyNear, keyOf } from "../../api/object.ts";
 import { index } from "../../kube/collection.ts";
 import type { Reader } from "../../kube/reader.ts";
-import { viewMany } from "../../kube/view.ts";
+import { view } from "../../kube/view.ts";
 import { claimKey } from "../public-ip/claims.ts";
 
 export const tablesByGateway = index(NATTable, (table) => keyNear(table, table.spec.natGatewayRef.name));
@@ -31,7 +31,7 @@ export interface PortClaim extends PortBlock {
 }
 
 /** Each entry of each table on its own, so that a write to a table wakes only the interfaces that it concerns. */
-export const portClaims = viewMany(NATTable, {
+export const portClaims = view(NATTable, {
   name: "port claims",
   reads: [IPAddress],
   idOf: ({ port, holder }: PortClaim) => `${port} ${holder.name}`,

@@ -4,25 +4,20 @@ import { NetworkPolicy } from "../../api/network-policy.ts";
 import { NetworkPolicyRule } from "../../api/network-policy-rule.ts";
 import { NodeReport } from "../../api/node-report.ts";
 import { keyOf } from "../../api/object.ts";
-import { childrenOf } from "../../controller/children.ts";
 import { type ConditionResult, met } from "../../controller/condition-result.ts";
 import { controller } from "../../controller/controller.ts";
+import { Shards } from "../../controller/shards.ts";
 import { Bookmark } from "../../kube/journal.ts";
 import type { Reader } from "../../kube/reader.ts";
 import { Tally } from "../../kube/tally.ts";
 import { entryFor, judgeNodes } from "../../node/reports.ts";
-import type { NodeState } from "../../node/state.ts";
-import { nodeStates } from "../../node/state.ts";
+import { type NodeState, nodeStates } from "../../node/state.ts";
 import { classOf } from "../cloud/classes.ts";
 import { outcomeOf, provisions } from "../cloud/provision.ts";
 import { networkNotFound } from "../members.ts";
-import { ShardNames } from "../shard-names.ts";
-import type { Role } from "./roles.ts";
-import { balancerRoles, interfaceRoles, peersByPolicy, targetsByPolicy } from "./roles.ts";
-import { directionsOf } from "./rules.ts";
-import { Compilation } from "./shards.ts";
-
-const ROLE = "networkpolicy-rules";
+import { balancerRoles, interfaceRoles, peersByPolicy, type Role, targetsByPolicy } from "./roles.ts";
+import { compileRules, directionsOf } from "./rules.ts";
+import { SHARDING, shardSpecsOf } from "./shards.ts";
 
 const peerOf = ({ peer }: Role): Pick<Role, "peer"> => ({ peer });
 const targetNodes = { index: targetsByPolicy, groupOf: ({ node }: Role) => node };
@@ -37,16 +32,13 @@ export const policyController = controller(NetworkPolicy, {
   memory: (policy) => ({ draft: draftOf(policy), targets: new Tally(targetNodes) }),
   async reconcile(policy, ctx, memory) {
     if (memory.draft.generation !== policy.metadata.generation) memory.draft = draftOf(policy);
-    const { compilation, names, feeds } = memory.draft;
+    const { shards, feeds } = memory.draft;
     for (const { peers, bookmark } of feeds) {
       for (const { before, after } of ctx.changes(peers, keyOf(policy), bookmark, peerOf))
-        compilation.apply({ before: before?.peer, after: after?.peer });
+        shards.apply({ before: before?.peer, after: after?.peer });
     }
     const targetsByNode = memory.targets.read(ctx, keyOf(policy));
-    const existing = names.arrange(childrenOf(ctx, NetworkPolicyRule, policy, ROLE));
-    const wanted = compilation.shards(existing).map((spec) => names.draft(spec, existing[spec.shard]));
-    // Readers take the count from shard 0, so it must never promise a shard that is not there yet.
-    await ctx.own(NetworkPolicyRule, { owner: policy, role: ROLE, mode: "in-step", wanted, last: wanted[0] });
+    await shards.own(ctx, policy, shardSpecsOf(policy));
 
     const hasNetwork = ctx.has(Network, networkKeyOf(policy));
     return {
@@ -64,10 +56,11 @@ export const policyController = controller(NetworkPolicy, {
 /** What is kept for one generation. */
 function draftOf(policy: NetworkPolicy) {
   const { name, generation } = policy.metadata;
+  const shards = new Shards(SHARDING, [name, String(generation)]);
+  for (const rule of compileRules(policy.spec)) shards.apply({ after: rule });
   return {
     generation,
-    compilation: new Compilation(policy),
-    names: new ShardNames([name, String(generation)], ROLE),
+    shards,
     feeds: peersByPolicy.map((peers) => ({ peers, bookmark: new Bookmark<Role>() })),
   };
 }

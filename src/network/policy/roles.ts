@@ -4,7 +4,7 @@ import type { CompiledPeer } from "../../api/network-policy-rule.ts";
 import { keyOf, type Source } from "../../api/object.ts";
 import { selects } from "../../api/schema/selector.ts";
 import { index } from "../../kube/collection.ts";
-import { type View, view, viewMany } from "../../kube/view.ts";
+import { type View, view } from "../../kube/view.ts";
 import { balancerEndpoints, type Endpoint, interfaceEndpoints } from "../endpoints.ts";
 import { compilePeer } from "./rules.ts";
 
@@ -25,7 +25,7 @@ const specs = view(NetworkPolicy, {
 const specsByNetwork = index(specs, ({ networkKey }) => networkKey);
 
 function rolesOf(endpoints: Source<Endpoint>): View<Role> {
-  return viewMany(endpoints, {
+  return view(endpoints, {
     name: `policy roles of ${endpoints.name}`,
     reads: [specs],
     idOf: (role: Role) => role.policy,

@@ -2,8 +2,8 @@
 
 import type { IP } from "../../api/ip.ts";
 import type { NetworkClass } from "../../api/network-class.ts";
-import { externalView } from "../../kube/external-view.ts";
 import type { Reader } from "../../kube/reader.ts";
+import { view } from "../../kube/view.ts";
 import { getClass } from "../cloud/classes.ts";
 
 export interface Order {
@@ -16,7 +16,7 @@ export interface Order {
 }
 
 /** By the IP's key. An order counts against the quota as a claim does. */
-export const orders = externalView<Order>("address orders");
+export const orders = view<Order>("address orders");
 
 /** A class that retains does so for all of its addresses. */
 export function reclaimPolicyOf(

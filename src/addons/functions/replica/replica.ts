@@ -11,7 +11,7 @@ import type { Metrics } from "../../../controller/metrics.ts";
 import { task, taskFor } from "../../../controller/task.ts";
 import type { Client } from "../../../kube/client.ts";
 import { ALL } from "../../../kube/collection.ts";
-import { externalView } from "../../../kube/external-view.ts";
+import { view } from "../../../kube/view.ts";
 import { getOrCreate } from "../../../util/collections.ts";
 import type { Logger } from "../../../util/log.ts";
 import type { Environment } from "../../../util/programs.ts";
@@ -30,7 +30,7 @@ export interface ReplicaOptions extends Identity {
 }
 
 /** What each Function's process depends on, by the Function's UID. */
-const functionInputs = externalView<{ uid: string; inputs: unknown[] }>("inputs of Functions");
+const functionInputs = view<{ uid: string; inputs: unknown[] }>("inputs of Functions");
 
 /** Keeps one Pod's Packages and Functions as the API server has them, and reports how they stand. */
 export class Replica {

@@ -1,7 +1,7 @@
 import type { Controller } from "../../../controller/controller.ts";
 import { task } from "../../../controller/task.ts";
 import { ALL } from "../../../kube/collection.ts";
-import { externalView } from "../../../kube/external-view.ts";
+import { view } from "../../../kube/view.ts";
 import { backoffMs } from "../../../util/async.ts";
 import { truncate } from "../../../util/text.ts";
 import { type Fault, type Report, reportEntry } from "../wire.ts";
@@ -15,7 +15,7 @@ export function faultOf(about: string, reason: Fault["reason"], message: string)
 }
 
 /** How this replica's Packages and Functions stand, under the key ALL. */
-export const ownReport = externalView<Report>("the replica's report");
+export const ownReport = view<Report>("the replica's report");
 
 /** A task of its own, so that an API server which takes no writes holds up no Function. */
 export function reportTask({ Part, sharedKey }: RuntimeKinds, podUid: string): Controller {

@@ -6,8 +6,8 @@ import type { LatticeTerms, NetworkClass } from "../../../api/network-class.ts";
 import { isTerminating, keyNear, keyOf, type WithSpec } from "../../../api/object.ts";
 import type { Service } from "../../../api/workloads.ts";
 import { type ConditionResult, stalled, waiting } from "../../../controller/condition-result.ts";
-import { externalView } from "../../../kube/external-view.ts";
 import type { Reader } from "../../../kube/reader.ts";
+import { view } from "../../../kube/view.ts";
 import { getClass } from "../../../network/cloud/classes.ts";
 import { healthPath } from "../../../workloads/annotations.ts";
 
@@ -27,7 +27,7 @@ export interface Pool {
 export const poolKey = (owner: string, { id }: Pick<Pool, "id">): string => `${owner} ${id}`;
 
 /** The pools that routes and exports want, whatever AWS has of them. */
-export const wantedPools = externalView<Pool & { key: string }>("Lattice pools");
+export const wantedPools = view<Pool & { key: string }>("Lattice pools");
 
 export function poolEntriesOf(
   owner: string,

@@ -1,8 +1,8 @@
 import { HEALTH_PATH } from "../../../api/annotations.ts";
 import { type ConditionResult, stalled, waiting } from "../../../controller/condition-result.ts";
 import type { Context } from "../../../controller/context.ts";
-import { externalView } from "../../../kube/external-view.ts";
 import type { ItemOf } from "../../../kube/reader.ts";
+import { view } from "../../../kube/view.ts";
 import { getOrCreate } from "../../../util/collections.ts";
 import { counted } from "../../../util/text.ts";
 import type { Job } from "../../account/job.ts";
@@ -18,7 +18,7 @@ import { healthCheckOf, TargetSet } from "./target-set.ts";
 import { type TARGET_READS, targetsOf } from "./targets.ts";
 
 /** What Lattice says of each target that a readiness gate waits for, by `healthKey`. */
-export const targetHealth = externalView<string>("Lattice target health");
+export const targetHealth = view<string>("Lattice target health");
 export const healthKey = (pool: string, ip: string): string => `${pool} ${ip}`;
 
 /** Each target has a port of its own. */

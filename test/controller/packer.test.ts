@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { SHARD_ENTRIES } from "../../src/api/compiled.ts";
-import { Packer } from "../../src/network/shards.ts";
+import { Packer } from "../../src/controller/packer.ts";
 import { check } from "../support/property.ts";
 
 const packing = { entriesOf: (shard) => shard, idOf: ({ id }) => String(id) };
