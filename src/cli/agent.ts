@@ -4,11 +4,11 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { CniSettings } from "../agent/cni/install.ts";
 import { DEFAULT_VXLAN_PORT, PRIVATE_PREFIXES } from "../agent/settings.ts";
 import { UsageError } from "../util/errors.ts";
+import { keepHeapTight } from "../util/heap.ts";
 import { canonicalAddress, tryParseAddress } from "../util/ip/address.ts";
 import { canonicalPrefix, tryParsePrefix } from "../util/ip/prefix.ts";
 import { packagePath } from "../util/package.ts";
-import type { DaemonFlags } from "./daemon.ts";
-import { addDaemonOptions, daemonOptions, metricsSecureOption } from "./daemon.ts";
+import { addDaemonOptions, type DaemonFlags, daemonOptions, metricsSecureOption } from "./daemon.ts";
 import { commaList, durationOption, integerFrom } from "./flags.ts";
 import { shutdownSignal } from "./signals.ts";
 
@@ -134,6 +134,7 @@ function cniOf(flags: Flags): CniSettings | undefined {
 }
 
 async function run(flags: Flags): Promise<void> {
+  keepHeapTight();
   const signal = shutdownSignal();
   const { uplink, mtu, vxlanPort, closedPrefixes, exportTable, netnsPrefix, namespace, certDir } = flags;
   if (flags.leaseDuration < 1000 || flags.syncPeriod < 1000)

@@ -57,6 +57,23 @@ test("with no operator, a new policy cuts nothing that the old ones allow, also 
   await stream.expectNoLoss();
 });
 
+test("with no operator, a peer on another node loses access with its label", async ({ world }) => {
+  const [db, web] = await Promise.all(
+    ["db", "web"].map((app, at) => world.workload(app, 1 + at, {}, { app })),
+  );
+  await db.serve(80);
+  await world.lab.operator.daemon.stop("SIGTERM");
+  world.afterwards(async () => (await world.lab.launchOperator()).ready());
+  await policy(world, "web", { ...only("db"), ingress: [{ from: selecting("web") }] });
+  const enforced = async () => (await world.reports()).flatMap(({ inForce }) => inForce.policies);
+  await expect.poll(enforced).toHaveLength(1);
+  await web.reaches(db.v4, 80);
+
+  const ref = { namespace: world.namespace, name: "web" };
+  await world.client.patch(NetworkInterface, ref, { metadata: { labels: { app: "other" } } });
+  await web.losesReach(db.v4, 80);
+});
+
 test("a change cuts the open flows that it forbids, and no others", async ({ world }) => {
   const [db, web] = await Promise.all([
     world.workload("db", 1, {}, { app: "db" }),
