@@ -146,11 +146,13 @@ async function serveNode(
     // Agents that started together fall out of step.
     nextRepairMs: () => syncPeriodMs * (0.5 + Math.random()),
   };
+  const failed = new AbortController();
+  const finished = AbortSignal.any([signal, failed.signal]);
   const lease = { client, namespace, leaseDurationMs };
   const controllers = [
     leaseTask(agent, lease),
     registrationTask(agent, lease),
-    hostTask(agent, log),
+    hostTask(agent, log, (error) => failed.abort(error)),
     ...[topologyTask, networksTask, routerTask, reportTask, repairTask, pruneTask].map((make) => make(agent)),
     ...(cni ? [installerTask(cni, servingPods)] : []),
   ];
@@ -159,11 +161,11 @@ async function serveNode(
   const pods = cni && new PodCommands(agent, manager.runtime, cni);
   if (!cni) cache.published(cniStatus).publish(ALL, formatCniStatus(CNI_DISABLED));
 
-  const failed = new AbortController();
-  const finished = AbortSignal.any([signal, failed.signal]);
   const running = manager.run(finished);
   try {
-    if (!(await until(cache, signal, (read) => read.get(hostStatus, ALL)?.lastSync))) return;
+    await until(cache, finished, (read) => read.get(hostStatus, ALL)?.lastSync);
+    failed.signal.throwIfAborted();
+    if (signal.aborted) return;
     if (pods) {
       await servePods(cni.stateDir, pods, log, finished);
       cache.published(servingPods).publish(ALL, true);

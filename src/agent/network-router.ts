@@ -67,9 +67,13 @@ export class NetworkRouter {
   /** Notes what a sync is about to put into the kernel, and says what is new in that. */
   begin({ router }: Desired): { hasNewWorkload: boolean; hasNewAddress: boolean } {
     const { held, containers, synced } = this.status;
+    const pods = podsOf(router);
+    // Even if this sync fails, a Pod that has left must not count as wired when it comes back.
+    const staying = Object.entries(synced?.pods ?? {}).filter(([id]) => id in pods);
     this.#update({
+      synced: synced && { ...synced, pods: Object.fromEntries(staying) },
       held: unique([...held, ...router.publicAddresses]),
-      containers: unique([...containers, ...Object.keys(podsOf(router))]),
+      containers: unique([...containers, ...Object.keys(pods)]),
     });
     return {
       hasNewWorkload: router.workloads.some(({ link }) => !this.#links.has(link)),

@@ -19,7 +19,7 @@ export const topology = view<Topology>("topology");
 /** The keys of the Networks that need a router here. */
 export const hostedNetworks = view<string>("hosted Networks");
 
-/** The Networks that have had a first sync, so that it is known what they want in the kernel. */
+/** The Networks whose first sync has ended, well or not, so that it is known what they want in the kernel. */
 export const startedNetworks = view<boolean>("started Networks");
 
 /** By the Network's key. A router that is not here gets removed. */

@@ -41,9 +41,9 @@ export class KeyState extends Tracker {
     this.#published.set(view, [...entries.keys()]);
   }
 
-  hold<T extends KubeObject>(watch: SharedWatch<T>): Kind<T> | undefined {
+  use<T extends KubeObject>(watch: SharedWatch<T>): Kind<T> | undefined {
     (this.#watches ??= new Map()).set(watch, true);
-    return watch.hold(this);
+    return watch.acquire(this);
   }
 
   /** Releases the watches that it has not asked for since `forget`. */

@@ -68,7 +68,7 @@ export class Pass extends Writer implements Context<unknown, unknown> {
   }
 
   watch<T extends KubeObject>(kind: Kind<T>, scope: Scope): Kind<T> | undefined {
-    return this.keyState.hold(this.#runtime.watches.share(kind, scope));
+    return this.keyState.use(this.#runtime.watches.share(kind, scope));
   }
 
   async own<T extends KubeObject>(kind: Kind<T>, childSet: ChildSet<T>): Promise<void> {

@@ -17,7 +17,7 @@ export class SharedWatch<T extends KubeObject> {
   }
 
   /** The kind to read it by. There is none until the first list is in, which wakes the reader. */
-  hold(reader: Waiter): Kind<T> | undefined {
+  acquire(reader: Waiter): Kind<T> | undefined {
     this.#readers.add(reader);
     return this.#store.isSynced ? this.#store.kind : undefined;
   }

@@ -5,6 +5,7 @@ import { conditionOf } from "../../api/schema/status.ts";
 import { ALL, everything } from "../../kube/collection.ts";
 import type { Reader } from "../../kube/reader.ts";
 import type { OwnKinds } from "../kinds.ts";
+import type { RouterStatus } from "../network-router.ts";
 import { hostStatus, isRouted, routerStatuses } from "../views.ts";
 import type { Sandbox } from "./sandboxes.ts";
 
@@ -20,7 +21,7 @@ export function addressesOnceReady(
   return router && isRouted(read, router) && isSafe ? router.synced?.pods[sandbox.containerId] : undefined;
 }
 
-export function isWired(read: Reader<unknown>, { containerId }: Sandbox): boolean {
+export function isWired(read: Reader<RouterStatus>, { containerId }: Sandbox): boolean {
   return read
     .list(everything(routerStatuses), ALL, ({ containers }) => containers.includes(containerId))
     .includes(true);

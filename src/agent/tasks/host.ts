@@ -2,12 +2,15 @@ import { MAX_REPORTED_ERROR } from "../../api/node-report.ts";
 import type { Controller } from "../../controller/controller.ts";
 import { task } from "../../controller/task.ts";
 import { ALL, everything } from "../../kube/collection.ts";
+import type { Reader } from "../../kube/reader.ts";
+import { uniqueBy } from "../../util/collections.ts";
 import { messageOf } from "../../util/errors.ts";
 import type { Logger } from "../../util/log.ts";
 import { truncate } from "../../util/text.ts";
 import type { Agent } from "../context.ts";
 import type { RouterStatus } from "../network-router.ts";
-import { liveSandbox, sandboxes } from "../pods/sandboxes.ts";
+import { isWired } from "../pods/plug.ts";
+import { liveSandbox, type Sandbox, sandboxes } from "../pods/sandboxes.ts";
 import type { Uplinked } from "../state.ts";
 import { Host } from "../system/host.ts";
 import { watchTable } from "../system/monitor.ts";
@@ -26,8 +29,12 @@ function uplinkOf(status: RouterStatus): Uplinked & Pick<RouterStatus, "revision
   return { networkId, publicAddresses, announces, revision, linksMade };
 }
 
+function isLeaving(read: Reader<Sandbox | RouterStatus>, sandbox: Sandbox): boolean {
+  return read.get(sandboxes, sandbox.nic)?.containerId !== sandbox.containerId && isWired(read, sandbox);
+}
+
 /** Keeps the node's own namespace: its guard rules, and the routes of public addresses to their routers. */
-export function hostTask(agent: Agent, log: Logger): Controller {
+export function hostTask(agent: Agent, log: Logger, onFatal: (error: unknown) => void): Controller {
   const { settings, own, metrics } = agent;
   const host = new Host(settings, log);
   let status: HostStatus | undefined;
@@ -35,6 +42,7 @@ export function hostTask(agent: Agent, log: Logger): Controller {
   /** The Networks that were here at the start, and have not had their first sync. */
   let awaited: string[] | undefined;
   let linksMade = new Map<number, number>();
+  let closedPods: Sandbox[] = [];
   let repairAt = 0;
 
   return task({
@@ -50,8 +58,11 @@ export function hostTask(agent: Agent, log: Logger): Controller {
       const nodes = ctx.get(topology, ALL);
       if (!nodes) return;
       const routers = ctx.list(everything(routerStatuses), ALL, uplinkOf);
-      const closedPods = ctx
-        .list(everything(sandboxes), ALL)
+      // A Pod that is being removed stays guarded until it has left its Network.
+      closedPods = uniqueBy(
+        [...ctx.list(everything(sandboxes), ALL), ...closedPods.filter((one) => isLeaving(ctx, one))],
+        ({ containerId }) => containerId,
+      )
         // A plugin may give a later Pod the link name of one that has gone.
         .filter((sandbox) => sandbox.cluster?.isOpen === false && liveSandbox(sandbox));
       const pods = closedPods.flatMap(({ cluster }) => cluster ?? []);
@@ -61,7 +72,8 @@ export function hostTask(agent: Agent, log: Logger): Controller {
         const inUse = networksInUse(ctx, own);
         awaited = (awaited ?? [...inUse]).filter((key) => inUse.has(key) && !ctx.has(startedNetworks, key));
       }
-      if (!status) await host.prepare(state);
+      // A node that cannot be made safe must not look alive.
+      if (!status && !(await host.prepare(state).then(() => true, onFatal))) return;
       status ??= { guarded: [] };
       ctx.publish(hostStatus, [[ALL, status]]);
       // Until then, what an earlier agent programmed must stay.

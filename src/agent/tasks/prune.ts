@@ -21,6 +21,7 @@ export function pruneTask(agent: Agent): Controller {
       ctx.wakeAt(ctx.now + agent.nextRepairMs());
       const ids = unique([
         ...networksInKernel(settings.netnsPrefix),
+        ...ctx.list(everything(routerStatuses), ALL, ({ networkId }) => networkId),
         ...routers.all.map(({ status }) => status.networkId),
         ...ctx.list(everything(own.Report), ALL, ({ spec }) => spec.networkID),
       ]);

@@ -36,7 +36,7 @@ export function reportTask(agent: Agent): Controller {
           ...present.spec,
           held: synced ? present.spec.held.filter((ip) => status.held.includes(ip)) : present.spec.held,
           inForce: synced?.inForce ?? present.spec.inForce,
-          error: status.error ?? hostError,
+          error: status.error ?? hostError ?? (status.synced ? undefined : present.spec.error),
         });
       await inParallel(synced?.attachments ?? [], (attached) => attach(ctx, agent, attached));
     },

@@ -1,13 +1,12 @@
 import { availableParallelism } from "node:os";
 import { z } from "zod";
 import { ConfigMap, Secret } from "../../api/gateway-parts.ts";
-import { keyOf, named, refKey } from "../../api/object.ts";
+import { named, refKey } from "../../api/object.ts";
 import type { Controller } from "../../controller/controller.ts";
 import { task } from "../../controller/task.ts";
 import { ALL, everything } from "../../kube/collection.ts";
-import { versionOf } from "../../kube/store.ts";
+import type { Store } from "../../kube/store.ts";
 import { view } from "../../kube/view.ts";
-import { uniqueBy } from "../../util/collections.ts";
 import { messageOf, UserError } from "../../util/errors.ts";
 import { truncate } from "../../util/text.ts";
 import { render } from "../haproxy/render.ts";
@@ -45,20 +44,17 @@ export function applyTask(
   const Shard = { ...ConfigMap, scope };
   let current: Secret | undefined;
   let state: Loaded = { report: { generation: 0, stamps: [] } };
-  let ahead: ConfigMap[] = [];
+  let shards: Store<ConfigMap>;
 
   return task({
     name: "proxy-apply",
     reads: [RoutingSecret, Shard],
+    setup: ({ cache }) => (shards = cache.store(Shard)),
     async run(ctx) {
-      const pools = (): Pools => {
-        const cached = ctx.list(everything(Shard), ALL);
-        ahead = newerThan(cached, ahead);
-        return poolsIn(uniqueBy([...ahead, ...cached], keyOf));
-      };
+      const pools = (): Pools => poolsIn(ctx.list(everything(Shard), ALL));
       const load = async (secret: Secret): Promise<void> => {
         // The endpoints of its routes were written before it, but come by another watch.
-        ahead = await ctx.fetchAll(Shard, scope);
+        for (const shard of await ctx.fetchAll(Shard, scope)) await shards.written(shard);
         try {
           const routing = parseRouting(secret);
           await haproxy.load(render(routing, link, Math.min(availableParallelism(), MAX_THREADS)), pools());
@@ -80,12 +76,6 @@ export function applyTask(
       }
     },
   });
-}
-
-function newerThan(cached: readonly ConfigMap[], listed: readonly ConfigMap[]): ConfigMap[] {
-  return listed.filter(
-    (shard) => !cached.some((one) => keyOf(one) === keyOf(shard) && versionOf(one) >= versionOf(shard)),
-  );
 }
 
 function describe({ generation, auth, rateLimits }: Routing, secret: Secret): Loaded {

@@ -74,7 +74,11 @@ export class FunctionDeployment {
   }
 
   get isSettled(): boolean {
-    return this.#done === this.#inputsOf(this.inputs);
+    return this.#done === this.inputsDigest;
+  }
+
+  get inputsDigest(): string {
+    return this.#inputsOf(this.inputs);
   }
 
   /** The last good code matters only while the present one fails. */

@@ -30,7 +30,7 @@ export interface ReplicaOptions extends Identity {
 }
 
 /** What each Function's process depends on, by the Function's UID. */
-const functionInputs = view<{ uid: string; inputs: unknown[] }>("inputs of Functions");
+const functionInputs = view<{ uid: string; digest: string }>("inputs of Functions");
 
 /** Keeps one Pod's Packages and Functions as the API server has them, and reports how they stand. */
 export class Replica {
@@ -107,10 +107,7 @@ export class Replica {
     const all = [...this.#deployments];
     ctx.publish(
       functionInputs,
-      all.map(([uid, { inputs }]) => [
-        uid,
-        { uid, inputs: [inputs.spec, inputs.lastGood, [...inputs.packages], inputs.reachable] },
-      ]),
+      all.map(([uid, { inputsDigest }]) => [uid, { uid, digest: inputsDigest }]),
     );
     const standings = all.map(([uid, { standing }]) => [uid, standing] as const);
     ctx.publish(ownReport, [[ALL, Object.fromEntries([...this.#packages.standings, ...standings])]]);
