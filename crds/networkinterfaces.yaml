@@ -322,6 +322,13 @@ spec:
                       description: The Pod whose namespace that is.
                       type: string
                       maxLength: 64
+                    podIPs:
+                      description: That Pod's status.podIPs, if the Network routes them.
+                      maxItems: 2
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 45
                     mtu:
                       type: integer
                       minimum: 0

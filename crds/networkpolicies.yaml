@@ -224,6 +224,9 @@ spec:
                                       - rule: "!isCIDR(self) || cidr(self) in [cidr(self).masked()]"
                                         message: must not have host bits set
                                         messageExpression: "'has host bits set; did you mean %s?'.format([string(cidr(self).masked())])"
+                                podIPs:
+                                  description: Also match, or leave out, a Pod by its status.podIP. Otherwise only its address in the Network counts.
+                                  type: boolean
                               required:
                                 - cidr
                               x-kubernetes-validations:
@@ -372,6 +375,9 @@ spec:
                                       - rule: "!isCIDR(self) || cidr(self) in [cidr(self).masked()]"
                                         message: must not have host bits set
                                         messageExpression: "'has host bits set; did you mean %s?'.format([string(cidr(self).masked())])"
+                                podIPs:
+                                  description: Also match, or leave out, a Pod by its status.podIP. Otherwise only its address in the Network counts.
+                                  type: boolean
                               required:
                                 - cidr
                               x-kubernetes-validations:

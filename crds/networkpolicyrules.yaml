@@ -155,6 +155,9 @@ spec:
                               items:
                                 type: string
                                 maxLength: 49
+                            podIPs:
+                              description: Whether a Pod's status.podIP counts too.
+                              type: boolean
                           required:
                             - cidr
                         description: The addresses that it matches, besides its peers.

@@ -210,6 +210,62 @@ spec:
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - name
+                sharedWith:
+                  description: Other namespaces whose Pods may join, once an administrator has labelled them. Absent means none.
+                  type: object
+                  properties:
+                    namespaceSelector:
+                      type: object
+                      properties:
+                        matchLabels:
+                          description: Labels that must all be present with these values.
+                          type: object
+                          additionalProperties:
+                            type: string
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                          maxProperties: 64
+                          x-kubernetes-validations:
+                            - rule: self.all(key, key.size() <= 317 && key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                              message: keys must be label keys, such as app or example.com/tier
+                        matchExpressions:
+                          description: Requirements that must all hold.
+                          maxItems: 32
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                                maxLength: 317
+                                pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                description: The label to look at.
+                              operator:
+                                type: string
+                                enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                description: How the label relates to the values.
+                              values:
+                                description: Required for In and NotIn; empty otherwise.
+                                maxItems: 256
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 63
+                                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                            required:
+                              - key
+                              - operator
+                            x-kubernetes-validations:
+                              - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && self.values.size() > 0)
+                                message: must be given for In and NotIn, and left out for Exists and DoesNotExist
+                                fieldPath: .values
+                      description: The namespaces. {} selects all.
+                  required:
+                    - namespaceSelector
               x-kubernetes-validations:
                 - rule: "!has(self.subnets) || self.subnets.all(s, s.prefixes.all(p, has(self.prefixes) && self.prefixes.exists(n, cidr(n).containsCIDR(p))))"
                   message: must lie inside spec.prefixes

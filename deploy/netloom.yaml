@@ -150,9 +150,11 @@ rules:
       - networkclasses
       - networkids
       - networkinterfaces
+      - networkpolicies
       - networkpolicyrules
       - nodeindexes
       - retainedips
+      - serviceroutings
     verbs:
       - create
       - delete
@@ -183,7 +185,6 @@ rules:
     resources:
       - ippools
       - natgatewayautoscalers
-      - networkpolicies
       - nodereports
       - nodes
       - tenantlimits
@@ -204,6 +205,7 @@ rules:
   - apiGroups:
       - networking.k8s.io
     resources:
+      - networkpolicies
       - servicecidrs
     verbs:
       - get
@@ -240,6 +242,7 @@ rules:
       - networkpolicies
       - networkpolicyrules
       - networks
+      - serviceroutings
     verbs:
       - list
       - watch
@@ -332,21 +335,6 @@ rules:
     resources:
       - namespaces
       - pods
-    verbs:
-      - get
-  - apiGroups:
-      - ""
-    resourceNames:
-      - kube-dns
-    resources:
-      - services
-    verbs:
-      - get
-  - apiGroups:
-      - ""
-    resourceNames:
-      - kubernetes
-    resources:
       - services
     verbs:
       - get
@@ -394,6 +382,7 @@ rules:
       - remoteexports
       - retainedips
       - runtimes
+      - serviceroutings
       - tenantlimits
     verbs:
       - get
@@ -421,6 +410,7 @@ rules:
       - loadbalancerroutings
       - nattables
       - networkpolicyrules
+      - serviceroutings
     verbs:
       - get
       - list
@@ -529,6 +519,7 @@ rules:
       - ratelimitpolicies
       - retainedips
       - runtimes
+      - serviceroutings
     verbs:
       - get
       - list
@@ -924,6 +915,7 @@ spec:
             - --health-probe-bind-address=[$(NODE_IP)]:9179
             - --cni-bin-dir=/host/cni/bin
             - --cni-conf-dir=/host/cni/net.d
+            - --cluster-services=kube-system/kube-dns,default/kubernetes
           env:
             - name: NODE_NAME
               valueFrom:
@@ -1090,9 +1082,36 @@ webhooks:
           - CREATE
         resources:
           - pods
+    namespaceSelector:
+      matchExpressions:
+        - key: netloom.dev/network
+          operator: DoesNotExist
     matchConditions:
       - name: asks-for-a-network
         expression: "'netloom.dev/network' in object.metadata.?annotations.orValue({})"
+    failurePolicy: Fail
+    reinvocationPolicy: IfNeeded
+    sideEffects: None
+  - name: namespaces.netloom.dev
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        namespace: netloom-system
+        name: netloom-webhook
+    rules:
+      - apiGroups:
+          - ""
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+        resources:
+          - pods
+    namespaceSelector:
+      matchExpressions:
+        - key: netloom.dev/network
+          operator: Exists
     failurePolicy: Fail
     reinvocationPolicy: IfNeeded
     sideEffects: None
@@ -1221,7 +1240,7 @@ spec:
     - name: subject
       expression: "variables.hasTemplate ? 'Pod' : request.kind.kind"
     - name: known
-      expression: '{"Namespace":["label netloom.dev/cluster-access","label netloom.dev/aws"],"Pod":["annotation netloom.dev/network","annotation netloom.dev/subnet","annotation netloom.dev/ips","annotation netloom.dev/public-ip","annotation netloom.dev/cluster-access","annotation netloom.dev/api-access","annotation netloom.dev/cluster-ports","label netloom.dev/proxy-of","label netloom.dev/runtime"],"Service":["annotation netloom.dev/network","annotation netloom.dev/subnet","annotation netloom.dev/ips","annotation netloom.dev/public-ip","annotation netloom.dev/internal","annotation netloom.dev/pool","annotation netloom.dev/health-path","label netloom.dev/owner","label netloom.dev/role","label netloom.dev/proxy-of","label netloom.dev/runtime"]}[variables.subject]'
+      expression: '{"Namespace":["annotation netloom.dev/cluster-services","label netloom.dev/network","label netloom.dev/network-namespace","label netloom.dev/cluster-access","label netloom.dev/aws"],"Pod":["annotation netloom.dev/network","annotation netloom.dev/subnet","annotation netloom.dev/ips","annotation netloom.dev/public-ip","annotation netloom.dev/network-namespace","annotation netloom.dev/cluster-access","annotation netloom.dev/api-access","annotation netloom.dev/cluster-ports","label netloom.dev/proxy-of","label netloom.dev/runtime"],"Service":["annotation netloom.dev/network","annotation netloom.dev/subnet","annotation netloom.dev/ips","annotation netloom.dev/public-ip","annotation netloom.dev/internal","annotation netloom.dev/pool","annotation netloom.dev/health-path","label netloom.dev/owner","label netloom.dev/role","label netloom.dev/proxy-of","label netloom.dev/runtime"]}[variables.subject]'
     - name: keys
       expression: |-
         variables.versions
@@ -1284,14 +1303,62 @@ spec:
   validations:
     - expression: variables.versions.all(o, 'netloom.dev/network' in o.metadata.?annotations.orValue({}))
       message: a Pod joins its Network when it starts, so netloom.dev/network cannot be added or removed; replace the Pod
+    - expression: "object.metadata.?annotations[?'netloom.dev/network-namespace'] == (oldObject == null ? object : oldObject).metadata.?annotations[?'netloom.dev/network-namespace']"
+      message: netloom.dev/network-namespace cannot be changed; replace the Pod
     - expression: oldObject != null || !object.spec.?hostNetwork.orValue(false)
-      message: a Pod with hostNetwork cannot join a Network; remove that, or netloom.dev/network
+      message: a Pod with hostNetwork cannot join a Network; remove that, or run it in a namespace and with annotations that name no Network
     - expression: "!variables.isOpen[0] || (oldObject != null && variables.isOpen[1]) || namespaceObject.metadata.?labels[?'netloom.dev/cluster-access'].orValue('') == 'allowed'"
       messageExpression: "'the Pod asks for netloom.dev/cluster-access, and an administrator must label the namespace ' + request.namespace + ' with netloom.dev/cluster-access=allowed'"
       reason: Forbidden
     - expression: "oldObject == null ? variables.guards[0].size() == 1 : variables.guards[0] == variables.guards[1]"
       message: a Pod of a Network must keep the init container netloom-guard as Netloom's webhook adds it
       reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: netloom-namespaces
+  labels:
+    app.kubernetes.io/name: netloom
+    app.kubernetes.io/instance: netloom
+    app.kubernetes.io/component: namespaces
+    app.kubernetes.io/version: 0.1.0
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    namespaceSelector:
+      matchExpressions:
+        - key: netloom.dev/network
+          operator: Exists
+    resourceRules:
+      - apiGroups:
+          - ""
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+        resources:
+          - pods
+      - apiGroups:
+          - ""
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - namespaces
+  validations:
+    - expression: request.kind.kind != 'Pod' || 'netloom.dev/network' in object.metadata.?annotations.orValue({})
+      message: every Pod of this namespace must join its Network, and Netloom's webhook has not made this one do so
+      reason: Forbidden
+    - expression: request.kind.kind != 'Namespace' || !(object.metadata.name in ['kube-system', 'netloom-system'])
+      message: Netloom needs the Pods of this namespace, so it cannot be put into a Network
+      reason: Forbidden
+    - expression: |-
+        request.kind.kind != 'Namespace' || ['netloom.dev/network', 'netloom.dev/network-namespace'].all(key,
+          object.metadata.labels[?key].orValue('a').matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'))
+      message: the labels netloom.dev/network and netloom.dev/network-namespace must be the names of a Network and of its namespace
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -1445,6 +1512,20 @@ metadata:
     app.kubernetes.io/version: 0.1.0
 spec:
   policyName: netloom-pods
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: netloom-namespaces
+  labels:
+    app.kubernetes.io/name: netloom
+    app.kubernetes.io/instance: netloom
+    app.kubernetes.io/component: namespaces
+    app.kubernetes.io/version: 0.1.0
+spec:
+  policyName: netloom-namespaces
   validationActions:
     - Deny
 ---

@@ -122,6 +122,10 @@ agent:
     chain: true
     # The DNS servers that Pods may still ask. Defaults to the Service kube-dns.
     clusterDns: []
+    # The Services, as namespace/name, that Pods of labelled namespaces may call.
+    clusterServices:
+      - kube-system/kube-dns
+      - default/kubernetes
   # Before an uninstall: remove all that the agents made. This ends all traffic.
   cleanup: false
   # More flags. They override those above.

@@ -1,6 +1,6 @@
 // The keys under netloom.dev/ that mean something on Kubernetes' own kinds. The chart's policy refuses all others.
 
-import { CLUSTER_ACCESS } from "../../src/api/annotations.ts";
+import { CLUSTER_ACCESS, CLUSTER_SERVICES, NETWORK, NETWORK_NAMESPACE } from "../../src/api/annotations.ts";
 import { RUNTIME_LABEL } from "../../src/api/workloads.ts";
 import { OWNER_LABEL, ROLE_LABEL } from "../../src/controller/children.ts";
 import { PROXY_LABEL } from "../../src/gateway/names.ts";
@@ -19,5 +19,5 @@ function keys(annotations: object, labels: readonly string[]): string[] {
 export const KNOWN_KEYS = {
   Pod: keys(podAnnotations.shape, [PROXY_LABEL, RUNTIME_LABEL]),
   Service: keys(serviceAnnotations.shape, [OWNER_LABEL, ROLE_LABEL, PROXY_LABEL, RUNTIME_LABEL]),
-  Namespace: keys({}, [CLUSTER_ACCESS, AWS_LABEL]),
+  Namespace: keys({ [CLUSTER_SERVICES]: true }, [NETWORK, NETWORK_NAMESPACE, CLUSTER_ACCESS, AWS_LABEL]),
 };

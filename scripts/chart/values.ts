@@ -1,7 +1,13 @@
 // The chart's values, declared once. values.yaml and values.schema.json both come from here.
+
 import { Document, isMap, isScalar } from "yaml";
 import { z } from "zod";
-import { DEFAULT_VXLAN_PORT, PRIVATE_PREFIXES } from "../../src/agent/settings.ts";
+import {
+  DEFAULT_CLUSTER_SERVICES,
+  DEFAULT_VXLAN_PORT,
+  PRIVATE_PREFIXES,
+  SERVICE_KEY,
+} from "../../src/agent/settings.ts";
 import { MAX_NETWORK_ID } from "../../src/api/limits.ts";
 import { DEFAULT_SETTINGS } from "../../src/operator/settings.ts";
 import { LOG_LEVELS } from "../../src/util/log-options.ts";
@@ -104,6 +110,10 @@ const agent = group({
       .array(z.string().regex(/^[\da-fA-F:.]+$/))
       .default([])
       .describe("The DNS servers that Pods may still ask. Defaults to the Service kube-dns."),
+    clusterServices: z
+      .array(z.string().regex(SERVICE_KEY))
+      .default(DEFAULT_CLUSTER_SERVICES)
+      .describe("The Services, as namespace/name, that Pods of labelled namespaces may call."),
   }),
   cleanup: flag(false, "Before an uninstall: remove all that the agents made. This ends all traffic."),
   ...podFields({

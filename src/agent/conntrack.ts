@@ -5,7 +5,7 @@ import { canonicalAddress, parseAddress, tryParseAddress } from "../util/ip/addr
 import { has } from "../util/ip/intervals.ts";
 import { covered } from "../util/ip/prefix.ts";
 import { FIRST_VERDICT_MARK } from "./names.ts";
-import type { RouterState, Vip, VipPort, Workload } from "./state.ts";
+import type { RouterState, ServicePort, Vip, VipPort, Workload } from "./state.ts";
 
 export interface TrackedFlow {
   protocol: string;
@@ -48,11 +48,11 @@ export function parseFlows(listing: string): TrackedFlow[] {
 }
 
 /** All that flows may rely on. While none of it is lost, no flow needs a look. */
-export function reliedOn({ workloads, blocks, vips, self }: RouterState): Set<string> {
+export function reliedOn({ workloads, blocks, vips, services, self }: RouterState): Set<string> {
   return new Set([
-    ...workloads.flatMap(({ link, prefixes, publicIPs }) => [
+    ...workloads.flatMap(({ link, podIPs, prefixes, publicIPs }) => [
       link,
-      ...[...prefixes, ...publicIPs.map(({ ip }) => ip)].map((held) => `${link} ${held}`),
+      ...[...podIPs, ...prefixes, ...publicIPs.map(({ ip }) => ip)].map((held) => `${link} ${held}`),
     ]),
     ...blocks
       .filter(({ mark }) => mark === self.mark)
@@ -62,16 +62,24 @@ export function reliedOn({ workloads, blocks, vips, self }: RouterState): Set<st
         (fact) => `${address} ${part} ${fact}`,
       ),
     ),
+    ...services.flatMap(({ address, protocol, port, backends }) =>
+      ["", ...(protocol === "UDP" ? backends.map((one) => JSON.stringify(one)) : [])].map(
+        (fact) => `${address} ${protocol} ${port} ${fact}`,
+      ),
+    ),
   ]);
 }
 
 /** Filters for `conntrack --delete` that match the flows which `state` no longer backs. */
 export function staleFlowFilters(flows: readonly TrackedFlow[], state: RouterState): string[][] {
-  const byAddress = new Map(state.workloads.flatMap((workload) => workload.ips.map((ip) => [ip, workload])));
+  const byAddress = new Map(
+    state.workloads.flatMap((workload) => [...workload.ips, ...workload.podIPs].map((ip) => [ip, workload])),
+  );
   const routing = state.workloads.filter(({ prefixes }) => prefixes.length > 0);
   const workloadAt = (address: string): Workload | undefined =>
     byAddress.get(address) ?? routing.find(({ prefixes }) => has(covered(prefixes), parseAddress(address)));
   const vips = groupBy(state.vips, ({ address }) => address);
+  const services = groupBy(state.services, ({ address }) => address);
   const blocks = groupBy(state.blocks, ({ holder }) => holder);
 
   function whyStale(flow: TrackedFlow): string[] | undefined {
@@ -81,7 +89,20 @@ export function staleFlowFilters(flows: readonly TrackedFlow[], state: RouterSta
     const vip = parts.find((part) => entriesFor(part, flow).length > 0) ?? parts[0];
     const isUdp = protocol === "udp";
 
-    if (replySource !== destination) {
+    const ports = services.get(destination);
+    if (ports && flow.port && !reachesEndpoint(ports, flow))
+      return [
+        "--orig-dst",
+        destination,
+        "--reply-src",
+        replySource,
+        "--proto",
+        protocol,
+        "--orig-port-dst",
+        String(flow.port),
+      ];
+    // What is left of a ClusterIP's flow may still have left through NAT.
+    if (replySource !== destination && !ports) {
       // A TCP connection may finish on a backend that has left the balancer. UDP has no end to wait for.
       const isBacked = vip
         ? callee && (!isUdp || vip.backends.includes(replySource)) && listensOn(vip, flow)
@@ -89,7 +110,8 @@ export function staleFlowFilters(flows: readonly TrackedFlow[], state: RouterSta
       const service = vip && flow.port ? ["--proto", protocol, "--orig-port-dst", String(flow.port)] : [];
       return isBacked ? undefined : ["--orig-dst", destination, "--reply-src", replySource, ...service];
     }
-    if (replyDestination !== source) {
+    const isInside = replyDestination === destination || caller?.ips.includes(replyDestination);
+    if (replyDestination !== source && !isInside) {
       const held = caller ? [...caller.nat, ...(blocks.get(caller.name) ?? [])] : [];
       const isBacked =
         caller?.publicIPs.some(({ ip }) => ip === replyDestination) ||
@@ -110,6 +132,18 @@ export function staleFlowFilters(flows: readonly TrackedFlow[], state: RouterSta
     flows.map(whyStale).filter((filter) => filter !== undefined),
     (filter) => filter.join(" "),
   );
+}
+
+/** A TCP connection may finish on an endpoint that has left its Service. */
+function reachesEndpoint(
+  ports: readonly ServicePort[],
+  { protocol, port, replySource, targetPort }: TrackedFlow,
+): boolean {
+  const served = ports.find((one) => one.protocol.toLowerCase() === protocol && one.port === port);
+  const isListed = served?.backends.some(
+    (one) => [one.ip, one.podIP].includes(replySource) && one.port === targetPort,
+  );
+  return served !== undefined && (protocol !== "udp" || isListed === true);
 }
 
 function entriesFor({ ports }: Vip, { protocol, port: dialled = 0 }: TrackedFlow): VipPort[] {

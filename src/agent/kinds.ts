@@ -13,6 +13,7 @@ import { NetworkPolicy } from "../api/network-policy.ts";
 import { NetworkPolicyRule } from "../api/network-policy-rule.ts";
 import { NodeReport } from "../api/node-report.ts";
 import { type Kind, type KubeObject, named } from "../api/object.ts";
+import { ServiceRouting } from "../api/service-routing.ts";
 
 /** The objects of this node. */
 export interface OwnKinds {
@@ -41,6 +42,7 @@ export const NETWORK_KINDS = {
   Interface: onDemand(NetworkInterface),
   Balancer: onDemand(LoadBalancer),
   Routing: onDemand(LoadBalancerRouting),
+  Service: onDemand(ServiceRouting),
   Report: onDemand(NodeReport),
   Claim: onDemand(IPAddress),
   Table: onDemand(NATTable),

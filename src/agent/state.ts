@@ -4,6 +4,7 @@ import type { LoadBalancer } from "../api/load-balancer.ts";
 import type { PortBlock } from "../api/network-interface.ts";
 import type { Direction } from "../api/network-policy.ts";
 import type { Allowance } from "../network/policy/flatten.ts";
+import type { PodAddress } from "../network/policy/pod-ips.ts";
 import type { Sandbox } from "./pods/sandboxes.ts";
 
 /** The router of some Network on some Node. */
@@ -25,6 +26,8 @@ export interface Workload {
   /** The router's end of its link. */
   link: string;
   ips: string[];
+  /** A Pod's cluster addresses, which the Network routes too. */
+  podIPs: string[];
   prefixes: string[];
   publicIPs: { ip: string; privateIP: string }[];
   /** The blocks that new flows use. */
@@ -62,6 +65,24 @@ export interface Vip {
   backends: string[];
 }
 
+export interface ServiceBackend {
+  ip: string;
+  podIP?: string;
+  port: number;
+}
+
+/** One port of one ClusterIP. */
+export interface ServicePort {
+  address: string;
+  protocol: "TCP" | "UDP";
+  port: number;
+  affinitySeconds?: number;
+  /** Those that take this node's new connections. */
+  backends: ServiceBackend[];
+  /** It has no endpoint on any node. */
+  isRefused: boolean;
+}
+
 export interface PeerNetwork {
   networkId: number;
   /** What it exposes to us, and we to it. */
@@ -92,6 +113,10 @@ export interface RouterState {
   routes: { to: string; hop: Hop }[];
   peers: PeerNetwork[];
   closed: Closed;
+  /** Pods send to these ranges from their podIP. */
+  clusterPrefixes: string[];
+  podAddresses: PodAddress[];
+  services: ServicePort[];
   vips: Vip[];
   filters: Filter[];
   /** Every public address that this router takes packets for. */

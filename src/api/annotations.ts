@@ -4,6 +4,8 @@ export const ANNOTATION_PREFIX = "netloom.dev/";
 
 /** What people write on Pods and Services. */
 export const NETWORK = "netloom.dev/network";
+/** With NETWORK, a label of a Namespace. The webhook copies both to its Pods, as annotations. */
+export const NETWORK_NAMESPACE = "netloom.dev/network-namespace";
 export const IPS = "netloom.dev/ips";
 export const SUBNET = "netloom.dev/subnet";
 export const PUBLIC_IP = "netloom.dev/public-ip";
@@ -13,6 +15,12 @@ export const CLUSTER_PORTS = "netloom.dev/cluster-ports";
 export const INTERNAL = "netloom.dev/internal";
 export const POOL = "netloom.dev/pool";
 export const HEALTH_PATH = "netloom.dev/health-path";
+
+/** On a Namespace: more of the cluster's Services that its Pods may call. */
+export const CLUSTER_SERVICES = "netloom.dev/cluster-services";
+
+/** On a NetworkPolicy that the operator made: the key of Kubernetes' NetworkPolicy that it stands for. */
+export const KUBERNETES_POLICY = "netloom.dev/kubernetes-policy";
 
 /** On a Gateway on Lattice: the IAM roles and users that may call it. */
 export const LATTICE_CALLERS = "netloom.dev/lattice-callers";
@@ -27,6 +35,8 @@ export const IDENTITY = "netloom.dev/identity";
 export const POD = "netloom.dev/pod";
 export const POD_UID = "netloom.dev/pod-uid";
 export const STATEFUL_SET = "netloom.dev/stateful-set";
+/** A label, so that policies can select by it. */
+export const POD_NAMESPACE = "netloom.dev/pod-namespace";
 
 export function annotationOf(object: WithMeta<"annotations">, key: string): string | undefined {
   return object.metadata.annotations?.[key];

@@ -29,6 +29,7 @@ import { RemoteExport } from "./remote-export.ts";
 import { RetainedIP } from "./retained-ip.ts";
 import { Runtime } from "./runtime.ts";
 import type { NetloomKind } from "./schema/define.ts";
+import { ServiceRouting } from "./service-routing.ts";
 import { TenantLimit } from "./tenant-limit.ts";
 
 /** Those of the controllers that are off by default. Nothing else needs their CRDs. */
@@ -53,6 +54,7 @@ export const KINDS: readonly NetloomKind[] = [
   Instance,
   DaemonSet,
   LoadBalancerRouting,
+  ServiceRouting,
   NetworkPolicyRule,
   NodeReport,
   ClusterNetwork,

@@ -3,6 +3,7 @@ import { familyOfText } from "../util/ip/address.ts";
 import { addressAnswer, addressRequest, celStatedFamily, statedFamily } from "./address-request.ts";
 import { annotationOf, POD_UID } from "./annotations.ts";
 import { fence } from "./ledger.ts";
+import type { WithMeta } from "./object.ts";
 import {
   address,
   celEqual,
@@ -52,6 +53,11 @@ const attachment = z.object({
     .max(255)
     .describe("The network namespace on that Node, in which it is eth0, or netloom0 in a Pod."),
   podUID: z.string().max(64).optional().describe("The Pod whose namespace that is."),
+  podIPs: z
+    .array(z.string().max(45))
+    .max(2)
+    .optional()
+    .describe("That Pod's status.podIPs, if the Network routes them."),
   mtu: count.describe("Its MTU."),
   digest: z.string().max(64).describe("Stands for the addresses and blocks that are in force."),
 });
@@ -104,7 +110,12 @@ export const NetworkInterface = defineKind({
 export type NetworkInterface = ObjectOf<typeof NetworkInterface>;
 
 /** The UID of the Pod that has it inside now. An agent without the CNI plugin never says so. */
-export function joinedPodOf(nic: NetworkInterface): string | undefined {
+export function joinedPodOf(
+  nic: WithMeta<"annotations"> & {
+    spec: Pick<NetworkInterface["spec"], "nodeRef">;
+    status: { attachment?: { node: string; podUID?: string } };
+  },
+): string | undefined {
   const { node, podUID } = nic.status.attachment ?? {};
   return podUID === annotationOf(nic, POD_UID) && node === nic.spec.nodeRef?.name ? podUID : undefined;
 }

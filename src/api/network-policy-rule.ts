@@ -8,6 +8,7 @@ import { count, priority, reference } from "./schema/names.ts";
 const block = z.object({
   cidr: compiledAddress.describe("The addresses."),
   except: z.array(compiledAddress).max(POLICY_LIMITS.exceptions).optional().describe("The parts left out."),
+  podIPs: z.boolean().optional().describe("Whether a Pod's status.podIP counts too."),
 });
 
 const compiledRule = z.object({

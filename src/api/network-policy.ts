@@ -39,6 +39,12 @@ const ipBlock = withRules(
       .max(POLICY_LIMITS.exceptions)
       .optional()
       .describe("Parts that this block leaves out. That denies nothing."),
+    podIPs: z
+      .boolean()
+      .optional()
+      .describe(
+        "Also match, or leave out, a Pod by its status.podIP. Otherwise only its address in the Network counts.",
+      ),
   }),
   {
     cel: "!has(self.except) || self.except.all(e, cidr(self.cidr).containsCIDR(e))",

@@ -8,6 +8,7 @@ import { cloudSubnet, MAX_CLOUD_SUBNETS, providerID, vpcID, zone } from "./schem
 import { defineKind, type ObjectOf } from "./schema/define.ts";
 import { entryName, namedList, objectName } from "./schema/names.ts";
 import { withImmutable, withRules } from "./schema/rules.ts";
+import { labelSelector } from "./schema/selector.ts";
 import { statusOf } from "./schema/status.ts";
 
 const id = withRules(
@@ -76,6 +77,12 @@ const spec = withRules(
     peerings: namedList(peering, MAX_PEERINGS)
       .optional()
       .describe("The Networks that it exchanges traffic with."),
+    sharedWith: z
+      .object({ namespaceSelector: labelSelector.describe("The namespaces. {} selects all.") })
+      .optional()
+      .describe(
+        "Other namespaces whose Pods may join, once an administrator has labelled them. Absent means none.",
+      ),
   }),
   {
     cel: `!has(self.subnets) || self.subnets.all(s, s.prefixes.all(p,

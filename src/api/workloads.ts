@@ -29,7 +29,7 @@ export interface Handler {
 }
 
 export interface Container {
-  ports?: { name?: string; containerPort: number }[];
+  ports?: { name?: string; protocol?: string; containerPort: number }[];
   startupProbe?: Handler;
   readinessProbe?: Handler;
   livenessProbe?: Handler;
@@ -92,11 +92,19 @@ export const CachedPod: Kind<Pod> = {
       apiVersion,
       kind,
       metadata: { ...identity, labels, ownerReferences },
-      spec: { nodeName, hostNetwork, readinessGates },
+      spec: { nodeName, hostNetwork, readinessGates, containers: namedPortsOf(spec) },
       status: { phase: status?.phase, podIPs, conditions, initContainerStatuses },
     };
   },
 };
+
+/** As one container, to keep the cache small. */
+function namedPortsOf({ containers = [], initContainers = [] }: Pod["spec"]): Container[] | undefined {
+  const ports = [...containers, ...initContainers]
+    .flatMap((one) => one.ports ?? [])
+    .filter(({ name }) => name);
+  return ports.length > 0 ? [{ ports }] : undefined;
+}
 
 export interface StatefulSet extends KubeObject {
   kind: "StatefulSet";
@@ -136,6 +144,7 @@ export interface Service extends KubeObject {
     ipFamilies?: Family[];
     loadBalancerIP?: string;
     loadBalancerSourceRanges?: string[];
+    internalTrafficPolicy?: string;
     sessionAffinity?: string;
     sessionAffinityConfig?: { clientIP?: { timeoutSeconds?: number } };
   };
@@ -183,7 +192,7 @@ export const EndpointSlice: Kind<EndpointSlice> = {
       ports,
       endpoints: endpoints?.map(({ addresses, targetRef, conditions }) => ({
         // A Pod is found by its UID, since its address here is the cluster's.
-        addresses: targetRef ? undefined : addresses,
+        addresses: targetRef?.uid ? undefined : addresses,
         targetRef: { uid: targetRef?.uid },
         conditions,
       })),

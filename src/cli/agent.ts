@@ -2,7 +2,12 @@ import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { CniSettings } from "../agent/cni/install.ts";
-import { DEFAULT_VXLAN_PORT, PRIVATE_PREFIXES } from "../agent/settings.ts";
+import {
+  DEFAULT_CLUSTER_SERVICES,
+  DEFAULT_VXLAN_PORT,
+  isServiceKey,
+  PRIVATE_PREFIXES,
+} from "../agent/settings.ts";
 import { UsageError } from "../util/errors.ts";
 import { keepHeapTight } from "../util/heap.ts";
 import { canonicalAddress, tryParseAddress } from "../util/ip/address.ts";
@@ -31,6 +36,7 @@ interface Flags extends DaemonFlags {
   cniStateDir: string;
   cniPlugin: string;
   clusterDns?: string[];
+  clusterServices: string[];
 }
 
 export function addAgentCommand(program: Command): void {
@@ -84,6 +90,12 @@ export function addAgentCommand(program: Command): void {
       "--cluster-dns <list>",
       "the DNS servers that Pods may still ask (default: Service kube-dns)",
       addressList,
+    )
+    .option(
+      "--cluster-services <list>",
+      "the Services, as namespace/name, that Pods of labelled namespaces may call",
+      serviceList,
+      DEFAULT_CLUSTER_SERVICES,
     );
   addDaemonOptions(agent, { metrics: ":9178", probes: ":9179" })
     .addOption(metricsSecureOption())
@@ -125,12 +137,28 @@ function cniOf(flags: Flags): CniSettings | undefined {
     cniPlugin: plugin,
     cniChain: isChained,
     clusterDns,
+    clusterServices,
   } = flags;
   if (binDir && confDir)
-    return { plugin, binDir, confDir, isChained, stateDir: resolve(flags.cniStateDir), clusterDns };
+    return {
+      plugin,
+      binDir,
+      confDir,
+      isChained,
+      stateDir: resolve(flags.cniStateDir),
+      clusterDns,
+      clusterServices,
+    };
   if (binDir ?? confDir ?? clusterDns)
     throw new UsageError("the CNI plugin needs both --cni-bin-dir and --cni-conf-dir");
   return undefined;
+}
+
+function serviceList(text: string): string[] {
+  const keys = commaList(text);
+  if (!keys.every(isServiceKey))
+    throw new InvalidArgumentError("Use namespace/name, with commas between them.");
+  return keys;
 }
 
 async function run(flags: Flags): Promise<void> {

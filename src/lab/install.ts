@@ -84,7 +84,10 @@ export class Installation {
   async moveWebhook(): Promise<string> {
     const address = `127.0.0.1:${(await freePorts(1)).join()}`;
     const patch = {
-      webhooks: [{ name: "pods.netloom.dev", clientConfig: { service: null, url: `https://${address}` } }],
+      webhooks: ["pods", "namespaces"].map((name) => ({
+        name: `${name}.netloom.dev`,
+        clientConfig: { service: null, url: `https://${address}` },
+      })),
     };
     await this.#cluster.kubectl([
       "patch",

@@ -1,4 +1,5 @@
 import { Namespace } from "../api/builtin.ts";
+import { ClusterNetwork } from "../api/cluster-network.ts";
 import { LoadBalancer } from "../api/load-balancer.ts";
 import { NATGateway } from "../api/nat-gateway.ts";
 import { Network } from "../api/network.ts";
@@ -22,6 +23,7 @@ import { listSome } from "../util/text.ts";
 import { type AdmissionPlan, admissionPlans } from "./cloud/admission.ts";
 import { admissionOf } from "./cloud/classes.ts";
 import { outcomeOf, type Provision, providerIDOf, provisions, whyStillProvided } from "./cloud/provision.ts";
+import { clusterOverlap } from "./cluster-overlap.ts";
 import { chooseId } from "./ids.ts";
 import { subnetOverlap } from "./ipam/layout.ts";
 import { strandings } from "./ipam/stranded.ts";
@@ -78,6 +80,7 @@ export function networkController(range: Interval): Controller {
       NATGateway,
       LoadBalancer,
       NodeReport,
+      ClusterNetwork,
       peeringLinks,
       strandings,
       admissionPlans,
@@ -115,6 +118,7 @@ export function networkController(range: Interval): Controller {
       return {
         status: { id, peerings, ...cloud?.status },
         conditions: { Allocated, ...cloud?.conditions },
+        notes: { OverlapsCluster: clusterOverlap(ctx, network) },
       };
     },
   });

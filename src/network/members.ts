@@ -1,3 +1,4 @@
+import { isForPod } from "../api/annotations.ts";
 import { LoadBalancer } from "../api/load-balancer.ts";
 import { type Member, networkKeyOf } from "../api/member.ts";
 import { NATGateway } from "../api/nat-gateway.ts";
@@ -21,6 +22,9 @@ export function indexByNetwork<T extends Member>(kind: Kind<T>): ScopedIndex<T> 
 }
 
 export const interfacesByNetwork = index(NetworkInterface, networkKeyOf);
+export const podInterfacesByNetwork = index(NetworkInterface, (nic) =>
+  isForPod(nic) ? networkKeyOf(nic) : undefined,
+);
 export const balancersByNetwork = index(LoadBalancer, networkKeyOf);
 export const gatewaysByNetwork = indexByNetwork(NATGateway);
 

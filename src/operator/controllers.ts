@@ -42,8 +42,10 @@ import { schedulerController } from "../scheduler/controller.ts";
 import { daemonSetController } from "../scheduler/daemon-set-controller.ts";
 import { unique } from "../util/collections.ts";
 import { UsageError } from "../util/errors.ts";
+import { clusterIPController } from "../workloads/cluster-ip.ts";
 import { evictionController } from "../workloads/eviction.ts";
 import { podController } from "../workloads/pod-controller.ts";
+import { kubernetesPolicyController } from "../workloads/policy/controller.ts";
 import { podReleaseController } from "../workloads/release.ts";
 import { serviceController } from "../workloads/service-controller.ts";
 import type { Settings } from "./settings.ts";
@@ -78,6 +80,8 @@ export function allControllers(settings: Settings): Controller[] {
     evictionController(),
     podReleaseController(gcGracePeriodMs),
     serviceController,
+    clusterIPController,
+    kubernetesPolicyController,
     nodeController(),
     nodeLabelController,
     clusterNetworkController,

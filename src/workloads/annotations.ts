@@ -10,6 +10,7 @@ import {
   INTERNAL,
   IPS,
   NETWORK,
+  NETWORK_NAMESPACE,
   POOL,
   PUBLIC_IP,
   SUBNET,
@@ -49,7 +50,13 @@ const ports = z
   .refine(({ length }) => length <= MAX_CLUSTER_PORTS, `may have at most ${MAX_CLUSTER_PORTS} ports`);
 
 export const podAnnotations = z
-  .object({ ...common, [CLUSTER_ACCESS]: flag, [API_ACCESS]: flag, [CLUSTER_PORTS]: ports })
+  .object({
+    ...common,
+    [NETWORK_NAMESPACE]: entryName,
+    [CLUSTER_ACCESS]: flag,
+    [API_ACCESS]: flag,
+    [CLUSTER_PORTS]: ports,
+  })
   .partial();
 export const healthPath = z
   .string()

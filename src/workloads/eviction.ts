@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { joinedPodOf, NetworkInterface } from "../api/network-interface.ts";
 import { Node } from "../api/node.ts";
-import { isTerminating, keyNear, keyOf } from "../api/object.ts";
+import { isTerminating, keyOf } from "../api/object.ts";
 import { conditionOf } from "../api/schema/status.ts";
 import { CachedPod, type Pod } from "../api/workloads.ts";
 import { controllerOf } from "../controller/children.ts";
@@ -10,7 +10,7 @@ import { type Controller, controller } from "../controller/controller.ts";
 import { counter } from "../controller/metrics.ts";
 import { allow } from "../controller/permissions.ts";
 import { guardStatusOf, hasStopped } from "./guard.ts";
-import { asksForNetwork, interfaceNameOf } from "./pod-plan.ts";
+import { asksForNetwork, interfaceKeyOf } from "./pod-plan.ts";
 
 /** A Pod that joined has its attachment before it runs, but the two come through different watches. */
 const ATTACHED_WITHIN_MS = 5000;
@@ -65,7 +65,7 @@ export function evictionController(): Controller {
       for (const state of Object.keys(MESSAGES)) evictions(metrics).inc({ state }, 0);
     },
     async reconcile(pod, ctx, memory) {
-      const nicKey = keyNear(pod, interfaceNameOf(pod));
+      const nicKey = interfaceKeyOf(pod);
       const { nodeName = "" } = pod.spec;
       const { state, afterMs } =
         (guardStatusOf(pod)

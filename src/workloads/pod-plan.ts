@@ -4,14 +4,25 @@ import {
   IPS,
   NETWORK,
   POD,
+  POD_NAMESPACE,
   POD_UID,
   PUBLIC_IP,
   STATEFUL_SET,
   SUBNET,
 } from "../api/annotations.ts";
+import { networkOfPod } from "../api/membership.ts";
 import type { Network } from "../api/network.ts";
 import type { NetworkInterface } from "../api/network-interface.ts";
-import { type Draft, isTerminating, type Labels, type OwnerReference, type WithSpec } from "../api/object.ts";
+import {
+  type Draft,
+  isTerminating,
+  type Labels,
+  type OwnerReference,
+  parseKey,
+  refKey,
+  type WithMeta,
+  type WithSpec,
+} from "../api/object.ts";
 import { type Pod, StatefulSet } from "../api/workloads.ts";
 import { controllerOf, controllerReference, derivedName } from "../controller/children.ts";
 import { type ConditionResult, stalled } from "../controller/condition-result.ts";
@@ -19,6 +30,7 @@ import { canonicalAddress } from "../util/ip/address.ts";
 import { sameData } from "../util/json.ts";
 import { podAnnotations, readAnnotations, wrongAnnotation } from "./annotations.ts";
 import { whyNotOffered } from "./offer.ts";
+import { isPortLabel, portLabelsOf } from "./policy/named-ports.ts";
 
 type Annotations = z.output<typeof podAnnotations>;
 
@@ -33,6 +45,18 @@ export interface PodPlan {
 export function interfaceNameOf({ metadata }: { metadata: { name: string } }): string {
   return derivedName([metadata.name], "pod");
 }
+
+/** An interface is in its Network's namespace, which in a shared Network is not the Pod's. */
+export function interfaceKeyOf(pod: WithMeta<"name" | "namespace" | "annotations">): string {
+  const { namespace = "", name } = pod.metadata;
+  const home = networkOfPod(pod)?.namespace ?? namespace;
+  return refKey({
+    namespace: home,
+    name: home === namespace ? interfaceNameOf(pod) : derivedName([namespace, name], "shared pod"),
+  });
+}
+
+const isGuest = (pod: Pod): boolean => networkOfPod(pod)?.namespace !== pod.metadata.namespace;
 
 export function asksForNetwork(pod: Pod): boolean {
   return annotationOf(pod, NETWORK) !== undefined;
@@ -66,7 +90,7 @@ export function planPod(pod: Pod, present?: NetworkInterface, network?: WithSpec
   }
 
   const spec = { networkRef: { name }, subnet: values[SUBNET], ips: values[IPS], publicIPs };
-  const metadata = { namespace: pod.metadata.namespace, name: interfaceNameOf(pod), ...marksOf(pod) };
+  const metadata = { ...parseKey(interfaceKeyOf(pod)), ...marksOf(pod) };
   return { create: { metadata, spec: { ...spec, nodeRef: nodeOf(pod) } }, problems };
 }
 
@@ -82,6 +106,8 @@ function whyRefused(
   if (pod.spec.hostNetwork) return wrongAnnotation(NETWORK, "has no effect on a Pod with hostNetwork");
   if (network?.spec.className !== undefined)
     return wrongAnnotation(NETWORK, "names a Network in a cloud; Pods can join only those on Linux nodes");
+  if (isGuest(pod) && annotationOf(pod, PUBLIC_IP) !== undefined)
+    return wrongAnnotation(PUBLIC_IP, "cannot be used in another namespace's Network");
   if (present && annotationOf(present, POD) !== pod.metadata.name)
     return stalled("NameTaken", `NetworkInterface ${present.metadata.name} is not this Pod's; delete it`);
   return undefined;
@@ -118,18 +144,22 @@ function nodeOf({ spec }: Pod): { name: string } | undefined {
 function marksOf(
   pod: Pod,
   { [STATEFUL_SET]: _earlier, ...others }: Labels = {},
-): { labels?: Labels; annotations: Labels; ownerReferences: OwnerReference[] } {
-  const { name, uid, labels } = pod.metadata;
-  const annotations = { ...others, [POD]: name, [POD_UID]: uid };
-  const set = controllerOf(pod);
-  if (set?.kind !== StatefulSet.name || !set.apiVersion.startsWith(`${StatefulSet.group}/`))
-    return { labels, annotations, ownerReferences: [controllerReference(pod)] };
-  return {
-    labels,
-    annotations: { ...annotations, [STATEFUL_SET]: set.name },
-    ownerReferences: [
-      { apiVersion: set.apiVersion, kind: set.kind, name: set.name, uid: set.uid, controller: true },
-      { apiVersion: pod.apiVersion, kind: pod.kind, name, uid },
-    ],
-  };
+): { labels: Labels; annotations: Labels; ownerReferences?: OwnerReference[] } {
+  const { name, namespace = "", uid } = pod.metadata;
+  const own = Object.entries(pod.metadata.labels ?? {}).filter(([key]) => !isPortLabel(key));
+  const labels = { ...Object.fromEntries(own), ...portLabelsOf(pod), [POD_NAMESPACE]: namespace };
+  const owner = controllerOf(pod);
+  const set =
+    owner?.kind === StatefulSet.name && owner.apiVersion.startsWith(`${StatefulSet.group}/`)
+      ? owner
+      : undefined;
+  const annotations = { ...others, [POD]: name, [POD_UID]: uid, ...(set && { [STATEFUL_SET]: set.name }) };
+  const owners = set
+    ? [
+        { apiVersion: set.apiVersion, kind: set.kind, name: set.name, uid: set.uid, controller: true },
+        { apiVersion: pod.apiVersion, kind: pod.kind, name, uid },
+      ]
+    : [controllerReference(pod)];
+  // An owner must be in the same namespace.
+  return { labels, annotations, ownerReferences: isGuest(pod) ? undefined : owners };
 }

@@ -1,10 +1,24 @@
 import { annotationOf, isForPod, POD, POD_UID, STATEFUL_SET } from "../api/annotations.ts";
+import { Namespace } from "../api/builtin.ts";
+import { networkKeyOf } from "../api/member.ts";
+import { podNamespaceOf } from "../api/membership.ts";
+import { Network } from "../api/network.ts";
 import { NetworkInterface } from "../api/network-interface.ts";
-import { isTerminating, keyNear, specAndDeletionOf, type WithSpec } from "../api/object.ts";
+import {
+  isTerminating,
+  keyOf,
+  parseKey,
+  refKey,
+  specAndDeletionOf,
+  specOf,
+  type WithSpec,
+} from "../api/object.ts";
 import { CachedPod, type Pod, StatefulSet } from "../api/workloads.ts";
-import type { Controller } from "../controller/controller.ts";
-import { controller } from "../controller/controller.ts";
-import { asksForNetwork, hasEnded } from "./pod-plan.ts";
+import type { Context } from "../controller/context.ts";
+import { type Controller, controller } from "../controller/controller.ts";
+import { labelsOf } from "../network/tenant-limits.ts";
+import { whyNotShared } from "./members.ts";
+import { asksForNetwork, hasEnded, interfaceKeyOf } from "./pod-plan.ts";
 
 /** `parked` keeps its addresses, on no Node, for the StatefulSet's next Pod of that name. */
 export type Retention = "in use" | "parked" | "released";
@@ -36,15 +50,22 @@ export function retentionOf(
 export function podReleaseController(gracePeriodMs: number): Controller {
   return controller(NetworkInterface, {
     name: "pod-release",
-    reads: [CachedPod, StatefulSet],
+    reads: [CachedPod, StatefulSet, Network, Namespace],
     writes: [NetworkInterface],
     only: (nic) => isForPod(nic) && !isTerminating(nic),
     async reconcile(nic, ctx) {
       const podName = annotationOf(nic, POD) ?? "";
-      const podKey = keyNear(nic, podName);
-      const pod = ctx.get(CachedPod, podKey, stateOfPod);
+      const namespace = podNamespaceOf(nic);
+      const isGuest = namespace !== nic.metadata.namespace;
+      // Without this, an interface that a tenant wrote would tell it which Pods another namespace has.
+      if (whyNotShared(ctx, parseKey(networkKeyOf(nic)), namespace)) return evictGuest(ctx, nic);
+      const podKey = refKey({ namespace, name: podName });
+      const pod = ctx.get(CachedPod, podKey, (one) => ({
+        ...stateOfPod(one),
+        asksForNetwork: asksForNetwork(one) && interfaceKeyOf(one) === keyOf(nic),
+      }));
       const setName = annotationOf(nic, STATEFUL_SET);
-      const setKeys = setName ? [keyNear(nic, setName)] : [];
+      const setKeys = setName ? [refKey({ namespace, name: setName })] : [];
       const [set] = setKeys.map((key) => ctx.get(StatefulSet, key, specAndDeletionOf));
 
       const retention = retentionOf(podName, pod, set);
@@ -52,7 +73,7 @@ export function podReleaseController(gracePeriodMs: number): Controller {
         return;
       // One that was restored from a backup has no owner, and its Pod or StatefulSet may be yet to come.
       const awaitedUntil = Date.parse(nic.metadata.creationTimestamp) + gracePeriodMs;
-      if (!nic.metadata.ownerReferences && !pod && !set && ctx.now < awaitedUntil)
+      if (!isGuest && !nic.metadata.ownerReferences && !pod && !set && ctx.now < awaitedUntil)
         return ctx.wakeAt(awaitedUntil);
 
       await ctx.confirm((read) => [
@@ -63,6 +84,18 @@ export function podReleaseController(gracePeriodMs: number): Controller {
       else await ctx.update(NetworkInterface, parked(nic));
     },
   });
+}
+
+/** The Network is not, or no longer, shared with the namespace of the interface's Pod. */
+async function evictGuest(
+  ctx: Context<Network | Namespace, NetworkInterface>,
+  nic: NetworkInterface,
+): Promise<void> {
+  await ctx.confirm((read) => [
+    read.get(Network, networkKeyOf(nic), specOf),
+    read.get(Namespace, podNamespaceOf(nic) ?? "", labelsOf),
+  ]);
+  await ctx.delete(NetworkInterface, nic);
 }
 
 function parked(nic: NetworkInterface): NetworkInterface {

@@ -30,8 +30,12 @@ export interface Dependencies {
   network(name: string): WithSpec<Network> | undefined;
 }
 
-export function isOurs({ spec }: Service): boolean {
-  return spec.type === "LoadBalancer" && spec.loadBalancerClass === BALANCER_CLASS;
+/** A chart rarely sets a class, and none can be added later. So a labelled namespace's Services need none. */
+export function isOurs({ spec }: Service, isLabelled: boolean): boolean {
+  return (
+    spec.type === "LoadBalancer" &&
+    (spec.loadBalancerClass ?? (isLabelled && BALANCER_CLASS)) === BALANCER_CLASS
+  );
 }
 
 /** The balancer for a Service. While its annotations are wrong, the present one keeps its addresses. */

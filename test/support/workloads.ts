@@ -53,9 +53,10 @@ export function expectPodCondition(world, name, condition) {
   });
 }
 
-export async function expectWarning(world, name, note) {
+export async function expectWarning(world, key, note) {
+  const { namespace, name } = world.ref(Pod, key);
   const notes = async () =>
-    (await world.list(Event))
+    (await world.list(Event, namespace))
       .filter(({ regarding, type }) => regarding.name === name && type === "Warning")
       .map((one) => one.note);
   await expect.poll(notes).toContainEqual(expect.stringMatching(note));

@@ -4,6 +4,7 @@ Pod:
   - annotation netloom.dev/subnet
   - annotation netloom.dev/ips
   - annotation netloom.dev/public-ip
+  - annotation netloom.dev/network-namespace
   - annotation netloom.dev/cluster-access
   - annotation netloom.dev/api-access
   - annotation netloom.dev/cluster-ports
@@ -22,5 +23,8 @@ Service:
   - label netloom.dev/proxy-of
   - label netloom.dev/runtime
 Namespace:
+  - annotation netloom.dev/cluster-services
+  - label netloom.dev/network
+  - label netloom.dev/network-namespace
   - label netloom.dev/cluster-access
   - label netloom.dev/aws

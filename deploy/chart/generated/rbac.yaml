@@ -83,9 +83,11 @@ operator:
         - networkclasses
         - networkids
         - networkinterfaces
+        - networkpolicies
         - networkpolicyrules
         - nodeindexes
         - retainedips
+        - serviceroutings
       verbs:
         - create
         - delete
@@ -116,7 +118,6 @@ operator:
       resources:
         - ippools
         - natgatewayautoscalers
-        - networkpolicies
         - nodereports
         - nodes
         - tenantlimits
@@ -137,6 +138,7 @@ operator:
     - apiGroups:
         - networking.k8s.io
       resources:
+        - networkpolicies
         - servicecidrs
       verbs:
         - get
@@ -687,6 +689,7 @@ agent:
         - networkpolicies
         - networkpolicyrules
         - networks
+        - serviceroutings
       verbs:
         - list
         - watch
@@ -741,22 +744,7 @@ agent-cni:
       resources:
         - namespaces
         - pods
-      verbs:
-        - get
-    - apiGroups:
-        - ""
-      resources:
         - services
-      resourceNames:
-        - kube-dns
-      verbs:
-        - get
-    - apiGroups:
-        - ""
-      resources:
-        - services
-      resourceNames:
-        - kubernetes
       verbs:
         - get
 agent-bootstrap:
@@ -814,6 +802,7 @@ view:
         - ratelimitpolicies
         - retainedips
         - runtimes
+        - serviceroutings
       verbs:
         - get
         - list
@@ -829,6 +818,7 @@ edit:
         - loadbalancerroutings
         - nattables
         - networkpolicyrules
+        - serviceroutings
       verbs:
         - get
         - list
@@ -903,6 +893,7 @@ auditor:
         - remoteexports
         - retainedips
         - runtimes
+        - serviceroutings
         - tenantlimits
       verbs:
         - get

@@ -74,8 +74,11 @@ spec:
   validations:
     - expression: "variables.versions.all(o, 'netloom.dev/network' in o.metadata.?annotations.orValue({}))"
       message: a Pod joins its Network when it starts, so netloom.dev/network cannot be added or removed; replace the Pod
+    - expression: >-
+        object.metadata.?annotations[?'netloom.dev/network-namespace'] == (oldObject == null ? object : oldObject).metadata.?annotations[?'netloom.dev/network-namespace']
+      message: netloom.dev/network-namespace cannot be changed; replace the Pod
     - expression: oldObject != null || !object.spec.?hostNetwork.orValue(false)
-      message: a Pod with hostNetwork cannot join a Network; remove that, or netloom.dev/network
+      message: a Pod with hostNetwork cannot join a Network; remove that, or run it in a namespace and with annotations that name no Network
     - expression: >-
         !variables.isOpen[0] || (oldObject != null && variables.isOpen[1])
         || namespaceObject.metadata.?labels[?'netloom.dev/cluster-access'].orValue('') == 'allowed'
@@ -86,3 +89,30 @@ spec:
       message: a Pod of a Network must keep the init container netloom-guard as Netloom's webhook adds it
       reason: Forbidden
 {{ include "netloom.policyBinding" (list $ "pods") }}
+---
+# The webhook adds the annotation. Without it, the Pod would run on the cluster's network.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  {{- include "netloom.clusterMetadata" (list $ "namespaces") | nindent 2 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    namespaceSelector:
+      matchExpressions:
+        - { key: netloom.dev/network, operator: Exists }
+    resourceRules:
+      - { apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods] }
+      - { apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [namespaces] }
+  validations:
+    - expression: "request.kind.kind != 'Pod' || 'netloom.dev/network' in object.metadata.?annotations.orValue({})"
+      message: every Pod of this namespace must join its Network, and Netloom's webhook has not made this one do so
+      reason: Forbidden
+    - expression: "request.kind.kind != 'Namespace' || !(object.metadata.name in ['kube-system', {{ .Release.Namespace | squote }}])"
+      message: Netloom needs the Pods of this namespace, so it cannot be put into a Network
+      reason: Forbidden
+    - expression: >-
+        request.kind.kind != 'Namespace' || ['netloom.dev/network', 'netloom.dev/network-namespace'].all(key,
+          object.metadata.labels[?key].orValue('a').matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'))
+      message: the labels netloom.dev/network and netloom.dev/network-namespace must be the names of a Network and of its namespace
+{{ include "netloom.policyBinding" (list $ "namespaces") }}

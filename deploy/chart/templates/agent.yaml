@@ -23,6 +23,9 @@ volumeMounts:
 {{- if eq (toString .cni.chain) "false" }}
 {{- $cni = append $cni "--no-cni-chain" }}
 {{- end }}
+{{- if kindIs "slice" .cni.clusterServices }}
+{{- $cni = append $cni (printf "--cluster-services=%s" (join "," .cni.clusterServices)) }}
+{{- end }}
 {{- with .cni.clusterDns }}
 {{- $cni = append $cni (printf "--cluster-dns=%s" (join "," .)) }}
 {{- end }}

@@ -21,19 +21,26 @@ kind: MutatingWebhookConfiguration
 metadata:
   {{- include "netloom.clusterMetadata" $self | nindent 2 }}
 webhooks:
-  - name: pods.netloom.dev
+  # No other Pod depends on the operator. A webhook's conditions cannot see the namespace, so it takes two.
+  {{- range list "pods" "namespaces" }}
+  - name: {{ . }}.netloom.dev
     admissionReviewVersions: [v1]
     clientConfig:
-      service: { namespace: {{ .Release.Namespace | quote }}, name: {{ $name }} }
+      service: { namespace: {{ $.Release.Namespace | quote }}, name: {{ $name }} }
     rules:
       - { apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods] }
-    # No other Pod depends on the operator.
+    namespaceSelector:
+      matchExpressions:
+        - { key: netloom.dev/network, operator: {{ ternary "DoesNotExist" "Exists" (eq . "pods") }} }
+    {{- if eq . "pods" }}
     matchConditions:
       - name: asks-for-a-network
         expression: "'netloom.dev/network' in object.metadata.?annotations.orValue({})"
+    {{- end }}
     failurePolicy: Fail
     reinvocationPolicy: IfNeeded
     sideEffects: None
+  {{- end }}
 {{- if .Values.rbac.create }}
 {{- $rules := dict
   "Role" (dict "apiGroups" (list "") "resources" (list "secrets"))

@@ -3,7 +3,15 @@ import { Namespace } from "../../api/builtin.ts";
 import { ServedFunction } from "../../api/function.ts";
 import { ConfigMap, Deployment, Role, RoleBinding, ServiceAccount } from "../../api/gateway-parts.ts";
 import { Network } from "../../api/network.ts";
-import { type Draft, isTerminating, type Kind, keyNear, keyOf, type Labels } from "../../api/object.ts";
+import {
+  type Draft,
+  isTerminating,
+  type Kind,
+  keyNear,
+  keyOf,
+  type Labels,
+  refKey,
+} from "../../api/object.ts";
 import { Package } from "../../api/package.ts";
 import { Runtime } from "../../api/runtime.ts";
 import { RUNTIME_LABEL, Service } from "../../api/workloads.ts";
@@ -15,6 +23,7 @@ import type { ItemOf, Reader } from "../../kube/reader.ts";
 import { selectClassName } from "../../network/cloud/classes.ts";
 import { peeringLinks } from "../../network/peering/links.ts";
 import { canonicalPrefix } from "../../util/ip/prefix.ts";
+import { labelledNetworkOf, networkNamed, whyNotShared } from "../../workloads/members.ts";
 import { bindingFor } from "../../workloads/own-pods.ts";
 import { deploymentFor, type FunctionSettings, labelsOf, roleFor, serviceFor } from "./parts.ts";
 import { functionsByRuntime, packagesByRuntime, type Replica, replicaSets } from "./replicas.ts";
@@ -34,9 +43,12 @@ export function runtimeController(settings: FunctionSettings): Controller {
     permissions: allow(ConfigMap, ["patch"]),
     conditions: ["Available"],
     debounceMs: 50,
-    async reconcile(runtime, ctx) {
-      if (isTerminating(runtime)) return undefined;
-      const { namespace } = runtime.metadata;
+    async reconcile(written, ctx) {
+      if (isTerminating(written)) return undefined;
+      const { namespace } = written.metadata;
+      const labelled = labelledNetworkOf(ctx, namespace);
+      const networkRef = written.spec.networkRef ?? (labelled && { name: labelled.name });
+      const runtime = { ...written, spec: { ...written.spec, networkRef } };
       const [key, name] = [keyOf(runtime), partName(runtime.metadata.name)];
       const replicas = ctx.get(replicaSets, key) ?? [];
       const status = {
@@ -86,7 +98,10 @@ function whyNoService(read: Read, runtime: Runtime): ConditionResult | undefined
 function whyNoNetwork(read: Read, runtime: Runtime): ConditionResult | undefined {
   const name = runtime.spec.networkRef?.name;
   if (name === undefined) return undefined;
-  const network = read.get(Network, keyNear(runtime, name), selectClassName);
+  const ref = networkNamed(read, runtime.metadata.namespace, name);
+  const refusal = whyNotShared(read, ref, runtime.metadata.namespace);
+  if (refusal) return refusal;
+  const network = read.get(Network, refKey(ref), selectClassName);
   if (!network)
     return waiting("NetworkNotFound", `Network ${name} does not exist in this namespace; create it`);
   return network.className === undefined
@@ -107,7 +122,9 @@ function sharedDataOf(read: Read, runtime: Runtime, replicas: readonly Replica[]
     timeoutSeconds,
     registry,
     isRegistryTrusted: networkRef !== undefined || hasClusterAccess === true,
-    reachable: networkRef && reachableFrom(read, keyNear(runtime, networkRef.name)),
+    reachable:
+      networkRef &&
+      reachableFrom(read, refKey(networkNamed(read, runtime.metadata.namespace, networkRef.name))),
   };
   return {
     ...Object.fromEntries(Object.entries(data).filter(([entry]) => kept.has(entry))),

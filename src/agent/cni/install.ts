@@ -30,6 +30,8 @@ export interface CniSettings {
   stateDir: string;
   /** Without them, the addresses of the Service kube-dns. */
   clusterDns?: string[];
+  /** The keys of the Services that Pods of labelled namespaces may call. */
+  clusterServices: readonly string[];
 }
 
 /** A runtime may read a file at any moment, so each is made under this name and then moved. */

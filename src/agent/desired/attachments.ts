@@ -2,6 +2,7 @@ import { isForPod } from "../../api/annotations.ts";
 import type { NetworkInterface } from "../../api/network-interface.ts";
 import { keyOf } from "../../api/object.ts";
 import { digestOf } from "../../network/interface/attachment.ts";
+import { nonEmpty } from "../../util/collections.ts";
 import type { NodeSettings } from "../settings.ts";
 import type { RouterState } from "../state.ts";
 import type { NetworkObjects } from "./objects.ts";
@@ -26,6 +27,7 @@ export function attachmentsOf(
       node,
       netns: workload.netns,
       podUID: workload.sandbox?.podUid,
+      podIPs: nonEmpty(workload.podIPs),
       mtu,
       digest: digestOf(workload),
     };

@@ -1,15 +1,18 @@
 import { LRUCache } from "lru-cache";
 import type { Direction } from "../../api/network-policy.ts";
 import type { CompiledPolicy } from "../../network/policy/assemble.ts";
-import type { Flattened } from "../../network/policy/flatten.ts";
-import { flatten } from "../../network/policy/flatten.ts";
+import { type Flattened, flatten } from "../../network/policy/flatten.ts";
+import type { PodAddress } from "../../network/policy/pod-ips.ts";
 import { by, getOrCreate } from "../../util/collections.ts";
 import { shortHash } from "../../util/hash.ts";
 import { sameData } from "../../util/json.ts";
 import type { Filter, Workload } from "../state.ts";
 
-/** Flattening is the costly step, so a result is kept for as long as its policies are the same. */
-const flattened = new LRUCache<string, { policies: readonly CompiledPolicy[]; result: Flattened }>({
+/** Flattening is the costly step, so a result is kept for as long as its policies and the Pods are the same. */
+const flattened = new LRUCache<
+  string,
+  { policies: readonly CompiledPolicy[]; pods: readonly PodAddress[]; result: Flattened }
+>({
   max: 4096,
 });
 
@@ -17,10 +20,12 @@ const flattened = new LRUCache<string, { policies: readonly CompiledPolicy[]; re
 export class Filters {
   readonly #networkId: number;
   readonly #addressesOf: (balancer: string) => string[];
+  readonly #pods: readonly PodAddress[];
   readonly #filters = new Map<string, Filter>();
 
-  constructor(networkId: number, addressesOf: (balancer: string) => string[]) {
+  constructor(networkId: number, addressesOf: (balancer: string) => string[], pods: readonly PodAddress[]) {
     this.#networkId = networkId;
+    this.#pods = pods;
     this.#addressesOf = addressesOf;
   }
 
@@ -57,8 +62,10 @@ export class Filters {
   #flatten(name: string, policies: readonly CompiledPolicy[], direction: Direction): Flattened {
     const key = `${this.#networkId} ${name}`;
     const known = flattened.get(key);
-    const result = known && sameData(known.policies, policies) ? known.result : flatten(policies, direction);
-    flattened.set(key, { policies, result });
+    const pods = this.#pods;
+    const isSame = known && sameData(known.policies, policies) && sameData(known.pods, pods);
+    const result = isSame ? known.result : flatten(policies, direction, pods);
+    flattened.set(key, { policies, pods, result });
     return result;
   }
 }

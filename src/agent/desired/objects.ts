@@ -10,6 +10,7 @@ import type { NetworkPolicy } from "../../api/network-policy.ts";
 import type { NetworkPolicyRule } from "../../api/network-policy-rule.ts";
 import type { Node } from "../../api/node.ts";
 import type { WithMeta, WithSpec } from "../../api/object.ts";
+import type { ServiceRouting } from "../../api/service-routing.ts";
 import { type NodeState, stateOfNode } from "../../node/state.ts";
 import { canonicalAddress } from "../../util/ip/address.ts";
 import type { Sandbox } from "../pods/sandboxes.ts";
@@ -19,7 +20,9 @@ import type { Closed } from "../state.ts";
 export interface InterfaceInput extends WithMeta<"name" | "namespace" | "uid" | "labels" | "annotations"> {
   kind: NetworkInterface["kind"];
   spec: Pick<NetworkInterface["spec"], "nodeRef">;
-  status: Pick<NetworkInterface["status"], "ips" | "prefixes" | "publicIPs" | "nat">;
+  status: Pick<NetworkInterface["status"], "ips" | "prefixes" | "publicIPs" | "nat"> & {
+    attachment?: { node: string; podUID?: string; podIPs?: string[] };
+  };
 }
 
 export interface BalancerInput extends WithSpec<LoadBalancer, "generation" | "labels"> {
@@ -40,6 +43,7 @@ export interface SharedObjects {
   interfaces: readonly InterfaceInput[];
   balancers: readonly BalancerInput[];
   routings: readonly WithSpec<LoadBalancerRouting>[];
+  services: readonly WithSpec<ServiceRouting>[];
   reports: readonly ReportInput[];
 }
 
@@ -64,6 +68,7 @@ export interface Dependencies {
   self: Site;
   sites: ReadonlyMap<string, Site>;
   closed: Closed;
+  clusterPrefixes: string[];
   settings: Pick<NodeSettings, "netnsPrefix" | "exportTable">;
   /** What this node's own health checks say. Other nodes' results come from their reports. */
   isHealthy: (balancer: string, backend: string) => boolean;

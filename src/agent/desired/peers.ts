@@ -1,12 +1,10 @@
 import { refKey } from "../../api/object.ts";
 import { overlap } from "../../util/ip/intervals.ts";
-import type { Prefix } from "../../util/ip/prefix.ts";
-import { formatPrefix, parseAddressOrPrefix, parsePrefix } from "../../util/ip/prefix.ts";
+import { formatPrefix, type Prefix, parseAddressOrPrefix, parsePrefix } from "../../util/ip/prefix.ts";
 import type { RouterState } from "../state.ts";
 import { vipsOf } from "./balancers.ts";
 import type { Hops } from "./hops.ts";
-import type { Dependencies, NetworkObjects, SharedObjects } from "./objects.ts";
-import { idOf, rangesHeldBy } from "./objects.ts";
+import { type Dependencies, idOf, type NetworkObjects, rangesHeldBy, type SharedObjects } from "./objects.ts";
 
 type Peered = Pick<RouterState, "peers" | "routes" | "vips">;
 
@@ -37,7 +35,7 @@ export function peeredWith(own: NetworkObjects, hops: Hops, around: Dependencies
   return peered;
 }
 
-function exposedTo(receiver: SharedObjects, sender: SharedObjects): string[] | undefined {
+export function exposedTo(receiver: SharedObjects, sender: SharedObjects): string[] | undefined {
   return receiver.id.spec.peers?.find((entry) => refKey(entry) === refKey(sender.id.spec.claimRef))?.prefixes;
 }
 

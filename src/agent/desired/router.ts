@@ -1,17 +1,28 @@
 import { annotationOf, isForPod, POD_UID } from "../../api/annotations.ts";
 import { keyOf } from "../../api/object.ts";
-import { by, unique, uniqueBy } from "../../util/collections.ts";
+import { by, groupBy, unique, uniqueBy } from "../../util/collections.ts";
 import { shortHash } from "../../util/hash.ts";
-import { canonicalAddress } from "../../util/ip/address.ts";
+import { canonicalAddress, familyOfText } from "../../util/ip/address.ts";
+import type { IntervalSet } from "../../util/ip/intervals.ts";
 import { canonicalPrefix } from "../../util/ip/prefix.ts";
 import { routerNetns, workloadNetns } from "../names.ts";
+import type { Sandbox } from "../pods/sandboxes.ts";
 import type { RouterState, Workload } from "../state.ts";
 import { vipsOf } from "./balancers.ts";
+import { servicePortsOf } from "./cluster-ips.ts";
 import { type Enforcement, enforce } from "./enforcement.ts";
 import { Filters } from "./filters.ts";
 import { Hops } from "./hops.ts";
-import { type BalancerInput, type Dependencies, idOf, type NetworkObjects, rangesHeldBy } from "./objects.ts";
+import {
+  type BalancerInput,
+  type Dependencies,
+  type InterfaceInput,
+  idOf,
+  type NetworkObjects,
+  rangesHeldBy,
+} from "./objects.ts";
 import { peeredWith } from "./peers.ts";
+import { heldIn, podAddressesOf } from "./pod-ips.ts";
 import { announcesShared, blocksOf, PublicLedger, publicIPsOf } from "./public.ts";
 
 export interface Desired {
@@ -50,13 +61,22 @@ export function desiredState(objects: NetworkObjects, around: Dependencies): Des
     objects,
     local.map(({ nic }) => nic),
   );
-  const filters = new Filters(networkId, addressesOf);
+  let heldRanges: IntervalSet | undefined;
+  const held = (): IntervalSet => (heldRanges ??= heldIn(objects));
+  const pods = podAddressesOf(
+    addressed.map(({ nic }) => nic),
+    held,
+    (nic) => (nic.spec.nodeRef?.name === around.self.name ? routedPodIPs(sandboxOf(nic, around)) : undefined),
+  );
+  const podIPs = groupBy(pods, ({ name }) => name);
+  const podIPsOf = ({ metadata }: InterfaceInput): string[] =>
+    podIPs.get(metadata.name)?.map(({ podIP }) => podIP) ?? [];
+  const filters = new Filters(networkId, addressesOf, pods);
   const workloads = local.flatMap(({ nic, publicIPs }): Workload | [] => {
     const { metadata, status } = nic;
     const { ips = [], prefixes = [], nat = [] } = status;
-    const sandbox = around.sandboxOf?.(keyOf(nic));
-    if (isForPod(nic) && (!sandbox || sandbox.podUid !== annotationOf(nic, POD_UID))) return [];
-    const pod = isForPod(nic) ? sandbox : undefined;
+    const pod = sandboxOf(nic, around);
+    if (isForPod(nic) && !pod) return [];
     const netns = pod?.netns ?? workloadNetns(netnsPrefix, networkId, metadata);
     return {
       name: metadata.name,
@@ -65,6 +85,7 @@ export function desiredState(objects: NetworkObjects, around: Dependencies): Des
       // A link with other addresses is another link, so one that exists needs no look inside its namespace.
       link: `w${shortHash(netns + (pod?.containerId ?? ""), ...ips)}`,
       ips,
+      podIPs: podIPsOf(nic),
       prefixes,
       publicIPs,
       nat: nat.filter(({ ip, gateway }) => ledger.gives(ip, "NATGateway", gateway)),
@@ -100,11 +121,16 @@ export function desiredState(objects: NetworkObjects, around: Dependencies): Des
       .filter(({ nic, hop }) => hop === hops.self && !nic.status.ips && !isForPod(nic))
       .map(({ nic }) => workloadNetns(netnsPrefix, networkId, nic.metadata)),
     routes: [
-      ...remote.flatMap(({ nic, hop }) => rangesHeldBy(nic).map((to) => ({ to, hop }))),
+      ...remote.flatMap(({ nic, hop }) =>
+        [...rangesHeldBy(nic), ...podIPsOf(nic)].map((to) => ({ to, hop })),
+      ),
       ...peered.routes,
     ],
     peers: peered.peers,
     closed: around.closed,
+    clusterPrefixes: around.clusterPrefixes,
+    podAddresses: pods.map(({ ip, podIP }) => ({ ip, podIP })),
+    services: servicePortsOf(objects, { node: around.self.name, pods, held }),
     vips: uniqueBy([...vips, ...peered.vips], ({ address, part }) => `${address} ${part}`),
     filters: filters.all,
     publicAddresses: unique([...oneToOne.map(({ ip }) => ip), ...natAddresses, ...publicVips]).sort(),
@@ -112,6 +138,18 @@ export function desiredState(objects: NetworkObjects, around: Dependencies): Des
     blocks,
   };
   return { router, announces: announces.sort(), enforcement, balancerAddresses };
+}
+
+/** That of the very Pod that the interface was made for. */
+function sandboxOf(nic: InterfaceInput, around: Dependencies): Sandbox | undefined {
+  const sandbox = isForPod(nic) ? around.sandboxOf?.(keyOf(nic)) : undefined;
+  return sandbox?.podUid === annotationOf(nic, POD_UID) ? sandbox : undefined;
+}
+
+function routedPodIPs(sandbox: Sandbox | undefined): string[] {
+  const { addresses = [], routesPodIPs } = sandbox?.cluster ?? {};
+  const ips = addresses.map(({ ip }) => canonicalAddress(ip));
+  return routesPodIPs ? uniqueBy(ips, familyOfText) : [];
 }
 
 function servedAddresses({ metadata, spec, status }: BalancerInput, ledger: PublicLedger): string[] {

@@ -1,12 +1,12 @@
 // A Pod's routes. Its cluster's plugin checks that its own are still there, so they are outranked and not removed.
 
 import { FAMILIES, type Family, familyOfText } from "../../util/ip/address.ts";
-import { IPV4_GATEWAY, NEAR, ROUTE_PROTOCOL } from "../names.ts";
+import { FROM_CLUSTER, IPV4_GATEWAY, NEAR, ROUTE_PROTOCOL } from "../names.ts";
 import type { ClusterRoute, ClusterSide, Sandbox } from "../pods/sandboxes.ts";
 import type { RouterState, Workload } from "../state.ts";
-import { type Batches, type Entry, routeRemoval } from "./entries.ts";
+import { type Batches, type Entry, MAIN_TABLE, routeRemoval } from "./entries.ts";
 
-/** A copy of the cluster's routes, for DNS and for answers from the cluster's address. */
+/** A copy of the cluster's routes, for calls to the cluster's Services and for answers to the cluster. */
 const CLUSTER_TABLE = 176;
 /** Sends all else into the Network, which may use the same ranges as the cluster. */
 const NETWORK_TABLE = 177;
@@ -48,9 +48,10 @@ function perFamily(cluster: ClusterSide, commands: (side: ClusterSide, family: F
 }
 
 /** These come before the Network's routes, so DNS and the API server work even where its prefix holds their addresses. */
-function rulesOf({ addresses, dns, apiServer, isOpen }: ClusterSide): string[] {
+function rulesOf({ addresses, dns, apiServer, isOpen, routesPodIPs }: ClusterSide): string[] {
+  const answers = routesPodIPs ? [`fwmark ${FROM_CLUSTER}`] : addresses.map(({ ip }) => `from ${ip}`);
   return [
-    ...addresses.map(({ ip }) => `pref ${CLUSTER_TABLE} from ${ip} table ${CLUSTER_TABLE}`),
+    ...answers.map((match) => `pref ${CLUSTER_TABLE} ${match} table ${CLUSTER_TABLE}`),
     ...dns.map((ip) => `pref ${CLUSTER_TABLE} to ${ip} dport 53 table ${CLUSTER_TABLE}`),
     ...apiServer.map(({ ip, port }) => `pref ${CLUSTER_TABLE} to ${ip} dport ${port} table ${CLUSTER_TABLE}`),
     ...(isOpen ? [] : [`pref ${NETWORK_TABLE} table ${NETWORK_TABLE}`]),
@@ -99,14 +100,38 @@ export function defaultRoutes(
   return cluster ? [main, `${main} table ${NETWORK_TABLE}`] : [main];
 }
 
-/** What a Pod with cluster access must send into its Network, though it lies in the cluster's ranges. */
-export function networkRoutes({ prefixes, peers }: RouterState, { ips, sandbox }: Workload): Entry[] {
-  if (!sandbox?.cluster?.isOpen) return [];
-  const metric = METRICS.network;
-  return [...prefixes, ...peers.flatMap(({ theirs }) => theirs)]
-    .filter((to) => ips.some((ip) => familyOfText(ip) === familyOfText(to)))
-    .map((to) => ({
-      ...routeRemoval({ to, metric }),
-      add: `route replace ${intoNetwork(to, sandbox.link)} metric ${metric} proto ${ROUTE_PROTOCOL}`,
-    }));
+/** A podIP is in use on both of a Pod's links, so only marks tell where an answer goes. */
+export function podSysctls({ link, addresses }: ClusterSide): Record<string, number> {
+  return {
+    "net/ipv4/tcp_fwmark_accept": 1,
+    "net/ipv4/fwmark_reflect": 1,
+    ...Object.fromEntries(["all", "default", link].map((name) => [`net/ipv4/conf/${name}/rp_filter`, 0])),
+    ...(addresses.some(({ ip }) => familyOfText(ip) === "IPv6") && { "net/ipv6/fwmark_reflect": 1 }),
+  };
+}
+
+/**
+ * With cluster access, a Pod must send to its Network and its peers even where those lie in the cluster's ranges.
+ * Any other Pod calls the cluster's ranges from its podIP, so that other Pods see the address that DNS gives for it.
+ */
+export function networkRoutes(
+  { prefixes, peers, clusterPrefixes }: RouterState,
+  workload: Workload,
+): Entry[] {
+  const { ips, podIPs, sandbox } = workload;
+  if (!sandbox?.cluster || !(sandbox.cluster.isOpen || podIPs.length > 0)) return [];
+  const table = sandbox.cluster.isOpen ? MAIN_TABLE : NETWORK_TABLE;
+  const routesFrom = (sources: readonly string[], ranges: readonly string[], metric: number): Entry[] =>
+    sources.flatMap((source) =>
+      ranges
+        .filter((to) => familyOfText(to) === familyOfText(source))
+        .map((to) => ({
+          ...routeRemoval({ to, table, metric }),
+          add: `route replace ${intoNetwork(to, sandbox.link)} src ${source} table ${table} metric ${metric} proto ${ROUTE_PROTOCOL}`,
+        })),
+    );
+  return [
+    ...routesFrom(ips, [...prefixes, ...peers.flatMap(({ theirs }) => theirs)], METRICS.network),
+    ...routesFrom(podIPs, clusterPrefixes, METRICS.cluster),
+  ];
 }

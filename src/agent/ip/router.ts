@@ -14,8 +14,7 @@ import {
 } from "../names.ts";
 import type { NodeSettings } from "../settings.ts";
 import type { Hop, RouterState, Workload } from "../state.ts";
-import type { Entry } from "./entries.ts";
-import { MAIN_TABLE, neighbour, route, rule, setting, tunnelEnd, withLength } from "./entries.ts";
+import { type Entry, MAIN_TABLE, neighbour, route, rule, setting, tunnelEnd, withLength } from "./entries.ts";
 import { defaultRoutes, EVERYWHERE, GATEWAYS } from "./pod.ts";
 
 export const RULE_PRIORITIES = { unmarked: 50, steered: 100 };
@@ -102,10 +101,10 @@ export function routerEntries({ hops, workloads, routes, prefixes, peers }: Rout
     // Most packets are not steered, and skip the rule that each hop has.
     ...bothFamilies(RULE_PRIORITIES.unmarked, "0/0xffff0000", MAIN_TABLE),
     ...hops.flatMap(hopEntries),
-    ...workloads.flatMap(({ link, ips, prefixes: routed }) => [
+    ...workloads.flatMap(({ link, ips, podIPs, prefixes: routed }) => [
       setting(`address replace ${NEAR.address}/64 dev ${link} nodad`),
       neighbour(FAR.address, FAR.mac, link),
-      ...[...ips, ...routed].map((to) => route({ to }, { via: FAR.address, link })),
+      ...[...ips, ...podIPs, ...routed].map((to) => route({ to }, { via: FAR.address, link })),
     ]),
     ...routes.map(({ to, hop }) => route({ to }, wayTo(hop))),
   ];

@@ -9,7 +9,12 @@ const MAX_CLIENTS = 65_536;
  * A chain that sets the packet's mark to the one that its client had last, if that is still among the `choices`.
  * Otherwise it chooses by the client's address, so that a router which has not seen the client agrees with the others.
  */
-export function stickyChoice(table: Table, name: string, vip: Vip, choices: readonly number[]): string {
+export function stickyChoice(
+  table: Table,
+  name: string,
+  vip: Pick<Vip, "address" | "affinitySeconds">,
+  choices: readonly number[],
+): string {
   const { ip, addr } = dialectOf(vip.address);
   const client = `${ip} saddr`;
   const clients = table.map(

@@ -1,6 +1,7 @@
 import { OUTSIDE } from "../names.ts";
 import type { RouterState, Workload } from "../state.ts";
 import { backendRules } from "./balancers.ts";
+import { endpointRules, podSourceRules } from "./services.ts";
 import { dialectOf, perFamily, portRange, quote, speaks } from "./syntax.ts";
 import type { Table } from "./table.ts";
 
@@ -48,7 +49,7 @@ export function addTranslation(table: Table, state: RouterState): void {
   });
   table.chain(
     "translate_destination",
-    [...inbound, ...backendRules(table, state)],
+    [...inbound, ...backendRules(table, state), ...endpointRules(table, state)],
     "nat hook prerouting priority dstnat",
   );
 
@@ -76,6 +77,7 @@ export function addTranslation(table: Table, state: RouterState): void {
       ),
       `oifname ${quote(OUTSIDE)} iifname vmap ${table.map("leaving", "type ifname : verdict", leaving)}`,
       `oifname ${quote(OUTSIDE)} drop`,
+      ...podSourceRules(table, state),
     ],
     "nat hook postrouting priority srcnat",
   );

@@ -3,7 +3,7 @@
 
 import { shortHash } from "../../util/hash.ts";
 import { parseAddress } from "../../util/ip/address.ts";
-import { TABLE } from "../names.ts";
+import { FROM_CLUSTER, TABLE } from "../names.ts";
 import type { ClusterSide } from "../pods/sandboxes.ts";
 import { addressSet, DIALECTS, dialectOf, NEIGHBOUR_DISCOVERY, perFamily, quote, speaks } from "./syntax.ts";
 import type { Table } from "./table.ts";
@@ -38,7 +38,7 @@ function chain(table: string, name: string, hook: string, rules: readonly string
 function calls({ dns, apiServer }: ClusterSide): string[] {
   return [
     ...dns.map((ip) => `${dialectOf(ip).ip} daddr ${ip} meta l4proto { tcp, udp } th dport 53`),
-    ...apiServer.map(({ ip, port }) => `${dialectOf(ip).ip} daddr ${ip} tcp dport ${port}`),
+    ...apiServer.map(({ ip, port, protocol }) => `${dialectOf(ip).ip} daddr ${ip} ${protocol} dport ${port}`),
   ];
 }
 
@@ -103,12 +103,12 @@ export function podGuard(cluster: ClusterSide, hasEgressHook: boolean): string[]
   const known = [NEIGHBOUR_DISCOVERY, "ct state { established, related }"];
   return [
     ...POD_TABLES.flatMap((table) => [...dropTable(table), `add table ${table}`]),
-    ...chain(
-      inet,
-      "from_cluster",
-      "prerouting",
-      accept([`iifname != ${link}`, ...known, ...callers(cluster)]),
-    ),
+    ...chain(inet, "from_cluster", "prerouting", [
+      `iifname != ${link} accept`,
+      // The socket inherits the mark, which sends its answers back the same way.
+      `meta mark set ${FROM_CLUSTER}`,
+      ...accept([...known, ...callers(cluster)]),
+    ]),
     ...chain(inet, "to_cluster", "postrouting", accept([`oifname != ${link}`, ...known, ...calls(cluster)])),
     ...(hasEgressHook ? chain(netdev, "sent", `egress device ${link}`, framesFrom(cluster)) : []),
   ];

@@ -1,21 +1,30 @@
 import { createHash } from "node:crypto";
 import type { Direction } from "../../api/network-policy.ts";
 import type { Allowance } from "../../network/policy/flatten.ts";
-import type { Protocol } from "../../network/policy/services.ts";
-import { PROTOCOLS } from "../../network/policy/services.ts";
+import { PROTOCOLS, type Protocol } from "../../network/policy/services.ts";
 import { FIRST_VERDICT_MARK } from "../names.ts";
 import type { Filter, RouterState } from "../state.ts";
-import type { Dialect } from "./syntax.ts";
-import { addressRanges, dialectOf, perFamily, portRange, quote } from "./syntax.ts";
+import { viaClusterIP } from "./services.ts";
+import { addressRanges, type Dialect, dialectOf, perFamily, portRange, quote } from "./syntax.ts";
 import type { Table } from "./table.ts";
 
 export const DENIED = { Ingress: "ingress_denied", Egress: "egress_denied" } as const;
 
-/** A connection's other party and port. Egress goes by what was dialled; ingress by the port that the workload sees. */
-const SEEN = {
-  Ingress: { party: "saddr", port: "ct reply proto-src" },
-  Egress: { party: "daddr", port: "ct original proto-dst" },
-} as const;
+/** Where a connection has its other party and its port. */
+interface Seen {
+  side: "original" | "reply";
+  party: "saddr" | "daddr";
+  port: string;
+}
+
+/** Egress goes by what was dialled; ingress by the port that the workload sees. */
+const SEEN: Record<Direction, Seen> = {
+  Ingress: { side: "original", party: "saddr", port: "ct reply proto-src" },
+  Egress: { side: "original", party: "daddr", port: "ct original proto-dst" },
+};
+
+/** A ClusterIP only stands for its endpoints, so egress goes by the one that was picked. */
+const ENDPOINT: Seen = { side: "reply", party: "saddr", port: "ct reply proto-src" };
 
 /** A set of pairs is slow to change once it is large. */
 const MAX_RANGES_IN_A_PRODUCT = 2;
@@ -45,8 +54,10 @@ export function verdictMark(table: Table, { workloads, filters }: RouterState): 
 }
 
 /** Judges a packet of either direction by the connection that it belongs to. */
-export function policyRules(table: Table, { workloads, filters }: RouterState): string[] {
-  for (const filter of filters) addFilter(table, filter);
+export function policyRules(table: Table, state: RouterState): string[] {
+  const { workloads, filters } = state;
+  const toServices = viaClusterIP(table, state);
+  for (const filter of filters) addFilter(table, filter, filter.direction === "Egress" ? toServices : []);
   const targets = (direction: Direction): string => {
     table.counter(DENIED[direction]);
     const entries = workloads.flatMap(({ link, filters: { [direction]: name } }) =>
@@ -63,7 +74,11 @@ export function policyRules(table: Table, { workloads, filters }: RouterState): 
   ];
 }
 
-function addFilter(table: Table, { name, direction, allowed, through }: Filter): void {
+function addFilter(
+  table: Table,
+  { name, direction, allowed, through }: Filter,
+  toServices: readonly string[],
+): void {
   const detours = through.flatMap((path, at) => {
     const chain = table.chain(
       `${name}_via${at}`,
@@ -73,7 +88,11 @@ function addFilter(table: Table, { name, direction, allowed, through }: Filter):
       (address) => `ct status dnat ct original ${dialectOf(address).ip} daddr ${address} goto ${chain}`,
     );
   });
-  table.chain(name, [...detours, ...allowRules(table, name, direction, allowed)]);
+  const byEndpoint = toServices.map(
+    (match) =>
+      `${match} goto ${table.chain(`${name}_service`, allowRules(table, name, direction, allowed, ENDPOINT))}`,
+  );
+  table.chain(name, [...detours, ...byEndpoint, ...allowRules(table, name, direction, allowed)]);
 }
 
 function allowRules(
@@ -81,15 +100,16 @@ function allowRules(
   name: string,
   direction: Direction,
   allowed: readonly Allowance[],
+  seen = SEEN[direction],
 ): string[] {
   const narrow = allowed.filter(({ addresses }) => addresses.length <= MAX_RANGES_IN_A_PRODUCT);
   const wide = allowed.filter(({ addresses }) => addresses.length > MAX_RANGES_IN_A_PRODUCT);
   return [
     ...PROTOCOLS.flatMap((protocol) =>
-      perFamily((dialect) => productRule(table, name, direction, narrow, protocol, dialect)),
+      perFamily((dialect) => productRule(table, name, seen, narrow, protocol, dialect)),
     ),
     ...wide.flatMap((allowance, at) =>
-      perFamily((dialect) => wideRules(table, `${name}_wide${at}_`, direction, allowance, dialect)),
+      perFamily((dialect) => wideRules(table, `${name}_wide${at}_`, seen, allowance, dialect)),
     ),
     `${table.counter(DENIED[direction])} drop`,
   ];
@@ -101,12 +121,11 @@ const hasPorts = (protocol: Protocol): boolean => protocol !== "ICMP" && protoco
 function productRule(
   table: Table,
   name: string,
-  direction: Direction,
+  { side, party, port }: Seen,
   allowed: readonly Allowance[],
   protocol: Protocol,
   dialect: Dialect,
 ): string[] {
-  const { party, port } = SEEN[direction];
   const elements = allowed.flatMap(({ addresses, ports }) =>
     ports
       .filter((range) => range.protocol === protocol)
@@ -123,7 +142,7 @@ function productRule(
     `type ${type}; flags interval`,
     elements,
   );
-  const key = `ct original ${dialect.ip} ${party}${hasPorts(protocol) ? ` . ${port}` : ""}`;
+  const key = `ct ${side} ${dialect.ip} ${party}${hasPorts(protocol) ? ` . ${port}` : ""}`;
   return [`${dialect.nfproto} meta l4proto ${PROTOCOL_MATCH[protocol]} ${key} ${set} return`];
 }
 
@@ -131,11 +150,10 @@ function productRule(
 function wideRules(
   table: Table,
   name: string,
-  direction: Direction,
+  { side, party, port }: Seen,
   { addresses, ports }: Allowance,
   dialect: Dialect,
 ): string[] {
-  const { party, port } = SEEN[direction];
   const elements = addressRanges(dialect, addresses);
   if (elements.length === 0) return [];
   // Single addresses can come and go one by one, while a set of ranges is refilled whole.
@@ -157,7 +175,7 @@ function wideRules(
     const onPorts = hasPorts(protocol) ? ` ${port} { ${ranges.join(", ")} }` : "";
     return sets.map(
       (set) =>
-        `${dialect.nfproto} meta l4proto ${PROTOCOL_MATCH[protocol]}${onPorts} ct original ${dialect.ip} ${party} ${set} return`,
+        `${dialect.nfproto} meta l4proto ${PROTOCOL_MATCH[protocol]}${onPorts} ct ${side} ${dialect.ip} ${party} ${set} return`,
     );
   });
 }

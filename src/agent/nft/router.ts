@@ -2,12 +2,21 @@ import { parseAddress } from "../../util/ip/address.ts";
 import { has } from "../../util/ip/intervals.ts";
 import { covered } from "../../util/ip/prefix.ts";
 import { HOP_MARKS, OUTSIDE, OVERLAY, routerMac, SAME_NODE } from "../names.ts";
-import type { PeerNetwork, RouterState } from "../state.ts";
+import type { PeerNetwork, RouterState, Workload } from "../state.ts";
 import { balancerRules, sourceRules } from "./balancers.ts";
 import { addTranslation, steeringRules } from "./nat.ts";
 import { policyRules, verdictMark } from "./policy.ts";
-import type { Dialect } from "./syntax.ts";
-import { addressSet, DIALECTS, NEIGHBOUR_DISCOVERY, perFamily, quote, rangeSet, speaks } from "./syntax.ts";
+import { refusalRules, viaClusterIP } from "./services.ts";
+import {
+  addressSet,
+  DIALECTS,
+  type Dialect,
+  NEIGHBOUR_DISCOVERY,
+  perFamily,
+  quote,
+  rangeSet,
+  speaks,
+} from "./syntax.ts";
 import { Table } from "./table.ts";
 
 export const SPOOFED = "spoofed";
@@ -23,7 +32,7 @@ export function routerTable(state: RouterState): Table {
   const { workloads, routes, peers, vips, publicAddresses, self } = state;
   const ofOwnNetwork = routes.filter(({ hop }) => hop.networkId === state.networkId).map(({ to }) => to);
   const members = [
-    ...workloads.flatMap(({ ips, prefixes }) => [...ips, ...prefixes]),
+    ...workloads.flatMap(rangesOf),
     ...ofOwnNetwork,
     ...vips
       .filter(({ isPublic, address }) => !isPublic && !isPeers(address, peers))
@@ -54,6 +63,8 @@ export function routerTable(state: RouterState): Table {
   );
   // The route is chosen by now. Through the tunnel, these would reach the node's own rules and queues.
   const unmark = table.chain("unmark", [
+    // The mark only picked the endpoint, which may be outside.
+    ...viaClusterIP(table, state).map((match) => `${match} meta mark set 0 return`),
     `oifname ${quote(OUTSIDE)} drop`,
     "meta mark set 0 meta priority set 0",
   ]);
@@ -82,6 +93,8 @@ export function routerTable(state: RouterState): Table {
   return table;
 }
 
+const rangesOf = ({ ips, podIPs, prefixes }: Workload): string[] => [...ips, ...podIPs, ...prefixes];
+
 function isPeers(address: string, peers: readonly PeerNetwork[]): boolean {
   return peers.some(({ theirs }) => has(covered(theirs), parseAddress(address)));
 }
@@ -96,7 +109,7 @@ function ifHeld(
 ): string[] {
   const held = (dialect: Dialect, of: "ips" | "prefixes"): string[] =>
     workloads.flatMap((workload) =>
-      workload[of]
+      (of === "ips" ? [...workload.ips, ...workload.podIPs] : workload.prefixes)
         .filter((range) => speaks(dialect, range))
         .map((range) => `${quote(workload.link)} . ${range}`),
     );
@@ -111,7 +124,7 @@ function ifHeld(
 
 /** Routes change after rules do. A verdict on a packet that still takes the old way would hold for the new one. */
 function onCourse(table: Table, state: RouterState): string {
-  const local = state.workloads.flatMap(({ ips, prefixes }) => [...ips, ...prefixes]);
+  const local = state.workloads.flatMap(rangesOf);
   return table.chain("on_course", [
     ...ifHeld(table, state, "oifname", "daddr", "return"),
     `oifname ${WORKLOADS} drop`,
@@ -139,17 +152,18 @@ function fromOutside(table: Table, state: RouterState): string {
 }
 
 /** These rules are here because a flush of the node's own does not reach them, and only a router can tell a reply. */
-function toOutside(table: Table, { closed }: RouterState): string {
-  return table.chain(
-    "to_outside",
-    perFamily((dialect) => {
+function toOutside(table: Table, state: RouterState): string {
+  const { closed } = state;
+  return table.chain("to_outside", [
+    ...refusalRules(table, state),
+    ...perFamily((dialect) => {
       const to = `${dialect.ip} daddr`;
       return [
         `${to} ${rangeSet(table, "cluster", dialect, closed.always)} drop`,
         `ct direction original ${to} ${rangeSet(table, "site", dialect, closed.unlessReply)} ${to} != @public${dialect.v} drop`,
       ];
     }),
-  );
+  ]);
 }
 
 function fromOverlay(table: Table, { networkId, peers }: RouterState): string {

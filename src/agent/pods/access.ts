@@ -1,73 +1,119 @@
 // How much of the cluster a Pod may still reach, and be reached by.
 
-import { API_ACCESS, allowsClusterAccess, CLUSTER_ACCESS, CLUSTER_PORTS } from "../../api/annotations.ts";
+import {
+  API_ACCESS,
+  allowsClusterAccess,
+  annotationOf,
+  CLUSTER_ACCESS,
+  CLUSTER_PORTS,
+  CLUSTER_SERVICES,
+} from "../../api/annotations.ts";
 import { Namespace } from "../../api/builtin.ts";
-import { API_SERVICE, type Pod, Service } from "../../api/workloads.ts";
+import { networkOfNamespace } from "../../api/membership.ts";
+import { parseKey, refKey } from "../../api/object.ts";
+import { API_SERVICE, type NamedPort, type Pod, Service } from "../../api/workloads.ts";
 import { allow, type Permission } from "../../controller/permissions.ts";
 import type { Runtime } from "../../controller/runtime.ts";
 import { ALL } from "../../kube/collection.ts";
+import { unique } from "../../util/collections.ts";
 import { tryParseAddress } from "../../util/ip/address.ts";
 import { podAnnotations, readAnnotations } from "../../workloads/annotations.ts";
+import type { CniSettings } from "../cni/install.ts";
 import { CniError, CODES } from "../cni/protocol.ts";
 import { merged } from "../desired/closed.ts";
-import type { NodeSettings } from "../settings.ts";
+import { isServiceKey, KUBE_DNS, type NodeSettings } from "../settings.ts";
 import { topology } from "../views.ts";
 import { probePortsOf } from "./describe.ts";
 import type { ClusterSide } from "./sandboxes.ts";
 
 export const LOOKUP_TIMEOUT_MS = 5000;
-const KUBE_DNS = { namespace: "kube-system", name: "kube-dns" };
+const MAX_CLUSTER_SERVICES = 32;
 
 export const ACCESS_PERMISSIONS: readonly Permission[] = [
   ...allow(Namespace, ["get"]),
-  ...[KUBE_DNS, API_SERVICE].flatMap(({ name }) => allow(Service, ["get"]).map((one) => ({ ...one, name }))),
+  ...allow(Service, ["get"]),
 ];
 
-type Access = Pick<ClusterSide, "dns" | "apiServer" | "probePorts" | "openPorts" | "isOpen" | "ranges">;
+type Access = Pick<
+  ClusterSide,
+  "dns" | "apiServer" | "probePorts" | "openPorts" | "isOpen" | "routesPodIPs" | "ranges"
+>;
 
 export async function accessOf(
   pod: Pod,
   runtime: Runtime,
   { closedPrefixes }: NodeSettings,
-  clusterDns?: string[],
+  cni: CniSettings,
 ): Promise<Access> {
   const { values, problems } = readAnnotations(podAnnotations, pod);
   if (!values) throw new CniError(CODES.tryLater, problems[0]?.message ?? "an annotation is wrong");
+  const { namespace: name = "" } = pod.metadata;
+  const namespace = await runtime.client.get(Namespace, { name }, LOOKUP_TIMEOUT_MS);
   const isOpen = values[CLUSTER_ACCESS] === true;
-  const [dns, apiServer] = await Promise.all([
-    clusterDns ?? dnsServers(runtime),
-    isOpen || values[API_ACCESS] ? apiServerOf(runtime) : [],
-    isOpen && requireConsent(pod, runtime),
+  // Admission refuses such a Pod too, but the label may have gone since.
+  if (isOpen && !allowsClusterAccess(namespace)) {
+    const advice = `an administrator must label the namespace ${name} with ${CLUSTER_ACCESS}=allowed`;
+    throw new CniError(CODES.tryLater, `the Pod asks for ${CLUSTER_ACCESS}, and ${advice}`);
+  }
+
+  const keys = clusterServicesOf(namespace, cni.clusterServices, isOpen || values[API_ACCESS]);
+  const [dns, ...servers] = await Promise.all([
+    keys.includes(KUBE_DNS) ? (cni.clusterDns ?? dnsServers(runtime)) : [],
+    ...keys.filter((key) => key !== KUBE_DNS).map((key) => portsOf(runtime, key)),
   ]);
   const { clusterPrefixes = [] } = runtime.cache.collection(topology).items.get(ALL) ?? {};
   return {
     dns,
-    apiServer,
+    apiServer: servers.flat(),
     isOpen,
+    routesPodIPs: !isOpen,
     probePorts: isOpen ? [] : probePortsOf(pod),
     openPorts: isOpen ? [] : (values[CLUSTER_PORTS] ?? []),
     ranges: isOpen ? merged([...closedPrefixes, ...clusterPrefixes]) : [],
   };
 }
 
-/** Admission refuses such a Pod too, but the label may have gone since. */
-async function requireConsent({ metadata: { namespace = "" } }: Pod, { client }: Runtime): Promise<void> {
-  if (allowsClusterAccess(await client.get(Namespace, { name: namespace }, LOOKUP_TIMEOUT_MS))) return;
-  const advice = `an administrator must label the namespace ${namespace} with ${CLUSTER_ACCESS}=allowed`;
-  throw new CniError(CODES.tryLater, `the Pod asks for ${CLUSTER_ACCESS}, and ${advice}`);
+/** The keys of the Services that a Pod may call. `apiAccess` is the Pod's own choice, if it has made one. */
+export function clusterServicesOf(
+  namespace: Namespace | undefined,
+  ofLabelled: readonly string[],
+  apiAccess?: boolean,
+): string[] {
+  const listed =
+    (namespace && annotationOf(namespace, CLUSTER_SERVICES))?.split(/[\s,]+/).filter(Boolean) ?? [];
+  const wrong = listed.find((key) => !isServiceKey(key));
+  if (wrong !== undefined || listed.length > MAX_CLUSTER_SERVICES) {
+    const wanted = `at most ${MAX_CLUSTER_SERVICES} Services as namespace/name, with commas between them`;
+    throw new CniError(CODES.tryLater, `the namespace's annotation ${CLUSTER_SERVICES} must list ${wanted}`);
+  }
+  const api = refKey(API_SERVICE);
+  const usual = namespace && networkOfNamespace(namespace) ? ofLabelled : [KUBE_DNS];
+  return unique([...usual, ...listed, ...(apiAccess ? [api] : [])]).filter(
+    (key) => key !== api || apiAccess !== false,
+  );
 }
 
-function clusterIPsOf(service: Service | undefined): string[] {
-  return service?.spec.clusterIPs?.filter((ip) => tryParseAddress(ip) !== undefined) ?? [];
+async function serviceAt(
+  { client, log }: Runtime,
+  key: string,
+): Promise<{ ips: string[]; ports: NamedPort[] }> {
+  const { clusterIPs = [], ports = [] } =
+    (await client.get(Service, parseKey(key), LOOKUP_TIMEOUT_MS))?.spec ?? {};
+  const ips = clusterIPs.filter((ip) => tryParseAddress(ip) !== undefined);
+  if (ips.length === 0)
+    log.warn({ service: key }, "this Service is missing or has no ClusterIP, so a new Pod cannot call it");
+  return { ips, ports };
 }
 
-async function dnsServers({ client, log }: Runtime): Promise<string[]> {
-  const service = await client.get(Service, KUBE_DNS, LOOKUP_TIMEOUT_MS);
-  if (!service) log.warn("there is no Service kube-dns, so Pods get no DNS; set --cluster-dns");
-  return clusterIPsOf(service);
+async function dnsServers(runtime: Runtime): Promise<string[]> {
+  return (await serviceAt(runtime, KUBE_DNS)).ips;
 }
 
-async function apiServerOf({ client }: Runtime): Promise<Access["apiServer"]> {
-  const service = await client.get(Service, API_SERVICE, LOOKUP_TIMEOUT_MS);
-  return clusterIPsOf(service).flatMap((ip) => (service?.spec.ports ?? []).map(({ port }) => ({ ip, port })));
+async function portsOf(runtime: Runtime, key: string): Promise<Access["apiServer"]> {
+  const { ips, ports } = await serviceAt(runtime, key);
+  return ips.flatMap((ip) =>
+    ports.flatMap(({ protocol, port }): Access["apiServer"] =>
+      protocol === "SCTP" ? [] : [{ ip, port, protocol: protocol === "UDP" ? "udp" : "tcp" }],
+    ),
+  );
 }

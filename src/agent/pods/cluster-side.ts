@@ -7,7 +7,7 @@ import { FAMILIES } from "../../util/ip/address.ts";
 import { CniError, CODES } from "../cni/protocol.ts";
 import { withLength } from "../ip/entries.ts";
 import { listings } from "../ip/observe.ts";
-import { divert, EVERYWHERE, undivert } from "../ip/pod.ts";
+import { divert, EVERYWHERE, podSysctls, undivert } from "../ip/pod.ts";
 import { dropTable, POD_TABLES, podGuard } from "../nft/pod.ts";
 import { HOST, NETNS_DIR, type Netns } from "../system/netns.ts";
 import type { ClusterSide } from "./sandboxes.ts";
@@ -116,6 +116,7 @@ export async function closeCluster(
 ): Promise<void> {
   await Promise.all([
     cluster.isOpen || netns.run("nft", ["-f", "-"], podGuard(cluster, hasEgressHook)),
+    cluster.routesPodIPs && netns.sysctl(podSysctls(cluster)),
     netns.batches(divert(cluster)),
   ]);
 }

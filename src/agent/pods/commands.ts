@@ -1,10 +1,9 @@
 import { annotationOf, NETWORK } from "../../api/annotations.ts";
-import { keyNear } from "../../api/object.ts";
 import { Pod } from "../../api/workloads.ts";
 import type { Runtime } from "../../controller/runtime.ts";
 import { until } from "../../kube/until.ts";
 import { inParallel, KeyedLock } from "../../util/async.ts";
-import { interfaceNameOf } from "../../workloads/pod-plan.ts";
+import { interfaceKeyOf } from "../../workloads/pod-plan.ts";
 import type { CniSettings } from "../cni/install.ts";
 import { CniError, CODES, type Request, type Result } from "../cni/protocol.ts";
 import type { Agent } from "../context.ts";
@@ -24,14 +23,14 @@ export class PodCommands {
   readonly #agent: Agent;
   readonly #runtime: Runtime;
   readonly #sandboxes: Sandboxes;
-  readonly #clusterDns?: string[];
+  readonly #cni: CniSettings;
   readonly #containers = new KeyedLock();
 
-  constructor(agent: Agent, runtime: Runtime, { stateDir, clusterDns }: CniSettings) {
+  constructor(agent: Agent, runtime: Runtime, cni: CniSettings) {
     this.#agent = agent;
     this.#runtime = runtime;
-    this.#sandboxes = new Sandboxes(stateDir, runtime.cache);
-    this.#clusterDns = clusterDns;
+    this.#sandboxes = new Sandboxes(cni.stateDir, runtime.cache);
+    this.#cni = cni;
   }
 
   async run(request: Request): Promise<Result | undefined> {
@@ -68,7 +67,7 @@ export class PodCommands {
     const pod = await this.#joiningPod(request);
     if (!pod) return undefined;
     const { containerId, ifname, config } = request;
-    const nic = keyNear(pod, interfaceNameOf(pod));
+    const nic = interfaceKeyOf(pod);
     if (this.#sandboxes.of(nic)?.containerId === containerId)
       throw new CniError(
         CODES.badConfig,
@@ -79,7 +78,7 @@ export class PodCommands {
     const netns = new Netns(name);
     const [inside, access] = await Promise.all([
       lookInside(netns),
-      accessOf(pod, this.#runtime, this.#agent.settings, this.#clusterDns),
+      accessOf(pod, this.#runtime, this.#agent.settings, this.#cni),
     ]);
     const link = config.prevResult ? POD_LINK : ifname;
     if (!/^[\w.-]{1,15}$/.test(link) || inside.links.includes(link))

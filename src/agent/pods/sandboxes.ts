@@ -19,8 +19,12 @@ const clusterSide = z.object({
   nodeLink: z.string().optional(),
   routes: z.array(clusterRoute),
   dns: z.array(z.string()),
-  /** Empty unless the Pod may call it. */
-  apiServer: z.array(z.object({ ip: z.string(), port: z.number() })).default([]),
+  /** The cluster's Services that the Pod may call. The API server is the usual one. */
+  apiServer: z
+    .array(z.object({ ip: z.string(), port: z.number(), protocol: z.enum(["tcp", "udp"]).default("tcp") }))
+    .default([]),
+  /** Whether its podIPs lead into the Network. They do not with cluster access, or in a Pod that an earlier release started. */
+  routesPodIPs: z.boolean().default(false),
   /** The ports of the kubelet's probes and hooks. */
   probePorts: z.array(z.number()),
   /** The ports that the whole cluster may call. */

@@ -1,11 +1,9 @@
 import { inParallel } from "../../util/async.ts";
 import { sameData } from "../../util/json.ts";
-import type { Entry } from "../ip/entries.ts";
-import { entryChanges } from "../ip/entries.ts";
+import { type Entry, entryChanges } from "../ip/entries.ts";
 import { observeLinks, observeRouter, observeRoutes } from "../ip/observe.ts";
 import { networkRoutes } from "../ip/pod.ts";
-import type { Link } from "../ip/router.ts";
-import { routerEntries, routerLinks } from "../ip/router.ts";
+import { type Link, routerEntries, routerLinks } from "../ip/router.ts";
 import type { NodeSettings } from "../settings.ts";
 import type { RouterState } from "../state.ts";
 import { workloadNamespaces } from "./namespaces.ts";
@@ -19,12 +17,11 @@ export interface Wiring {
   namespaces: string[];
 }
 
+const RULES_ONLY = { filters: [], vips: [], services: [] };
+
 /** Most changes are of policies or backends, which only the rules know of. */
 export function isWiredFor(wiring: Wiring | undefined, state: RouterState): boolean {
-  return (
-    wiring !== undefined &&
-    sameData({ ...wiring.state, filters: [], vips: [] }, { ...state, filters: [], vips: [] })
-  );
+  return wiring !== undefined && sameData({ ...wiring.state, ...RULES_ONLY }, { ...state, ...RULES_ONLY });
 }
 
 /** Changes what differs from `last`, or without it from what the kernel has. Also gives the links that it made. */
@@ -53,26 +50,31 @@ export async function wire(
   const made = await syncLinks(router, present, links, hadNamespaces, namespaces).finally(() =>
     router.batches(changes.add),
   );
-  await routeOpenPods(state, before?.state, made);
+  await routePods(state, before?.state, made);
   return {
     wiring: { state, entries, namespaces, links: new Map(links.map(({ name, shape }) => [name, shape])) },
     made,
   };
 }
 
-/** Pods with cluster access have a route for each prefix of the Network and its peers. */
-async function routeOpenPods(
+/** Pods have routes for the ranges of the Network, its peers and the cluster. */
+async function routePods(
   state: RouterState,
   before: RouterState | undefined,
   made: readonly Link[],
 ): Promise<void> {
-  const open = state.workloads.filter(({ sandbox }) => sandbox?.cluster?.isOpen);
-  await inParallel(open, async (workload) => {
+  const pods = state.workloads.filter(({ sandbox }) => sandbox?.cluster);
+  await inParallel(pods, async (workload) => {
     const netns = new Netns(workload.netns);
     const isNew = made.some(({ name }) => name === workload.link);
-    const present = isNew ? [] : before ? networkRoutes(before, workload) : await observeRoutes(netns);
-    const { add, remove } = entryChanges(present, networkRoutes(state, workload));
-    await netns.batch("ip", [...add.ip, ...remove.ip]);
+    const then = before?.workloads.find(({ link }) => link === workload.link);
+    const route = async (): Promise<void> => {
+      const present = isNew ? [] : before && then ? networkRoutes(before, then) : await observeRoutes(netns);
+      const { add, remove } = entryChanges(present, networkRoutes(state, workload));
+      await netns.batch("ip", [...add.ip, ...remove.ip]);
+    };
+    // A Pod that has lost its podIP must not hold up its Network. The next repair tries again.
+    await (workload.sandbox?.cluster?.isOpen ? route() : route().catch(() => undefined));
   });
 }
 

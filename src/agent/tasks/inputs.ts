@@ -1,4 +1,4 @@
-// Reads what a router depends on. Conditions, counters and the agent's own writes are not selected, so they cause no sync.
+// Reads what a router depends on. Conditions and counters are not selected, so they cause no sync.
 
 import { annotationOf, POD, POD_UID } from "../../api/annotations.ts";
 import type { LoadBalancer } from "../../api/load-balancer.ts";
@@ -81,7 +81,7 @@ export function readNetwork(ctx: Ctx, key: string, node: string): Inputs | undef
   return { objects, arePeersSynced: peers.every(Boolean), Policy };
 }
 
-type SharedKinds = Pick<typeof KINDS, "ID" | "Report" | "Interface" | "Balancer" | "Routing">;
+type SharedKinds = Pick<typeof KINDS, "ID" | "Report" | "Interface" | "Balancer" | "Routing" | "Service">;
 
 function watchShared(ctx: Ctx, key: string): SharedKinds | undefined {
   const ref = parseKey(key);
@@ -91,7 +91,15 @@ function watchShared(ctx: Ctx, key: string): SharedKinds | undefined {
   const Interface = ctx.watch(KINDS.Interface, inNetwork(ref));
   const Balancer = ctx.watch(KINDS.Balancer, inNetwork(ref));
   const Routing = ctx.watch(KINDS.Routing, inNetwork(ref));
-  return ID && Report && Interface && Balancer && Routing && { ID, Report, Interface, Balancer, Routing };
+  const Service = ctx.watch(KINDS.Service, { fieldSelector: `spec.network=${key}` });
+  return (
+    ID &&
+    Report &&
+    Interface &&
+    Balancer &&
+    Routing &&
+    Service && { ID, Report, Interface, Balancer, Routing, Service }
+  );
 }
 
 function readShared(
@@ -111,6 +119,7 @@ function readShared(
       interfaces: ctx.list(everything(kinds.Interface), ALL, selectInterface),
       balancers: ctx.list(everything(kinds.Balancer), ALL, balancerOf).sort(oldestFirst),
       routings: ctx.list(everything(kinds.Routing), ALL, specOf),
+      services: ctx.list(everything(kinds.Service), ALL, specOf),
       reports: ctx.list(everything(kinds.Report), ALL, reportOf),
     }
   );
@@ -140,6 +149,8 @@ function generationOf<T extends KubeObject & { spec: unknown }>(object: T): With
 function interfaceOf(nic: NetworkInterface, withLabels: boolean): InterfaceInput {
   const { name, namespace, uid, labels } = nic.metadata;
   const { ips, prefixes, publicIPs, nat } = nic.status;
+  const { node = "", podUID, podIPs } = nic.status.attachment ?? {};
+  const attachment = podUID === undefined ? undefined : { node, podUID, podIPs };
   const pod = annotationOf(nic, POD);
   const annotations =
     pod === undefined ? undefined : { [POD]: pod, [POD_UID]: annotationOf(nic, POD_UID) ?? "" };
@@ -147,7 +158,7 @@ function interfaceOf(nic: NetworkInterface, withLabels: boolean): InterfaceInput
     kind: nic.kind,
     metadata: { name, namespace, uid, annotations, labels: withLabels ? labels : undefined },
     spec: { nodeRef: nic.spec.nodeRef },
-    status: { ips, prefixes, publicIPs, nat },
+    status: { ips, prefixes, publicIPs, nat, attachment },
   };
 }
 

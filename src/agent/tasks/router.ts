@@ -41,7 +41,7 @@ export function routerTask(agent: Agent): Controller {
       const self = sites.get(settings.name);
       if (!inputs || !nodes || !self) return;
       const { objects, arePeersSynced, Policy } = inputs;
-      if (!objects) return giveUpRouter(ctx, key);
+      if (!objects) return giveUpRouter(ctx, agent, key);
 
       const networkId = idOf(objects);
       // After a restart, going on without its peers would take their routes away for a moment.
@@ -49,14 +49,15 @@ export function routerTask(agent: Agent): Controller {
       const reported = ctx.getForWrite(own.Report, reportName(settings.name, networkId));
       const router = routers.open(networkId, key, reported?.spec);
       if (!router) {
-        giveUpRouter(ctx, key);
+        giveUpRouter(ctx, agent, key);
         throw new StaleRead(`ID ${networkId} is still another Network's here`);
       }
 
       router.wake = ctx.lifetime().wake;
       const { isHealthy } = router.health;
       const sandboxOf: Dependencies["sandboxOf"] = (nic) => liveSandbox(ctx.get(sandboxes, nic));
-      const around = { self, sites, closed: nodes.closed, settings, isHealthy, sandboxOf };
+      const { closed, clusterPrefixes } = nodes;
+      const around = { self, sites, closed, clusterPrefixes, settings, isHealthy, sandboxOf };
       try {
         await metrics.timeSync(() => sync(ctx, agent, router, { objects, around, Policy }));
       } catch (error) {
@@ -72,7 +73,8 @@ export function routerTask(agent: Agent): Controller {
   });
 }
 
-function giveUpRouter(ctx: Ctx, key: string): void {
+function giveUpRouter(ctx: Ctx, { routers }: Agent, key: string): void {
+  for (const { status, health } of routers.all) if (status.network === key) health.run([]);
   ctx.publish(routerStatuses, []);
   ctx.publish(startedNetworks, [[key, true]]);
 }
@@ -98,5 +100,6 @@ async function sync(
   });
   await hold(ctx, agent, router.status, publicAddresses);
   await router.apply(desired, { inForce, attachments: attachmentsOf(objects, desired.router, settings) });
-  router.health.run(checksFor(objects, settings.name));
+  // Checks that started after the agent was told to stop would keep it alive.
+  if (!ctx.lifetime().signal.aborted) router.health.run(checksFor(objects, settings.name));
 }

@@ -3,6 +3,7 @@ import type { Labels } from "../object.ts";
 import { withRules } from "./rules.ts";
 
 export const MAX_LABELS = 64;
+export const MAX_SELECTOR_VALUES = 256;
 const MAX_KEY_LENGTH = 317;
 const WORD = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?";
 
@@ -38,7 +39,11 @@ const requirement = withRules(
     operator: z
       .enum(["In", "NotIn", "Exists", "DoesNotExist"])
       .describe("How the label relates to the values."),
-    values: z.array(labelValue).max(256).optional().describe("Required for In and NotIn; empty otherwise."),
+    values: z
+      .array(labelValue)
+      .max(MAX_SELECTOR_VALUES)
+      .optional()
+      .describe("Required for In and NotIn; empty otherwise."),
   }),
   {
     cel: "(self.operator in ['In', 'NotIn']) == (has(self.values) && self.values.size() > 0)",

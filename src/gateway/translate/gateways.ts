@@ -13,6 +13,7 @@ import { childrenOf } from "../../controller/children.ts";
 import { type ConditionResult, stalled, waiting } from "../../controller/condition-result.ts";
 import type { Reader } from "../../kube/reader.ts";
 import { view } from "../../kube/view.ts";
+import { labelledNetworkOf } from "../../workloads/members.ts";
 import { CONTROLLER_NAME, LATTICE_CONTROLLER, ROLE } from "../names.ts";
 import { type ListenerPlan, planListeners, withSecrets } from "./listeners.ts";
 
@@ -95,8 +96,18 @@ export function wrongParameters(why: string): ConditionResult {
   return waiting("InvalidParameters", `spec.infrastructure.parametersRef ${why}`);
 }
 
-export function networkOf(read: Reader<Network>, gateway: Gateway): GatewayNetwork | ConditionResult {
-  const { group, kind, name = "" } = gateway.spec.infrastructure?.parametersRef ?? {};
+export function networkOf(
+  read: Reader<Network | Namespace>,
+  gateway: Gateway,
+): GatewayNetwork | ConditionResult {
+  const { parametersRef } = gateway.spec.infrastructure ?? {};
+  const labelled = parametersRef ? undefined : labelledNetworkOf(read, gateway.metadata.namespace);
+  if (labelled && labelled.namespace !== gateway.metadata.namespace)
+    return wrongParameters(
+      "must name a Network of this namespace, since a shared Network has no Gateways of its guests",
+    );
+  const usual = labelled && { group: Network.group, kind: Network.name, name: labelled.name };
+  const { group, kind, name = "" } = parametersRef ?? usual ?? {};
   if (group !== Network.group || kind !== Network.name)
     return wrongParameters(`must be {group: ${Network.group}, kind: ${Network.name}, name: ...}`);
   return (

@@ -130,5 +130,6 @@ export class World {
 
 export function partyOf(object: NetworkInterface | LoadBalancer): PolicyScope["endpoints"][number] {
   const { name, labels } = object.metadata;
-  return { kind: object.kind, name, labels, addresses: addressesOf(object) };
+  const podIPs = object.kind === "NetworkInterface" ? object.status.attachment?.podIPs : undefined;
+  return { kind: object.kind, name, labels, addresses: addressesOf(object), podIPs };
 }

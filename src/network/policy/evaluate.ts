@@ -1,13 +1,18 @@
 // The meaning of policies, read straight off their specs. It shares no logic with the compiler, which is tested against it.
+
 import type { Direction, NetworkPolicy, Peer, PolicyPort } from "../../api/network-policy.ts";
 import { selects } from "../../api/schema/selector.ts";
 import { by } from "../../util/collections.ts";
-import { parseAddress } from "../../util/ip/address.ts";
+import { familyOfText, parseAddress } from "../../util/ip/address.ts";
 import { parseAddressOrPrefix } from "../../util/ip/prefix.ts";
 import type { Endpoint } from "../endpoints.ts";
 import type { Protocol } from "./services.ts";
+import { targets } from "./targets.ts";
 
-type Party = Pick<Endpoint, "kind" | "name" | "labels" | "addresses">;
+interface Party extends Pick<Endpoint, "kind" | "name" | "labels" | "addresses"> {
+  /** A Pod's cluster addresses, which stand for its addresses in the Network. */
+  podIPs?: readonly string[];
+}
 
 /** The policies and objects of one Network. */
 export interface PolicyScope {
@@ -38,7 +43,9 @@ export function evaluate(
   connection: Connection,
 ): Decision {
   const policies = scope.policies
-    .filter(({ spec }) => selects(spec.networkInterfaceSelector, target.labels) && speaksOf(spec, direction))
+    .filter(
+      ({ metadata, spec }) => targets(spec, metadata.namespace, target.labels) && speaksOf(spec, direction),
+    )
     .sort(
       by(
         ({ spec }) => spec.priority === undefined,
@@ -77,8 +84,8 @@ export function mayReach(
 ): { allowed: boolean; egress?: Decision; ingress?: Decision } {
   const at = (address: string): Party | undefined =>
     scope.endpoints.find(
-      ({ kind, addresses }) =>
-        kind === "NetworkInterface" && addresses.some((held) => contains(held, address)),
+      ({ kind, addresses, podIPs = [] }) =>
+        kind === "NetworkInterface" && [...addresses, ...podIPs].some((held) => contains(held, address)),
     );
   const [sender, receiver] = [at(source), at(destination)];
   const egress = sender && evaluate(scope, sender, "Egress", { ...service, address: destination });
@@ -104,10 +111,14 @@ function isPeer(
   scope: PolicyScope,
   { ipBlock, objectSelector }: Peer,
   direction: Direction,
-  { address, through }: Connection,
+  { address: seen, through }: Connection,
 ): boolean {
-  if (ipBlock)
-    return contains(ipBlock.cidr, address) && !ipBlock.except?.some((part) => contains(part, address));
+  const [address = seen, podIP] = bothAddressesOf(scope, seen);
+  if (ipBlock) {
+    const counted = ipBlock.podIPs && podIP ? [address, podIP] : [address];
+    const touches = (prefix: string): boolean => counted.some((one) => contains(prefix, one));
+    return touches(ipBlock.cidr) && !ipBlock.except?.some(touches);
+  }
   return scope.endpoints
     .filter(({ kind, labels }) => kind === objectSelector?.kind && selects(objectSelector, labels))
     .some(({ kind, name, addresses }) =>
@@ -115,6 +126,14 @@ function isPeer(
         ? name === through
         : addresses.some((held) => contains(held, address)),
     );
+}
+
+/** If either is this address: a Pod's address in the Network, and its podIP of that family. */
+function bothAddressesOf({ endpoints }: PolicyScope, seen: string): string[] {
+  const ofFamily = (all: readonly string[]): string[] =>
+    all.filter((one) => familyOfText(one) === familyOfText(seen)).slice(0, 1);
+  const pairs = endpoints.map(({ addresses, podIPs = [] }) => [...ofFamily(addresses), ...ofFamily(podIPs)]);
+  return pairs.find((pair) => pair.length === 2 && pair.some((one) => contains(one, seen))) ?? [];
 }
 
 function isPort({ protocol, port, endPort }: PolicyPort, connection: Connection): boolean {

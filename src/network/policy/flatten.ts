@@ -2,9 +2,10 @@ import type { Direction } from "../../api/network-policy.ts";
 import type { CompiledPeer, CompiledRule } from "../../api/network-policy-rule.ts";
 import { by, unique } from "../../util/collections.ts";
 import { type IntervalSet, intersect, intervalSet, subtract, union } from "../../util/ip/intervals.ts";
-import { covered, parseAddressOrPrefix, WHOLE_FAMILY } from "../../util/ip/prefix.ts";
+import { parseAddressOrPrefix, WHOLE_FAMILY } from "../../util/ip/prefix.ts";
 import { sameData } from "../../util/json.ts";
 import type { CompiledPolicy } from "./assemble.ts";
+import { addressesIn, type PodAddress, withPodIPs } from "./pod-ips.ts";
 import { ALL_SERVICES, type PortRange, portRangesOf, servicesOf } from "./services.ts";
 
 /** These addresses may use these ports. */
@@ -41,11 +42,17 @@ const inPolicyOrder = by<CompiledPolicy>(
 );
 
 /** Turns the policies of one interface, with their order and Deny rules, into plain sets of what is allowed. */
-export function flatten(policies: readonly CompiledPolicy[], direction: Direction): Flattened {
+export function flatten(
+  policies: readonly CompiledPolicy[],
+  direction: Direction,
+  pods: readonly PodAddress[] = [],
+): Flattened {
   const matches = policies
     .toSorted(inPolicyOrder)
     .flatMap((policy) =>
-      policy.rules.filter((rule) => rule.direction === direction).map((rule) => matchOf(rule, policy.peers)),
+      policy.rules
+        .filter((rule) => rule.direction === direction)
+        .map((rule) => matchOf(rule, policy.peers, pods)),
     );
   if (!policies.some(({ isolates }) => isolates.includes(direction))) matches.push(ALLOW_THE_REST);
 
@@ -65,6 +72,7 @@ export function flatten(policies: readonly CompiledPolicy[], direction: Directio
 function matchOf(
   { direction, index, action, blocks, ports }: CompiledRule,
   peers: readonly CompiledPeer[],
+  pods: readonly PodAddress[],
 ): Match {
   const selected = peers.filter((peer) =>
     (direction === "Ingress" ? peer.ingress : peer.egress)?.includes(index),
@@ -73,10 +81,10 @@ function matchOf(
   const ofPeers = selected
     .filter((peer) => !isPathOnly(peer))
     .flatMap((peer) => peer.addresses.map(parseAddressOrPrefix));
-  const ofBlocks = blocks.flatMap(({ cidr, except }) => subtract(covered([cidr]), covered(except)));
+  const ofBlocks = blocks.flatMap((block) => addressesIn(block, pods));
   return {
     allows: action === "Allow",
-    addresses: intervalSet([...ofPeers, ...ofBlocks]),
+    addresses: withPodIPs(intervalSet([...ofPeers, ...ofBlocks]), pods),
     services: servicesOf(ports),
     balancers: selected.filter(isPathOnly).map(({ name }) => name),
   };

@@ -51,7 +51,8 @@ export function compileRules(spec: Spec): CompiledRule[] {
   return rulesOf(spec).map(({ direction, index, action, peers, ports }) => {
     const blocks = peers
       .flatMap(({ ipBlock }) => ipBlock ?? [])
-      .map(({ cidr, except = [] }) => ({
+      .map(({ cidr, except = [], podIPs }) => ({
+        podIPs,
         cidr: canonicalPrefix(cidr),
         except: nonEmpty(except.map(canonicalPrefix)),
       }));

@@ -1,8 +1,11 @@
 // What the admission webhook changes in a new Pod that asks for a Network.
 
 import { z } from "zod";
+import { NETWORK, NETWORK_NAMESPACE } from "../../api/annotations.ts";
+import type { Labels, ObjectRef } from "../../api/object.ts";
 import { GUARD } from "../../api/workloads.ts";
 import { PODS_UNTIL } from "../../node/pods.ts";
+import { sameData } from "../../util/json.ts";
 import { guardFor } from "../guard.ts";
 
 const amounts = z.record(z.string(), z.string()).optional();
@@ -75,4 +78,24 @@ function affinityFor({ affinity, nodeName }: PodSpec, now: number): object {
     ? required.nodeSelectorTerms?.map((one) => (isEmpty(one) ? one : narrowed(one)))
     : [narrowed({})];
   return { ...affinity, nodeAffinity: { ...affinity?.nodeAffinity, [REQUIRED]: { nodeSelectorTerms } } };
+}
+
+/**
+ * Writes the namespace's Network onto its Pod. The Pod may name another Network of its own namespace instead.
+ * Only a label can name another namespace, so what the Pod itself says of that is replaced.
+ */
+export function annotationPatch(
+  given: Labels | undefined,
+  namespace: string,
+  labelled: Required<ObjectRef> | undefined,
+): Mutation["patch"] {
+  const { [NETWORK_NAMESPACE]: _claimed, ...annotations } = given ?? {};
+  const name = annotations[NETWORK] || labelled?.name;
+  const isShared = labelled !== undefined && name === labelled.name && labelled.namespace !== namespace;
+  const value = {
+    ...annotations,
+    ...(name && { [NETWORK]: name }),
+    ...(isShared && { [NETWORK_NAMESPACE]: labelled.namespace }),
+  };
+  return sameData(value, given) ? [] : [{ op: "add", path: "/metadata/annotations", value }];
 }

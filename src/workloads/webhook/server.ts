@@ -3,8 +3,10 @@ import type { IncomingMessage } from "node:http";
 import { createServer, type Server } from "node:https";
 import { json } from "node:stream/consumers";
 import { z } from "zod";
-import { ClusterNode } from "../../api/builtin.ts";
+import { ClusterNode, Namespace } from "../../api/builtin.ts";
+import { networkOfNamespace } from "../../api/membership.ts";
 import type { ObjectRef } from "../../api/object.ts";
+import { entryName } from "../../api/schema/names.ts";
 import type { BindAddress } from "../../controller/endpoints.ts";
 import type { Runtime } from "../../controller/runtime.ts";
 import { takesPods } from "../../node/pods.ts";
@@ -13,7 +15,7 @@ import type { KeyPair } from "../../util/certificates.ts";
 import { messageOf, UserError } from "../../util/errors.ts";
 import { sameData } from "../../util/json.ts";
 import { syncCertificate } from "./certificate.ts";
-import { mutationFor, podSpec } from "./mutation.ts";
+import { annotationPatch, mutationFor, podSpec } from "./mutation.ts";
 
 export interface WebhookOptions {
   address: BindAddress;
@@ -28,7 +30,10 @@ const MAX_BODY_BYTES = 4 * 2 ** 20;
 /** The API server waits no longer than this for an answer. */
 const REQUEST_TIMEOUT_MS = 30_000;
 
-const review = z.object({ request: z.object({ uid: z.string(), object: z.object({ spec: podSpec }) }) });
+const metadata = z.object({ annotations: z.record(z.string(), z.string()).optional() }).optional();
+const review = z.object({
+  request: z.object({ uid: z.string(), namespace: entryName, object: z.object({ metadata, spec: podSpec }) }),
+});
 
 /** The admission webhook for Pods that ask for a Network. Every replica serves it. */
 export class Webhook {
@@ -96,17 +101,25 @@ export class Webhook {
     }
   }
 
+  /** Uncached, since a chart is often installed the moment that its namespace is labelled. */
+  async #networkOf(name: string): Promise<Required<ObjectRef> | undefined> {
+    const namespace = await this.#runtime.client.get(Namespace, { name });
+    return namespace && networkOfNamespace(namespace);
+  }
+
   async #answer(request: IncomingMessage): Promise<object> {
     if (!(Number(request.headers["content-length"]) <= MAX_BODY_BYTES))
       throw new Error(`send an AdmissionReview with a Content-Length of at most ${MAX_BODY_BYTES}`);
-    const { uid, object } = review.parse(await json(request)).request;
+    const { uid, namespace, object } = review.parse(await json(request)).request;
     const node = this.#runtime.cache.store(ClusterNode).items.get(object.spec.nodeName ?? "");
     const { patch, warnings } = mutationFor(object.spec, {
       image: this.#options.guardImage,
       now: Date.now(),
       isNodeOpen: node !== undefined && takesPods(node),
     });
-    const encoded = Buffer.from(JSON.stringify(patch)).toString("base64");
+    const labelled = await this.#networkOf(namespace);
+    const whole = [...annotationPatch(object.metadata?.annotations, namespace, labelled), ...patch];
+    const encoded = Buffer.from(JSON.stringify(whole)).toString("base64");
     return {
       apiVersion: "admission.k8s.io/v1",
       kind: "AdmissionReview",

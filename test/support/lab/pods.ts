@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { NetworkInterface } from "../../../src/api/network-interface.ts";
 import { Pod } from "../../../src/api/workloads.ts";
-import { annotated, ConfigMap, expectPodCondition, nicOf } from "../workloads.ts";
+import { interfaceKeyOf } from "../../../src/workloads/pod-plan.ts";
+import { annotated, ConfigMap, expectPodCondition } from "../workloads.ts";
 
 const PROGRAM = readFileSync(new URL("pod-program.mjs", import.meta.url), "utf8");
 
@@ -9,10 +10,12 @@ const PROGRAM = readFileSync(new URL("pod-program.mjs", import.meta.url), "utf8"
 export async function template(
   world,
   { annotations = { network: "prod" }, labels, env = {}, container, ...spec } = {},
+  namespace = world.namespace,
 ) {
-  if (!(await world.get(ConfigMap, "program")))
+  const key = `${namespace}/program`;
+  if (!(await world.get(ConfigMap, key)))
     await world.client
-      .create(ConfigMap, { metadata: world.ref(ConfigMap, "program"), data: { "main.mjs": PROGRAM } })
+      .create(ConfigMap, { metadata: world.ref(ConfigMap, key), data: { "main.mjs": PROGRAM } })
       .catch(() => undefined);
   const main = {
     name: "main",
@@ -30,15 +33,15 @@ export async function template(
 }
 
 export async function createPod(world, name, options) {
-  const { metadata, spec } = await template(world, options);
+  const { metadata, spec } = await template(world, options, world.ref(Pod, name).namespace);
   return world.create(Pod, name, spec, metadata);
 }
 
 /** The inside of a Pod that has joined, once it is Ready. */
 export async function joined(world, name) {
   const { podIP } = await expectPodCondition(world, name, { type: "Ready", status: "True" });
-  const status = await world.ready(NetworkInterface, nicOf(name));
-  return Object.assign(world.host(status.attachment.netns, name, status), { podIP });
+  const status = await world.ready(NetworkInterface, interfaceKeyOf(await world.get(Pod, name)));
+  return Object.assign(world.host(status.attachment.netns, name.split("/").at(-1), status), { podIP });
 }
 
 export async function pod(world, name, options) {

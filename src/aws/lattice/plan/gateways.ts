@@ -1,3 +1,4 @@
+import { Namespace } from "../../../api/builtin.ts";
 import { Gateway, GatewayClass } from "../../../api/gateway-api.ts";
 import { Network } from "../../../api/network.ts";
 import { type LatticeTerms, NetworkClass } from "../../../api/network-class.ts";
@@ -28,7 +29,7 @@ export interface LatticePlan extends GatewayPlan {
 /** The Gateways that Lattice serves. */
 export const latticePlans = view(Gateway, {
   name: "Lattice gateway plans",
-  reads: [GatewayClass, Network, NetworkClass],
+  reads: [GatewayClass, Namespace, Network, NetworkClass],
   derive(gateway, read): LatticePlan | undefined {
     const found = read.get(GatewayClass, gateway.spec.gatewayClassName, specOf);
     // A class that is missing may come back.

@@ -1,0 +1,47 @@
+import { joinedPodOf } from "../../api/network-interface.ts";
+import type { PodAddress } from "../../network/policy/pod-ips.ts";
+import { by, uniqueBy } from "../../util/collections.ts";
+import { familyOfText, parseAddress } from "../../util/ip/address.ts";
+import { has, type IntervalSet, intersect, intervalSet, union } from "../../util/ip/intervals.ts";
+import { parseAddressOrPrefix } from "../../util/ip/prefix.ts";
+import { type InterfaceInput, type NetworkObjects, rangesHeldBy } from "./objects.ts";
+
+/** What interfaces and balancers hold, here and in the peers. A cluster address in there is theirs, and not the cluster's. */
+export function heldIn(objects: NetworkObjects): IntervalSet {
+  const ofPeers = (objects.id.spec.peers ?? []).flatMap(({ prefixes }) => prefixes);
+  const exposed = intervalSet(ofPeers.map(parseAddressOrPrefix));
+  const rangesOf = ({ interfaces, balancers }: NetworkObjects["peers"][number]): string[] => [
+    ...interfaces.flatMap(rangesHeldBy),
+    ...balancers.flatMap(({ status }) => status.ips ?? []).map(({ ip }) => ip),
+  ];
+  const own = intervalSet(rangesOf(objects).map(parseAddressOrPrefix));
+  return union(
+    own,
+    intersect(exposed, intervalSet(objects.peers.flatMap(rangesOf).map(parseAddressOrPrefix))),
+  );
+}
+
+/**
+ * The `status.podIP`s that the Network routes, by the interface's name.
+ * `localOf` knows those of this node, whose interfaces' status lags behind it.
+ */
+export function podAddressesOf(
+  interfaces: readonly InterfaceInput[],
+  held: () => IntervalSet,
+  localOf: (nic: InterfaceInput) => string[] | undefined,
+): (PodAddress & { name: string })[] {
+  const claims = interfaces.flatMap((nic) => {
+    const local = localOf(nic);
+    const podIPs = local ?? (joinedPodOf(nic) === undefined ? [] : (nic.status.attachment?.podIPs ?? []));
+    return podIPs.flatMap((podIP) => {
+      const ip = nic.status.ips?.find((one) => familyOfText(one) === familyOfText(podIP));
+      return ip && !has(held(), parseAddress(podIP))
+        ? { name: nic.metadata.name, ip, podIP, isLocal: !!local }
+        : [];
+    });
+  });
+  // The cluster may give an address to a new Pod before the last one's interface says that it has gone.
+  return uniqueBy(claims.sort(by(({ isLocal }) => !isLocal)), ({ podIP }) => podIP)
+    .map(({ name, ip, podIP }) => ({ name, ip, podIP }))
+    .sort(by(({ podIP }) => podIP));
+}

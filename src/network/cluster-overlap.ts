@@ -1,0 +1,25 @@
+import { CLUSTER_NETWORK, ClusterNetwork } from "../api/cluster-network.ts";
+import type { Network } from "../api/network.ts";
+import type { NetworkInterface } from "../api/network-interface.ts";
+import { keyOf } from "../api/object.ts";
+import { type ConditionResult, met } from "../controller/condition-result.ts";
+import type { Reader } from "../kube/reader.ts";
+import { intersect } from "../util/ip/intervals.ts";
+import { covered, formatPrefix, prefixesIn } from "../util/ip/prefix.ts";
+import { listSome } from "../util/text.ts";
+import { podInterfacesByNetwork } from "./members.ts";
+
+/** Where a Network with Pods has the cluster's own addresses, one of them can mean two things. */
+export function clusterOverlap(
+  read: Reader<ClusterNetwork | NetworkInterface>,
+  network: Network,
+): ConditionResult | undefined {
+  const own = covered(network.spec.prefixes);
+  const shared = read.get(ClusterNetwork, CLUSTER_NETWORK, ({ spec }) =>
+    prefixesIn(intersect(own, covered(spec.prefixes))).map(formatPrefix),
+  );
+  if (!shared?.length || read.count(podInterfacesByNetwork, keyOf(network)) === 0) return undefined;
+  const effect =
+    "if an interface or balancer holds one of those addresses, it hides the podIP or ClusterIP that equals it";
+  return met("SharedAddresses", `the cluster uses ${listSome(shared)} too; ${effect}`);
+}

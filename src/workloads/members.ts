@@ -1,0 +1,71 @@
+// The namespaces and Pods of a Network.
+
+import { NETWORK_NAMESPACE } from "../api/annotations.ts";
+import { Namespace } from "../api/builtin.ts";
+import { admits, networkOfNamespace, networkOfPod } from "../api/membership.ts";
+import { Network } from "../api/network.ts";
+import { type Labels, type ObjectRef, refKey, specOf, type WithSpec } from "../api/object.ts";
+import { labelOf } from "../api/schema/selector.ts";
+import { CachedPod } from "../api/workloads.ts";
+import { type ConditionResult, waiting } from "../controller/condition-result.ts";
+import { index } from "../kube/collection.ts";
+import type { Reader } from "../kube/reader.ts";
+import { labelsOf } from "../network/tenant-limits.ts";
+
+export const podsByNetwork = index(CachedPod, (pod) => {
+  const network = networkOfPod(pod);
+  return network && refKey(network);
+});
+
+const namespacesByOwner = index(Namespace, ({ metadata }) => labelOf(metadata.labels, NETWORK_NAMESPACE));
+
+export interface MemberNamespace {
+  name: string;
+  labels: Labels;
+}
+
+const memberOf = ({ metadata: { name, labels = {} } }: Namespace): MemberNamespace => ({ name, labels });
+
+/** The Network's own namespace, and those that it is shared with. */
+export function namespacesIn(read: Reader<Namespace>, network: WithSpec<Network>): MemberNamespace[] {
+  const { namespace = "" } = network.metadata;
+  const others = network.spec.sharedWith ? read.list(namespacesByOwner, namespace, memberOf) : [];
+  return [
+    { name: namespace, labels: read.get(Namespace, namespace, labelsOf) ?? {} },
+    ...others.filter(({ name, labels }) => name !== namespace && admits(network, name, labels)),
+  ];
+}
+
+const selectNetwork = (namespace: Namespace): { network?: ObjectRef } => ({
+  network: networkOfNamespace(namespace),
+});
+
+export function labelledNetworkOf(read: Reader<Namespace>, namespace = ""): ObjectRef | undefined {
+  return read.get(Namespace, namespace, selectNetwork)?.network;
+}
+
+/** The Network that a name means in a namespace. The name in its label may mean another namespace's. */
+export function networkNamed(
+  read: Reader<Namespace>,
+  namespace: string | undefined,
+  name: string,
+): ObjectRef {
+  const labelled = labelledNetworkOf(read, namespace);
+  return labelled?.name === name ? labelled : { namespace, name };
+}
+
+/** Why a namespace may not use another one's Network. It reads the same whether or not that exists. */
+export function whyNotShared(
+  read: Reader<Network | Namespace>,
+  ref: ObjectRef,
+  namespace = "",
+): ConditionResult | undefined {
+  if (ref.namespace === namespace) return undefined;
+  const network = read.get(Network, refKey(ref), specOf);
+  if (network && admits(network, namespace, read.get(Namespace, namespace, labelsOf))) return undefined;
+  const advice = "its owner must select this namespace in spec.sharedWith";
+  return waiting(
+    "NotShared",
+    `Network ${refKey(ref)} does not exist, or is not shared with this namespace; ${advice}`,
+  );
+}

@@ -1,0 +1,92 @@
+import { KUBERNETES_POLICY, POD_NAMESPACE } from "../../api/annotations.ts";
+import { Namespace } from "../../api/builtin.ts";
+import { KubernetesPolicy } from "../../api/kubernetes-policy.ts";
+import { podNamespaceOf } from "../../api/membership.ts";
+import { Network } from "../../api/network.ts";
+import { NetworkInterface } from "../../api/network-interface.ts";
+import { NetworkPolicy } from "../../api/network-policy.ts";
+import { type Draft, keyOf } from "../../api/object.ts";
+import { labelOf } from "../../api/schema/selector.ts";
+import { CachedPod } from "../../api/workloads.ts";
+import { childrenOf, derivedName } from "../../controller/children.ts";
+import { stalled } from "../../controller/condition-result.ts";
+import { generationOf } from "../../controller/confirm.ts";
+import { controller } from "../../controller/controller.ts";
+import type { Reader } from "../../kube/reader.ts";
+import { scopedIndex } from "../../kube/scoped-index.ts";
+import { view } from "../../kube/view.ts";
+import { podInterfacesByNetwork } from "../../network/members.ts";
+import { by } from "../../util/collections.ts";
+import { podsByNetwork } from "../members.ts";
+import { surroundingsOf } from "./surroundings.ts";
+import { translate } from "./translate.ts";
+
+const ROLE = "kubernetes-policy";
+
+export const policiesByNamespace = scopedIndex(
+  KubernetesPolicy,
+  ({ metadata }) => metadata.namespace,
+  (namespace) => ({ namespace }),
+);
+
+/** By Network: the generations of Kubernetes' policies whose translations the API server has. */
+export const translatedPolicies = view<string[]>("translated policies");
+
+/** A Pod must not get its interface before this holds, or it could start without its policies. */
+export function arePoliciesTranslated(
+  read: Reader<KubernetesPolicy | string[]>,
+  network: string,
+  namespace = "",
+): boolean {
+  const wanted = read.list(policiesByNamespace, namespace, generationOf);
+  return wanted.every((generation) => read.get(translatedPolicies, network)?.includes(generation));
+}
+
+/** Keeps a translation of each of Kubernetes' NetworkPolicies in every Network that its namespace's Pods can be in. */
+export const kubernetesPolicyController = controller(Network, {
+  name: "kubernetes-policy",
+  reads: [KubernetesPolicy, Namespace, CachedPod, NetworkInterface],
+  writes: [NetworkPolicy],
+  only: ({ spec }) => spec.className === undefined,
+  debounceMs: 50,
+  async reconcile(network, ctx) {
+    const key = keyOf(network);
+    const around = surroundingsOf(ctx, network);
+    const names = around.namespaces.map(({ name }) => name);
+    const present = childrenOf(ctx, NetworkPolicy, network, ROLE);
+    const listed = names.flatMap((name) => ctx.list(policiesByNamespace, name)).sort(by(keyOf));
+    const isUsed = (): boolean =>
+      ctx.count(podInterfacesByNetwork, key) > 0 || ctx.count(podsByNetwork, key) > 0;
+    const policies = listed.length > 0 && isUsed() ? listed : [];
+
+    const wanted = policies.flatMap((policy) => {
+      const { parts, problems } = translate(policy, around);
+      for (const problem of problems)
+        ctx.warn(stalled("Unsupported", `NetworkPolicy ${keyOf(policy)}: ${problem}`));
+      return parts.map(({ id, spec }): Draft<NetworkPolicy> => {
+        const { namespace = "", name } = policy.metadata;
+        return {
+          metadata: {
+            name: derivedName([name], ROLE, network.metadata.name, namespace, id),
+            annotations: { [KUBERNETES_POLICY]: keyOf(policy) },
+          },
+          spec: { networkRef: { name: network.metadata.name }, ...spec },
+        };
+      });
+    });
+    // A namespace that the Network is no longer shared with keeps its isolation until its interfaces have gone.
+    const spare = ({ spec }: NetworkPolicy): boolean => {
+      const namespace = labelOf(spec.networkInterfaceSelector.matchLabels, POD_NAMESPACE) ?? "";
+      const isOfIt = (nic: NetworkInterface): boolean => podNamespaceOf(nic) === namespace;
+      return !names.includes(namespace) && ctx.list(podInterfacesByNetwork, key, isOfIt).includes(true);
+    };
+
+    // Until these writes have landed, no new Pod may rely on the translations.
+    ctx.publish(translatedPolicies, []);
+    const kept = new Set(wanted.map(({ metadata }) => metadata.name));
+    if (present.some(({ metadata }) => !kept.has(metadata.name)))
+      await ctx.confirm((read) => names.map((name) => read.list(policiesByNamespace, name)));
+    await ctx.own(NetworkPolicy, { owner: network, role: ROLE, mode: "in-step", wanted, spare });
+    ctx.publish(translatedPolicies, [[key, policies.map(generationOf)]]);
+  },
+});

@@ -1,0 +1,74 @@
+import type { Namespace } from "../../api/builtin.ts";
+import { networkKeyOf } from "../../api/member.ts";
+import { podNamespaceOf } from "../../api/membership.ts";
+import { Network } from "../../api/network.ts";
+import { NetworkInterface } from "../../api/network-interface.ts";
+import { keyNear, keyOf, type Labels, refKey, specOf } from "../../api/object.ts";
+import { labelOf } from "../../api/schema/selector.ts";
+import { index } from "../../kube/collection.ts";
+import type { Reader } from "../../kube/reader.ts";
+import { podInterfacesByNetwork } from "../../network/members.ts";
+import { by, unique } from "../../util/collections.ts";
+import { parseAddress } from "../../util/ip/address.ts";
+import { has } from "../../util/ip/intervals.ts";
+import { covered } from "../../util/ip/prefix.ts";
+import { namespacesIn } from "../members.ts";
+import { isPortLabel } from "./named-ports.ts";
+import type { PeeredPod, Surroundings } from "./translate.ts";
+
+type Read = Reader<Namespace | Network | NetworkInterface>;
+
+const interfacesByPortLabel = index(NetworkInterface, (nic) =>
+  Object.keys(nic.metadata.labels ?? {})
+    .filter(isPortLabel)
+    .map((label) => `${networkKeyOf(nic)} ${label}`),
+);
+
+/** Pods are read only when a policy asks, so most Networks' policies do not wake for them. */
+export function surroundingsOf(read: Read, network: Network): Surroundings {
+  let peered: PeeredPod[] | undefined;
+  const peeredPods = (): PeeredPod[] => (peered ??= podsOfPeers(read, network));
+  return {
+    namespaces: namespacesIn(read, network),
+    peeredPods,
+    numbersOf(label) {
+      const numberIn = (labels?: Labels): number => Number(labelOf(labels, label));
+      const own = read.list(
+        interfacesByPortLabel,
+        `${keyOf(network)} ${label}`,
+        ({ metadata }) => numberIn(metadata.labels) || 0,
+      );
+      return unique([...own, ...peeredPods().map(({ labels }) => numberIn(labels))])
+        .filter((port) => Number.isInteger(port) && port >= 1 && port <= 65_535)
+        .sort((a, b) => a - b);
+    },
+  };
+}
+
+function podOf(nic: NetworkInterface): { key: string; namespace?: string; labels: Labels; ips: string[] } {
+  return {
+    key: keyOf(nic),
+    namespace: podNamespaceOf(nic),
+    labels: nic.metadata.labels ?? {},
+    ips: nic.status.ips ?? [],
+  };
+}
+
+function podsOfPeers(read: Read, network: Network): PeeredPod[] {
+  return (network.spec.peerings ?? []).flatMap(({ name, networkRef }) => {
+    const link = network.status.peerings?.find((one) => one.name === name && one.state === "Ready");
+    const key = networkRef.namespace === undefined ? keyNear(network, networkRef.name) : refKey(networkRef);
+    const peer = link && read.get(Network, key, specOf);
+    if (!peer) return [];
+    const [exposed, namespaces] = [covered(link.prefixes), namespacesIn(read, peer)];
+    return read
+      .list(podInterfacesByNetwork, key, podOf)
+      .sort(by((pod) => pod.key))
+      .flatMap(({ labels, ips, namespace: claimed }) => {
+        const namespace = namespaces.find((one) => one.name === claimed);
+        return namespace
+          ? { namespace, labels, ips: ips.filter((ip) => has(exposed, parseAddress(ip))) }
+          : [];
+      });
+  });
+}
