@@ -4,6 +4,12 @@ import { SlowFirst } from "./test/support/sequencer.ts";
 
 const expect = { poll: { timeout: 30_000, interval: 25 } };
 
+function inProcess(name: string, files: { include: string[]; exclude?: string[] }) {
+  return {
+    test: { name, ...files, isolate: false, maxWorkers: 2, testTimeout: 30_000, hookTimeout: 30_000 },
+  };
+}
+
 /** One worker keeps one lab for all these files, and has the machine to itself. */
 function inOneLab(name: string, groupOrder: number, files: { include: string[]; exclude?: string[] }) {
   const timeouts = { testTimeout: 120_000, hookTimeout: 300_000 };
@@ -38,16 +44,8 @@ export default defineConfig({
     sequence: { sequencer: SlowFirst },
     env: { ...awsEnvironment(), AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true" },
     projects: [
-      {
-        test: {
-          name: "unit",
-          include: ["test/**/*.test.ts"],
-          exclude: ["**/*.cluster.test.ts", "**/*.lab.test.ts"],
-          isolate: false,
-          maxWorkers: 2,
-          testTimeout: 30_000,
-        },
-      },
+      inProcess("unit", { include: ["test/**/*.test.ts"], exclude: ["**/*.{memory,cluster,lab}.test.ts"] }),
+      inProcess("memory", { include: ["test/**/*.memory.test.ts"] }),
       withApiServers("cluster", 1, { include: ["test/**/*.cluster.test.ts"], exclude: SLOW }),
       withApiServers("slow", 2, { include: SLOW }),
       inOneLab("lab", 3, { include: ["test/**/*.lab.test.ts"], exclude: ["test/gateway/**"] }),

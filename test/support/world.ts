@@ -22,10 +22,10 @@ export class World {
   leavesClaims = false;
   #proxies = [];
 
-  constructor(kubeconfig = process.env.NETLOOM_TEST_KUBECONFIG) {
+  constructor(kubeconfig = process.env.NETLOOM_TEST_KUBECONFIG, transport) {
     this.kubeconfig = kubeconfig;
-    this.access = loadAccess({ kubeconfig, env: {} });
-    this.client = new Client(new Transport(this.access));
+    if (!transport) this.access = loadAccess({ kubeconfig, env: {} });
+    this.client = new Client(transport ?? new Transport(this.access));
   }
 
   get operator() {
@@ -251,21 +251,23 @@ function ignoreMissing(error) {
   if (error.code !== 404) throw error;
 }
 
+/** Gives the world a namespace, lets the test use it, and ends with the checks. */
+export async function runTest(world, task, use) {
+  world.namespace = await world.newNamespace();
+  let isEmpty = false;
+  try {
+    await use(world);
+    if (task.result?.state === "fail") return;
+    await world.checkInvariants();
+    isEmpty = await world.checkNothingLeaks();
+  } finally {
+    await world.close({ isEmpty });
+  }
+}
+
 export const test = base.extend({
   /** A fresh namespace, and no operator yet. */
-  bare: async ({ task }, use) => {
-    const world = new World();
-    world.namespace = await world.newNamespace();
-    let isEmpty = false;
-    try {
-      await use(world);
-      if (task.result?.state === "fail") return;
-      await world.checkInvariants();
-      isEmpty = await world.checkNothingLeaks();
-    } finally {
-      await world.close({ isEmpty });
-    }
-  },
+  bare: ({ task }, use) => runTest(new World(), task, use),
   /** The same, with the operator running on its defaults. */
   world: async ({ bare }, use) => {
     bare.startOperator();

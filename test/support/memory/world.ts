@@ -1,0 +1,57 @@
+import { expect } from "vitest";
+import { keyOf } from "../../../src/api/object.ts";
+import { Client } from "../../../src/kube/client.ts";
+import { test as base, runTest, World } from "../world.ts";
+import { FakeClock } from "./clock.ts";
+import { pollOn } from "./poll.ts";
+import { MemoryServer } from "./server.ts";
+import { MemoryTransport } from "./transport.ts";
+
+/** A `World` with an in-memory API server of its own. It has no kubectl and no fault proxy. */
+export class MemoryWorld extends World {
+  constructor(server = new MemoryServer()) {
+    super(null, new MemoryTransport(server));
+    this.server = server;
+  }
+
+  startOperator(options) {
+    return super.startOperator({ client: new Client(new MemoryTransport(this.server)), ...options });
+  }
+
+  async checkInvariants() {
+    await super.checkInvariants();
+    expect(this.invalidWrites(), "writes that a real API server would refuse").toEqual([]);
+  }
+
+  /** The server takes any write, so all are held to their kinds' schemas afterwards. */
+  invalidWrites() {
+    const problems = new Set();
+    this.server.storage.follow(1, ({ resource: { kind }, after }) => {
+      if (!after) return;
+      for (const result of [kind.schema?.safeParse(after), kind.status?.safeParse(after.status)])
+        for (const { path, message } of result?.error?.issues ?? [])
+          problems.add(`${kind.name} ${keyOf(after)}: ${path.join(".")}: ${message}`);
+    })();
+    return [...problems];
+  }
+
+  async close() {
+    await super.close({ isEmpty: true });
+    this.server.stop();
+  }
+}
+
+export const test = base.extend({
+  /** Time stands still, except while the test waits in `expect.poll` or calls `clock.advance`. */
+  clock: async ({}, use) => {
+    const clock = new FakeClock();
+    const restorePoll = pollOn(clock);
+    try {
+      await use(clock);
+    } finally {
+      restorePoll();
+      clock.restore();
+    }
+  },
+  bare: ({ task, clock: _clock }, use) => runTest(new MemoryWorld(), task, use),
+});
