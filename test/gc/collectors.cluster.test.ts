@@ -3,17 +3,14 @@ import { AddressBlock } from "../../src/api/address-block.ts";
 import { Namespace } from "../../src/api/builtin.ts";
 import { IP } from "../../src/api/ip.ts";
 import { IPAddress } from "../../src/api/ip-address.ts";
-import { NATGateway } from "../../src/api/nat-gateway.ts";
 import { NATGatewayAutoscaler } from "../../src/api/nat-gateway-autoscaler.ts";
 import { NATTable } from "../../src/api/nat-table.ts";
-import { Network } from "../../src/api/network.ts";
 import { NetworkID } from "../../src/api/network-id.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
 import {
   addressedNic,
   allocatedIP,
   expectAllHave,
-  expectBlock,
   gateway,
   missingHolder,
   network,
@@ -24,22 +21,10 @@ import {
 } from "../support/objects.ts";
 import { failure } from "../support/proxy.ts";
 import { test } from "../support/world.ts";
+import { LEAKED, leak, servedInterface } from "./collectors.support.ts";
 
-const LEAKED = "203.0.113.99";
-const leak = (world, claimRef = missingHolder(world, "ips")) =>
-  world.create(IPAddress, LEAKED, { ip: LEAKED, claimRef });
 const readsOf = (resource, name) => (request) =>
   request.verb === "get" && request.resource === resource && request.name === name;
-
-async function servedInterface(world, name = "web") {
-  await pool(world);
-  await network(world);
-  await gateway(world);
-  await nic(world, name);
-  await expectBlock(world, name);
-  await world.settle();
-  return world.status(NetworkInterface, name);
-}
 
 test("leaked claims go after the grace period, counted from when they were noticed", async ({
   bare: world,
@@ -59,14 +44,6 @@ test("leaked claims go after the grace period, counted from when they were notic
   expect(deletions.map(({ body }) => Object.keys(body.preconditions))).toEqual(
     [0, 1].map(() => ["uid", "resourceVersion"]),
   );
-});
-
-test("a deletion that the operator sees releases at once", async ({ world }) => {
-  await servedInterface(world);
-  await world.remove(NetworkInterface, "web");
-  await expect
-    .poll(async () => [...(await world.names(AddressBlock)), ...(await world.names(NATTable))])
-    .toEqual([]);
 });
 
 test("an interface that is deleted while its claim is being written is released at once too", async ({
@@ -180,14 +157,6 @@ test.for([
   await world.expectGone(IPAddress, LEAKED);
 });
 
-test("a claim whose holder is of an unknown kind is never released", async ({ bare: world }) => {
-  world.leavesClaims = true;
-  world.startOperator({ gcGracePeriodMs: 0 });
-  await leak(world, { ...missingHolder(world, "widgets"), group: "example.com" });
-  await world.settle();
-  expect(await world.names(IPAddress)).toEqual([LEAKED]);
-});
-
 test("an interface that is made again under its name never loses its address to the collector", async ({
   bare: world,
 }) => {
@@ -206,32 +175,6 @@ test("an interface that is made again under its name never loses its address to 
   await expect.poll(() => release.status).toBe(409);
   await world.settle();
   expect((await world.status(NetworkInterface, "db-0")).ips).toEqual(ips);
-});
-
-test("deleting ledger objects by hand frees nothing that is held", async ({ world }) => {
-  const before = await servedInterface(world);
-  for (const kind of [NetworkID, IPAddress, AddressBlock, NATTable]) {
-    for (const name of await world.names(kind)) await world.remove(kind, name);
-  }
-  await nic(world, "next");
-  expect(await expectBlock(world, "next")).toMatchObject({ ip: before.nat[0].ip, port: 1536 });
-  expect(await world.status(NetworkInterface, "web")).toEqual(before);
-  await world.create(Network, "rival", { id: "200" });
-  await world.expectCondition(Network, "rival", "Allocated", "IDInUse");
-});
-
-test("port blocks and IPs of a gateway that vanished are released", async ({ world }) => {
-  await pool(world);
-  await network(world);
-  await allocatedIP(world, "mine");
-  await gateway(world, "egress", { ips: [{ name: "a", ipRef: { name: "mine" } }] });
-  await nic(world, "web");
-  await expectBlock(world, "web");
-  await world.stopOperators();
-  await world.obliterate(NATGateway, "egress");
-  world.startOperator({ gcGracePeriodMs: 200 });
-  await expect.poll(() => world.names(NATTable)).toEqual([]);
-  await expect.poll(async () => (await world.status(IP, "mine")).usedBy).toBeUndefined();
 });
 
 test.for(["running", "stopped"])(

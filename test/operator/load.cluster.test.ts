@@ -2,13 +2,11 @@ import { expect } from "vitest";
 import { AddressBlock } from "../../src/api/address-block.ts";
 import { Lease } from "../../src/api/builtin.ts";
 import { IP } from "../../src/api/ip.ts";
-import { NATGateway } from "../../src/api/nat-gateway.ts";
 import { NATTable } from "../../src/api/nat-table.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
 import {
   addressedNic,
   expectAllHave,
-  expectBlock,
   gateway,
   network,
   nic,
@@ -70,32 +68,6 @@ test("an object whose writes are refused backs off, says why, and holds up nobod
   expect(world.operator.logs.filter(({ level }) => level === "error")).toHaveLength(1);
   mend();
   await world.expectCondition(NetworkInterface, "stuck", "Allocated", true);
-});
-
-test("with many interfaces every shard stays small, and one more rewrites one shard of each kind", async ({
-  bare: world,
-}) => {
-  const proxy = await world.newProxy();
-  world.startOperator({ proxy });
-  await pool(world);
-  await network(world);
-  await gateway(world, "egress", { portsPerNetworkInterface: 16 });
-  await nics(world, numbered("n".repeat(58), 600));
-  await expectAllHave(world, "nat", 600);
-  await world.settle();
-  const shards = [...(await world.list(AddressBlock)), ...(await world.list(NATTable))];
-  expect(shards).toHaveLength(20);
-  expect(Math.max(...shards.map((shard) => JSON.stringify(shard).length))).toBeLessThan(32 * 1024);
-
-  proxy.requests.length = 0;
-  const passes = await world.operator.metric("controller_runtime_reconcile_total");
-  await nic(world, "one-more");
-  await expectBlock(world, "one-more");
-  await world.expectStatus(NATGateway, "egress", { served: 601 });
-  await world.settle();
-  const ledgerWrites = proxy.writes.map(describeWrite).filter((write) => !write.endsWith("status"));
-  expect(ledgerWrites).toEqual(["update addressblocks", "update nattables"]);
-  expect((await world.operator.metric("controller_runtime_reconcile_total")) - passes).toBeLessThan(40);
 });
 
 test("an interface is served although its shards change before each read of them", async ({

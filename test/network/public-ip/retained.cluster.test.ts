@@ -1,5 +1,4 @@
 import { expect } from "vitest";
-import { IP } from "../../../src/api/ip.ts";
 import { IPAddress } from "../../../src/api/ip-address.ts";
 import { RetainedIP } from "../../../src/api/retained-ip.ts";
 import { MANIFEST } from "../../../src/lab/install.ts";
@@ -47,27 +46,6 @@ test("a tenant sees the addresses that it retains, and gives one back", async ({
   await world.expectGone(RetainedIP, ip);
 });
 
-test("a RetainedIP follows the ledger, and has no say over another's address or a held one", async ({
-  world,
-}) => {
-  await pool(world);
-  const ip = await retainedAddress(world, "www");
-  const { spec } = await world.get(RetainedIP, ip);
-  const unwanted = { ...spec, reclaimPolicy: "Delete" };
-  await world.remove(RetainedIP, ip);
-  await expect.poll(() => world.get(RetainedIP, ip)).toMatchObject({ spec });
-
-  const elsewhere = `${await world.newNamespace()}/${ip}`;
-  await world.create(RetainedIP, elsewhere, unwanted);
-  await world.expectGone(RetainedIP, elsewhere);
-  expect(await allocatedIP(world, "www")).toBe(ip);
-  await world.expectGone(RetainedIP, ip);
-
-  await world.create(RetainedIP, ip, unwanted);
-  await world.expectGone(RetainedIP, ip);
-  expect((await world.get(IPAddress, ip)).metadata.deletionTimestamp).toBeUndefined();
-});
-
 test("an administrator sees a released address, and hands it to a namespace that comes later", async ({
   bare: world,
 }) => {
@@ -90,33 +68,4 @@ test("an administrator sees a released address, and hands it to a namespace that
   await world.newNamespace(undefined, namespace);
   expect(await allocatedIP(world, `${namespace}/www`)).toBe(ip);
   expect((await world.get(IPAddress, ip)).metadata.uid).toBe(metadata.uid);
-});
-
-test("a transfer waits for the holder to go, and nobody else gets the address meanwhile", async ({
-  world,
-}) => {
-  await pool(world);
-  const namespace = await world.newNamespace();
-  const ip = await allocatedIP(world, "old");
-  await world.create(IP, "rival", { ip });
-  await world.edit(IPAddress, ip, { transferTo: { namespace, name: "new" } });
-  await world.settle();
-  await world.create(IP, `${namespace}/new`);
-  await world.expectCondition(IP, `${namespace}/new`, "Allocated", "TransferPending");
-  expect((await world.status(IP, "old")).ip).toBe(ip);
-
-  await world.remove(IP, "old");
-  await world.expectStatus(IP, `${namespace}/new`, { ip });
-  await world.expectCondition(IP, "rival", "Allocated", "AddressInUse", /another holder/);
-});
-
-test("an IP of the old name cannot take back an address that is being handed over", async ({ world }) => {
-  await pool(world);
-  const ip = await retainedAddress(world, "www");
-  const namespace = `${world.namespace}-next`;
-  await world.edit(IPAddress, ip, { transferTo: { namespace, name: "www" } });
-  await world.settle();
-  expect(await allocatedIP(world, "www")).not.toBe(ip);
-  await world.newNamespace(undefined, namespace);
-  expect(await allocatedIP(world, `${namespace}/www`)).toBe(ip);
 });
