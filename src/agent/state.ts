@@ -115,6 +115,8 @@ export interface RouterState {
   closed: Closed;
   /** Pods send to these ranges from their podIP. */
   clusterPrefixes: string[];
+  /** The podIPs and ClusterIPs that Pods with cluster access must send into the Network. Empty without such a Pod. */
+  divertedIPs: string[];
   podAddresses: PodAddress[];
   services: ServicePort[];
   vips: Vip[];

@@ -65,6 +65,7 @@ function scope(edit = (objects) => objects) {
     interfaces: of(NetworkInterface, name),
     balancers: of(LoadBalancer, name),
     routings: of(LoadBalancerRouting, name),
+    services: [],
     reports: [],
   });
   const endpoints = of(NetworkInterface, "prod").map((one) => ({
@@ -88,6 +89,7 @@ function scope(edit = (objects) => objects) {
     self: sites.get("node-1"),
     sites,
     closed: CLOSED,
+    clusterPrefixes: [],
     settings: SETTINGS,
     isHealthy: () => true,
   });
@@ -107,7 +109,7 @@ const POD = {
   ],
   linkLocal: ["fe80::858:aff:fef4:102"],
   dns: ["10.96.0.10"],
-  apiServer: [{ ip: "10.96.0.1", port: 443 }],
+  apiServer: [{ ip: "10.96.0.1", port: 443, protocol: "tcp" }],
   probePorts: [8081],
   openPorts: [8080],
 };

@@ -6,6 +6,7 @@ import { KubernetesPolicy } from "../../src/api/kubernetes-policy.ts";
 import { Network } from "../../src/api/network.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
 import { EndpointSlice, Pod, Service } from "../../src/api/workloads.ts";
+import { API_SERVICE } from "../../src/lab/cluster.ts";
 import { OUT4, testWithPods as test } from "../support/lab/fixture.ts";
 import { pod } from "../support/lab/pods.ts";
 import { gateway, network } from "../support/objects.ts";
@@ -256,6 +257,35 @@ test("a peer's ClusterIP leads to the Pods that it exposes, and its policies can
   await world.create(KubernetesPolicy, `${other}/web`, { podSelector: {}, ingress: [{ from }] });
   await batch.losesReach(ip, 80);
   await client.reachesBoth(ip, 80);
+});
+
+test("a Pod calls the cluster's Services that its namespace lists, on their ports alone", async ({
+  world,
+}) => {
+  await labelled(world);
+  const monitoring = await world.newNamespace();
+  const [listed, unlisted] = await Promise.all(
+    ["otel", "admin"].map((name) => clusterIP(world, `${monitoring}/${name}`, { ports: both(7300) })),
+  );
+  const annotations = annotated({ "cluster-services": `${monitoring}/otel` });
+  await world.client.patch(Namespace, { name: world.namespace }, { metadata: { annotations } });
+  // The node stands in for kube-proxy and the Services' Pods.
+  const node = world.host("node-1");
+  await node.ip(...[listed, unlisted].map((ip) => `address add ${ip}/32 dev lo`));
+  world.afterwards(() => node.ip(...[listed, unlisted].map((ip) => `address del ${ip}/32 dev lo`)));
+  world.afterwards(() => world.remove(Namespace, monitoring));
+  for (const ip of [listed, unlisted]) await node.do("serve", [7300, 7301], ip);
+
+  const [client, narrowed] = await Promise.all([
+    app(world, "client", "client", 1),
+    app(world, "narrowed", "client", 1, { annotations: { "api-access": "false" } }),
+  ]);
+  await client.reachesBoth(listed, 7300, { from: client.podIP });
+  await Promise.all([client.cannotReach(listed, 7301), client.cannotReach(unlisted, 7300)]);
+  const askServer = (host) =>
+    host.run("curl", "--silent", "--insecure", "--max-time", "2", `https://${API_SERVICE.host}/livez`);
+  expect(await askServer(client)).toBe("ok");
+  await expect(askServer(narrowed)).rejects.toThrow(/curl/);
 });
 
 test("a port that is open to the cluster answers the cluster and the Network, each its own way", async ({

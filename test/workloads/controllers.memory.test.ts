@@ -33,7 +33,7 @@ test("a Pod's interface has its labels and what it asks for, and goes when the P
   await world.label(Pod, "a", { app: null, tier: "db" });
   await expect
     .poll(async () => (await world.get(NetworkInterface, nicOf("a"))).metadata.labels)
-    .toEqual({ tier: "db" });
+    .toEqual({ tier: "db", "netloom.dev/pod-namespace": world.namespace });
 
   await annotate(world, Pod, "a", { ips: "nonsense" });
   await expectWarning(world, "a", /netloom.dev\/ips is "nonsense"/);

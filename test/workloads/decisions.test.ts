@@ -4,6 +4,7 @@ import { CachedPod, Pod, Service, StatefulSet } from "../../src/api/workloads.ts
 import { planPod } from "../../src/workloads/pod-plan.ts";
 import { retentionOf, stateOfPod } from "../../src/workloads/release.ts";
 import { planService } from "../../src/workloads/service-plan.ts";
+import { annotationPatch } from "../../src/workloads/webhook/mutation.ts";
 import { stored } from "../support/property.ts";
 import { annotated } from "../support/workloads.ts";
 
@@ -74,4 +75,20 @@ test("the kubelet may call the ports of probes and hooks, by number or name", ()
   expect(
     probePortsOf({ spec: { containers, initContainers: [{ readinessProbe: { grpc: { port: 50 } } }] } }),
   ).toEqual([9, 50, 80]);
+});
+
+const [own, shared] = ["test", "shop"].map((namespace) => ({ namespace, name: "prod" }));
+
+test.for([
+  [undefined, own, { network }],
+  [{ network: "" }, own, { network }],
+  [{ network: "other" }, own, { network: "other" }],
+  [{}, shared, { network, "network-namespace": "shop" }],
+  [{ network, "network-namespace": "bank" }, shared, { network, "network-namespace": "shop" }],
+  [{ network: "other", "network-namespace": "shop" }, shared, { network: "other" }],
+  [{ network, "network-namespace": "shop" }, undefined, { network }],
+])("a new Pod with %j, in a namespace that names %j", ([given, labelled, expected]) => {
+  const annotations = given && annotated(given);
+  const [{ value = annotations } = {}] = annotationPatch(annotations, "test", labelled);
+  expect(value).toEqual(annotated(expected));
 });

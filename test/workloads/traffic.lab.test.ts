@@ -175,8 +175,15 @@ test("the cluster's link is closed to all but probes and DNS, unless the Pod ask
       closed.cannotReach(dns, 7200, { from }),
     ]),
     node.cannotReach(closed.podIP, 8080),
-    open.cannotReach(closed.podIP, 9000),
   ]);
+  // Its own Network's podIPs and ClusterIPs it reaches through the Network, under the policies there.
+  await open.reaches(closed.podIP, 8080, { from: open.v4 });
+  await world.label(Pod, "closed", web);
+  const { spec } = await world.create(Service, "web", {
+    selector: web,
+    ports: [{ port: 80, targetPort: 8080 }],
+  });
+  await open.reaches(spec.clusterIP, 80, { name: "closed", from: open.v4 });
 
   // What kube-proxy masquerades comes from the node's address, as a probe does.
   const masquerade =

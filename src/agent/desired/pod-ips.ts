@@ -2,23 +2,14 @@ import { joinedPodOf } from "../../api/network-interface.ts";
 import type { PodAddress } from "../../network/policy/pod-ips.ts";
 import { by, uniqueBy } from "../../util/collections.ts";
 import { familyOfText, parseAddress } from "../../util/ip/address.ts";
-import { has, type IntervalSet, intersect, intervalSet, union } from "../../util/ip/intervals.ts";
+import { has, type IntervalSet, intervalSet } from "../../util/ip/intervals.ts";
 import { parseAddressOrPrefix } from "../../util/ip/prefix.ts";
 import { type InterfaceInput, type NetworkObjects, rangesHeldBy } from "./objects.ts";
 
-/** What interfaces and balancers hold, here and in the peers. A cluster address in there is theirs, and not the cluster's. */
-export function heldIn(objects: NetworkObjects): IntervalSet {
-  const ofPeers = (objects.id.spec.peers ?? []).flatMap(({ prefixes }) => prefixes);
-  const exposed = intervalSet(ofPeers.map(parseAddressOrPrefix));
-  const rangesOf = ({ interfaces, balancers }: NetworkObjects["peers"][number]): string[] => [
-    ...interfaces.flatMap(rangesHeldBy),
-    ...balancers.flatMap(({ status }) => status.ips ?? []).map(({ ip }) => ip),
-  ];
-  const own = intervalSet(rangesOf(objects).map(parseAddressOrPrefix));
-  return union(
-    own,
-    intersect(exposed, intervalSet(objects.peers.flatMap(rangesOf).map(parseAddressOrPrefix))),
-  );
+/** What the Network's interfaces and balancers hold. A cluster address in there is theirs, and not the cluster's. */
+export function heldIn({ interfaces, balancers }: NetworkObjects): IntervalSet {
+  const ofBalancers = balancers.flatMap(({ status }) => status.ips ?? []).map(({ ip }) => ip);
+  return intervalSet([...interfaces.flatMap(rangesHeldBy), ...ofBalancers].map(parseAddressOrPrefix));
 }
 
 /**

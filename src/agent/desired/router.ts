@@ -93,7 +93,12 @@ export function desiredState(objects: NetworkObjects, around: Dependencies): Des
     };
   });
 
-  const peered = peeredWith(objects, hops, around);
+  const services = servicePortsOf(objects, { node: around.self.name, pods, held });
+  const clusterAddresses = unique([
+    ...pods.map(({ podIP }) => podIP),
+    ...services.map(({ address }) => address),
+  ]);
+  const peered = peeredWith(objects, hops, around, new Set(clusterAddresses));
   const remote = addressed.filter(({ hop }) => hop !== hops.self);
   const oneToOne = addressed.flatMap(({ publicIPs, hop }) =>
     publicIPs.map(({ ip }) => ({ ip, mark: hop.mark })),
@@ -130,7 +135,8 @@ export function desiredState(objects: NetworkObjects, around: Dependencies): Des
     closed: around.closed,
     clusterPrefixes: around.clusterPrefixes,
     podAddresses: pods.map(({ ip, podIP }) => ({ ip, podIP })),
-    services: servicePortsOf(objects, { node: around.self.name, pods, held }),
+    services,
+    divertedIPs: workloads.some(({ sandbox }) => sandbox?.cluster?.isOpen) ? clusterAddresses.sort() : [],
     vips: uniqueBy([...vips, ...peered.vips], ({ address, part }) => `${address} ${part}`),
     filters: filters.all,
     publicAddresses: unique([...oneToOne.map(({ ip }) => ip), ...natAddresses, ...publicVips]).sort(),

@@ -115,7 +115,7 @@ export function podSysctls({ link, addresses }: ClusterSide): Record<string, num
  * Any other Pod calls the cluster's ranges from its podIP, so that other Pods see the address that DNS gives for it.
  */
 export function networkRoutes(
-  { prefixes, peers, clusterPrefixes }: RouterState,
+  { prefixes, peers, clusterPrefixes, divertedIPs }: RouterState,
   workload: Workload,
 ): Entry[] {
   const { ips, podIPs, sandbox } = workload;
@@ -132,6 +132,7 @@ export function networkRoutes(
     );
   return [
     ...routesFrom(ips, [...prefixes, ...peers.flatMap(({ theirs }) => theirs)], METRICS.network),
+    ...routesFrom(ips, sandbox.cluster.isOpen ? divertedIPs : [], METRICS.network),
     ...routesFrom(podIPs, clusterPrefixes, METRICS.cluster),
   ];
 }

@@ -5,7 +5,7 @@ import { podNamespaceOf } from "../../api/membership.ts";
 import { Network } from "../../api/network.ts";
 import { NetworkInterface } from "../../api/network-interface.ts";
 import { NetworkPolicy } from "../../api/network-policy.ts";
-import { type Draft, keyOf } from "../../api/object.ts";
+import { type Draft, isTerminating, keyOf } from "../../api/object.ts";
 import { labelOf } from "../../api/schema/selector.ts";
 import { CachedPod } from "../../api/workloads.ts";
 import { childrenOf, derivedName } from "../../controller/children.ts";
@@ -87,6 +87,7 @@ export const kubernetesPolicyController = controller(Network, {
     if (present.some(({ metadata }) => !kept.has(metadata.name)))
       await ctx.confirm((read) => names.map((name) => read.list(policiesByNamespace, name)));
     await ctx.own(NetworkPolicy, { owner: network, role: ROLE, mode: "in-step", wanted, spare });
-    ctx.publish(translatedPolicies, [[key, policies.map(generationOf)]]);
+    // A Network that is being deleted gets no new children.
+    if (!isTerminating(network)) ctx.publish(translatedPolicies, [[key, policies.map(generationOf)]]);
   },
 });

@@ -18,6 +18,7 @@ import {
   ServiceAccount,
 } from "../../../src/api/gateway-parts.ts";
 import { KINDS } from "../../../src/api/kinds.ts";
+import { KubernetesPolicy } from "../../../src/api/kubernetes-policy.ts";
 import { openApiSchema } from "../../../src/api/schema/crd.ts";
 import { EndpointSlice, Pod, Service, StatefulSet } from "../../../src/api/workloads.ts";
 
@@ -33,6 +34,7 @@ export const customResource = (kind) => ({
 /** Built-in kinds get no defaults but their first status. */
 export const RESOURCES = [
   ...KINDS.map(customResource),
+  { kind: KubernetesPolicy, hasGeneration: true },
   ...[Event, Lease, Secret, ConfigMap, ServiceAccount, Role, RoleBinding].map((kind) => ({ kind })),
   ...[ClusterNode, CertificateSigningRequest].map((kind) => ({ kind, hasStatus: true })),
   ...[StatefulSet, Deployment, ServiceCIDR, ClassDefinition].map((kind) => ({
