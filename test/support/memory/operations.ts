@@ -66,6 +66,8 @@ export function randomOperation(world, subject, dice, seen) {
   const versions = seen.filter(({ metadata }) => metadata.name === name);
   const old = dice.percent(75) ? versions.at(-1) : dice.pick(...versions);
   const draft = { metadata: { ...ref, ...metadataOf(dice) }, spec: spec(dice), status: status?.(dice) };
+  // With an equal status, the real server may still rewrite managedFields, which the other does not have.
+  const newStatus = { ...draft.status, observedGeneration: seen.length + 2 };
   const edited = (metadata) => ({
     ...old,
     ...draft,
@@ -98,7 +100,7 @@ export function randomOperation(world, subject, dice, seen) {
       delete: () => client.delete(kind, old),
       deleteByUid: () => deleteIf({ uid: old.metadata.uid }).then(() => undefined),
     }),
-    ...(old && status && { updateStatus: () => client.updateStatus(kind, old, draft.status) }),
+    ...(old && status && { updateStatus: () => client.updateStatus(kind, old, newStatus) }),
   };
   const verb = dice.pick("create", ...Object.keys(operations));
   return [`${verb} ${name}`, operations[verb]];
