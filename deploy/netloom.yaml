@@ -29,6 +29,17 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   namespace: netloom-system
+  name: netloom-dns
+  labels:
+    app.kubernetes.io/name: netloom
+    app.kubernetes.io/instance: netloom
+    app.kubernetes.io/component: dns
+    app.kubernetes.io/version: 0.1.0
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  namespace: netloom-system
   name: netloom-operator
   labels:
     app.kubernetes.io/name: netloom
@@ -57,6 +68,34 @@ metadata:
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: webhook
     app.kubernetes.io/version: 0.1.0
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: netloom-dns
+  labels:
+    app.kubernetes.io/name: netloom
+    app.kubernetes.io/instance: netloom
+    app.kubernetes.io/component: dns
+    app.kubernetes.io/version: 0.1.0
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+      - pods
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - netloom.dev
+    resources:
+      - networks
+    verbs:
+      - get
+      - list
+      - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -548,6 +587,24 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
+  name: netloom-dns
+  labels:
+    app.kubernetes.io/name: netloom
+    app.kubernetes.io/instance: netloom
+    app.kubernetes.io/component: dns
+    app.kubernetes.io/version: 0.1.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: netloom-dns
+subjects:
+  - kind: ServiceAccount
+    name: netloom-dns
+    namespace: netloom-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
   name: netloom-operator
   labels:
     app.kubernetes.io/name: netloom
@@ -774,6 +831,33 @@ apiVersion: v1
 kind: Service
 metadata:
   namespace: netloom-system
+  name: netloom-dns
+  labels:
+    app.kubernetes.io/name: netloom
+    app.kubernetes.io/instance: netloom
+    app.kubernetes.io/component: dns
+    app.kubernetes.io/version: 0.1.0
+spec:
+  internalTrafficPolicy: Local
+  ipFamilyPolicy: PreferDualStack
+  selector:
+    app.kubernetes.io/name: netloom
+    app.kubernetes.io/instance: netloom
+    app.kubernetes.io/component: dns
+  ports:
+    - name: udp
+      protocol: UDP
+      port: 53
+      targetPort: 5353
+    - name: tcp
+      protocol: TCP
+      port: 53
+      targetPort: 5353
+---
+apiVersion: v1
+kind: Service
+metadata:
+  namespace: netloom-system
   name: netloom-operator
   labels:
     app.kubernetes.io/name: netloom
@@ -916,6 +1000,7 @@ spec:
             - --cni-bin-dir=/host/cni/bin
             - --cni-conf-dir=/host/cni/net.d
             - --cluster-services=kube-system/kube-dns,default/kubernetes
+            - --dns-filter=netloom-system/netloom-dns
           env:
             - name: NODE_NAME
               valueFrom:
@@ -957,6 +1042,96 @@ spec:
               mountPath: /host/cni/bin
             - name: cni-conf
               mountPath: /host/cni/net.d
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  namespace: netloom-system
+  name: netloom-dns
+  labels:
+    app.kubernetes.io/name: netloom
+    app.kubernetes.io/instance: netloom
+    app.kubernetes.io/component: dns
+    app.kubernetes.io/version: 0.1.0
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: netloom
+      app.kubernetes.io/instance: netloom
+      app.kubernetes.io/component: dns
+  updateStrategy:
+    type: RollingUpdate
+    rollingUpdate:
+      maxSurge: 10%
+      maxUnavailable: 0
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: netloom
+        app.kubernetes.io/instance: netloom
+        app.kubernetes.io/component: dns
+        app.kubernetes.io/version: 0.1.0
+    spec:
+      serviceAccountName: netloom-dns
+      nodeSelector:
+        kubernetes.io/os: linux
+      priorityClassName: system-node-critical
+      tolerations:
+        - operator: Exists
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: dns
+          image: netloom:0.1.0
+          imagePullPolicy: IfNotPresent
+          terminationMessagePolicy: FallbackToLogsOnError
+          resources:
+            requests:
+              cpu: 50m
+              memory: 96Mi
+          command:
+            - netloom
+          args:
+            - dns
+            - --node-name=$(NODE_NAME)
+            - --addresses=$(POD_IPS)
+            - --log-level=info
+            - --cluster-services=kube-system/kube-dns,default/kubernetes
+          env:
+            - name: NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
+            - name: POD_IPS
+              valueFrom:
+                fieldRef:
+                  fieldPath: status.podIPs
+          ports:
+            - name: probes
+              containerPort: 8081
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: probes
+            initialDelaySeconds: 15
+            periodSeconds: 20
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: probes
+            periodSeconds: 5
+            timeoutSeconds: 5
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop:
+                - ALL
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -159,6 +159,16 @@ agent:
     # Annotations for it.
     annotations: {}
 
+# The filter of cluster DNS, which runs wherever an agent does.
+dns:
+  # Hide other tenants' Services from cluster DNS. Restart the Pods in Networks after a change.
+  enabled: true
+  # Of its Pod on each node.
+  resources:
+    requests:
+      cpu: 50m
+      memory: 96Mi
+
 gateway:
   # Serve Gateway API. It lets the operator read every Secret.
   enabled: false

@@ -11,6 +11,7 @@ import { LoadBalancer } from "../../src/api/load-balancer.ts";
 import { ServiceExport } from "../../src/api/multicluster.ts";
 import type { Kind } from "../../src/api/object.ts";
 import { RetainedIP } from "../../src/api/retained-ip.ts";
+import { Pod } from "../../src/api/workloads.ts";
 import { permissionsOf } from "../../src/controller/manager.ts";
 import { METRICS_PERMISSIONS } from "../../src/controller/metrics-access.ts";
 import { allow, distinct, type Permission } from "../../src/controller/permissions.ts";
@@ -18,6 +19,8 @@ import { BOOTSTRAP, RENEWAL, type Recognizer } from "../../src/node/recognizers.
 import { allControllers, selectControllers } from "../../src/operator/controllers.ts";
 import { DEFAULT_SETTINGS } from "../../src/operator/settings.ts";
 import { by, groupBy, nonEmpty } from "../../src/util/collections.ts";
+import { syncTask } from "../../src/workloads/dns/run.ts";
+import { dnsClients } from "../../src/workloads/dns/visibility.ts";
 
 interface Rule {
   apiGroups: string[];
@@ -56,6 +59,7 @@ export function roles(): Record<string, { ClusterRole: Rule[]; Role?: Rule[] }> 
     "metrics-auth": METRICS_PERMISSIONS,
     agent: AGENT_PERMISSIONS,
     "agent-cni": POD_PERMISSIONS,
+    dns: syncTask(dnsClients(Pod, [])).permissions,
     "agent-bootstrap": toRequest(BOOTSTRAP),
     "agent-renewal": toRequest(RENEWAL),
     view,

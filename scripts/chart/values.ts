@@ -2,15 +2,11 @@
 
 import { Document, isMap, isScalar } from "yaml";
 import { z } from "zod";
-import {
-  DEFAULT_CLUSTER_SERVICES,
-  DEFAULT_VXLAN_PORT,
-  PRIVATE_PREFIXES,
-  SERVICE_KEY,
-} from "../../src/agent/settings.ts";
+import { DEFAULT_VXLAN_PORT, PRIVATE_PREFIXES } from "../../src/agent/settings.ts";
 import { MAX_NETWORK_ID } from "../../src/api/limits.ts";
 import { DEFAULT_SETTINGS } from "../../src/operator/settings.ts";
 import { LOG_LEVELS } from "../../src/util/log-options.ts";
+import { DEFAULT_CLUSTER_SERVICES, SERVICE_KEY } from "../../src/workloads/cluster-services.ts";
 
 const group = <Fields extends z.ZodRawShape>(fields: Fields) => z.strictObject(fields);
 const flag = (on: boolean, about: string) => z.boolean().default(on).describe(about);
@@ -123,6 +119,16 @@ const agent = group({
   }),
 });
 
+const dns = group({
+  enabled: flag(
+    true,
+    "Hide other tenants' Services from cluster DNS. Restart the Pods in Networks after a change.",
+  ),
+  resources: anyObject
+    .default({ requests: { cpu: "50m", memory: "96Mi" } })
+    .describe("Of its Pod on each node."),
+});
+
 const gateway = group({
   enabled: flag(false, "Serve Gateway API. It lets the operator read every Secret."),
   className: z
@@ -222,6 +228,7 @@ const values = group({
   }),
   operator,
   agent,
+  dns: dns.describe("The filter of cluster DNS, which runs wherever an agent does."),
   gateway,
   multicluster,
   functions,

@@ -21,8 +21,8 @@ export const TABLE = "netloom";
 /** Marks the agent's routes and proxy entries. */
 export const ROUTE_PROTOCOL = 177;
 
-/** Inside a Pod, the mark of what came in by its link to the cluster. */
-export const FROM_CLUSTER = 176;
+/** Inside a Pod, the mark of what belongs on its link to the cluster. */
+export const CLUSTER_MARK = 176;
 
 /** The two ends of a link between a router and a workload, or between the node and a router. */
 export const NEAR = { address: "fe80::1", mac: GATEWAY_MAC };

@@ -31,12 +31,3 @@ export const PRIVATE_PREFIXES = [
   "192.168.0.0/16",
   "fc00::/7",
 ];
-
-export const KUBE_DNS = "kube-system/kube-dns";
-
-/** What the Pods of a labelled namespace may call, unless the administrator says otherwise. */
-export const DEFAULT_CLUSTER_SERVICES = [KUBE_DNS, "default/kubernetes"];
-
-export const SERVICE_KEY = /^[a-z\d-]{1,63}\/[a-z\d-]{1,63}$/;
-
-export const isServiceKey = (text: string): boolean => SERVICE_KEY.test(text);

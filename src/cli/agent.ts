@@ -2,19 +2,14 @@ import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { CniSettings } from "../agent/cni/install.ts";
-import {
-  DEFAULT_CLUSTER_SERVICES,
-  DEFAULT_VXLAN_PORT,
-  isServiceKey,
-  PRIVATE_PREFIXES,
-} from "../agent/settings.ts";
+import { DEFAULT_VXLAN_PORT, PRIVATE_PREFIXES } from "../agent/settings.ts";
 import { UsageError } from "../util/errors.ts";
 import { keepHeapTight } from "../util/heap.ts";
 import { canonicalAddress, tryParseAddress } from "../util/ip/address.ts";
 import { canonicalPrefix, tryParsePrefix } from "../util/ip/prefix.ts";
 import { packagePath } from "../util/package.ts";
 import { addDaemonOptions, type DaemonFlags, daemonOptions, metricsSecureOption } from "./daemon.ts";
-import { commaList, durationOption, integerFrom } from "./flags.ts";
+import { clusterServicesOption, commaList, durationOption, integerFrom } from "./flags.ts";
 import { shutdownSignal } from "./signals.ts";
 
 interface Flags extends DaemonFlags {
@@ -37,6 +32,7 @@ interface Flags extends DaemonFlags {
   cniPlugin: string;
   clusterDns?: string[];
   clusterServices: string[];
+  dnsFilter?: string;
 }
 
 export function addAgentCommand(program: Command): void {
@@ -91,12 +87,8 @@ export function addAgentCommand(program: Command): void {
       "the DNS servers that Pods may still ask (default: Service kube-dns)",
       addressList,
     )
-    .option(
-      "--cluster-services <list>",
-      "the Services, as namespace/name, that Pods of labelled namespaces may call",
-      serviceList,
-      DEFAULT_CLUSTER_SERVICES,
-    );
+    .addOption(clusterServicesOption())
+    .option("--dns-filter <service>", "the Service, as namespace/name, that filters cluster DNS for Pods");
   addDaemonOptions(agent, { metrics: ":9178", probes: ":9179" })
     .addOption(metricsSecureOption())
     .addHelpText(
@@ -138,6 +130,7 @@ function cniOf(flags: Flags): CniSettings | undefined {
     cniChain: isChained,
     clusterDns,
     clusterServices,
+    dnsFilter,
   } = flags;
   if (binDir && confDir)
     return {
@@ -148,17 +141,11 @@ function cniOf(flags: Flags): CniSettings | undefined {
       stateDir: resolve(flags.cniStateDir),
       clusterDns,
       clusterServices,
+      dnsFilter,
     };
   if (binDir ?? confDir ?? clusterDns)
     throw new UsageError("the CNI plugin needs both --cni-bin-dir and --cni-conf-dir");
   return undefined;
-}
-
-function serviceList(text: string): string[] {
-  const keys = commaList(text);
-  if (!keys.every(isServiceKey))
-    throw new InvalidArgumentError("Use namespace/name, with commas between them.");
-  return keys;
 }
 
 async function run(flags: Flags): Promise<void> {

@@ -2,6 +2,7 @@ import { InvalidArgumentError, Option } from "commander";
 import type { Labels } from "../api/object.ts";
 import type { BindAddress } from "../controller/endpoints.ts";
 import { parseDuration } from "../util/duration.ts";
+import { DEFAULT_CLUSTER_SERVICES, isServiceKey } from "../workloads/cluster-services.ts";
 
 export function duration(text: string): number {
   const ms = parseDuration(text);
@@ -52,4 +53,16 @@ export function repeatedLabel(text: string, earlier: Labels): Labels {
   const [, key, value] = /^([\w./-]+)=([\w.-]*)$/.exec(text) ?? [];
   if (key === undefined || value === undefined) throw new InvalidArgumentError("Write a label as KEY=VALUE.");
   return { ...earlier, [key]: value };
+}
+
+export function clusterServicesOption(): Option {
+  const parse = (text: string): string[] => {
+    const keys = commaList(text);
+    if (!keys.every(isServiceKey))
+      throw new InvalidArgumentError("Use namespace/name, with commas between them.");
+    return keys;
+  };
+  return new Option("--cluster-services <list>", "the Services that Pods of labelled namespaces may call")
+    .argParser(parse)
+    .default(DEFAULT_CLUSTER_SERVICES);
 }

@@ -69,3 +69,13 @@ export function whyNotShared(
     `Network ${refKey(ref)} does not exist, or is not shared with this namespace; ${advice}`,
   );
 }
+
+/** The Networks that it is peered with, and the prefixes that each exposes. */
+export function readyPeersOf({ metadata, spec, status }: Network): { key: string; prefixes: string[] }[] {
+  return (spec.peerings ?? []).flatMap(({ name, networkRef }) => {
+    const link = status.peerings?.find((one) => one.name === name && one.state === "Ready");
+    return link
+      ? { key: refKey({ namespace: metadata.namespace, ...networkRef }), prefixes: link.prefixes ?? [] }
+      : [];
+  });
+}

@@ -3,7 +3,6 @@ import { staleFlowFilters } from "../../src/agent/conntrack.ts";
 import { desiredState } from "../../src/agent/desired/router.ts";
 import { nftScript, parseListing } from "../../src/agent/nft/diff.ts";
 import { routerTable } from "../../src/agent/nft/router.ts";
-import { clusterServicesOf } from "../../src/agent/pods/access.ts";
 import { annotated } from "../support/workloads.ts";
 
 const sites = new Map(
@@ -150,25 +149,4 @@ test.for([
   };
   const state = routerOf({ services: [serviceOf([ready("far")])] });
   expect(staleFlowFilters([{ ...flow, ...changes }], state)).toHaveLength(isEnded ? 1 : 0);
-});
-
-const [DNS, API] = ["kube-system/kube-dns", "default/kubernetes"];
-const namespaceWith = (labels, listed) => ({
-  metadata: { labels: annotated(labels), annotations: listed && annotated({ "cluster-services": listed }) },
-});
-
-test.for([
-  [{}, undefined, undefined, [DNS]],
-  [{}, undefined, true, [DNS, API]],
-  [{ network: "prod" }, undefined, undefined, [DNS, API]],
-  [{ network: "prod" }, undefined, false, [DNS]],
-  [{ network: "prod" }, " a/b,\r\n c/d, ", undefined, [DNS, API, "a/b", "c/d"]],
-])("a Pod under the labels %j, the list %j and api-access %s", ([labels, listed, apiAccess, expected]) => {
-  expect(clusterServicesOf(namespaceWith(labels, listed), [DNS, API], apiAccess)).toEqual(expected);
-});
-
-test("a list of Services that cannot be read holds a Pod back, and names the annotation", () => {
-  expect(() => clusterServicesOf(namespaceWith({}, "otel"), [])).toThrow(
-    /netloom.dev\/cluster-services must list/,
-  );
 });

@@ -747,6 +747,25 @@ agent-cni:
         - services
       verbs:
         - get
+dns:
+  ClusterRole:
+    - apiGroups:
+        - ""
+      resources:
+        - namespaces
+        - pods
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - netloom.dev
+      resources:
+        - networks
+      verbs:
+        - get
+        - list
+        - watch
 agent-bootstrap:
   ClusterRole:
     - apiGroups:

@@ -110,3 +110,8 @@ spec:
 {{- define "netloom.isMetricsSecure" -}}
 {{- ne (toString .Values.monitoring.secure) "false" -}}
 {{- end -}}
+
+{{/* As above, values without the key dns count as on. */}}
+{{- define "netloom.filtersDns" -}}
+{{- and .Values.agent.enabled (.Values.agent.cni).enabled (ne (toString (.Values.dns).enabled) "false") -}}
+{{- end -}}

@@ -26,6 +26,9 @@ volumeMounts:
 {{- if kindIs "slice" .cni.clusterServices }}
 {{- $cni = append $cni (printf "--cluster-services=%s" (join "," .cni.clusterServices)) }}
 {{- end }}
+{{- if eq (include "netloom.filtersDns" $) "true" }}
+{{- $cni = append $cni (printf "--dns-filter=%s/%s-dns" $.Release.Namespace (include "netloom.fullname" $)) }}
+{{- end }}
 {{- with .cni.clusterDns }}
 {{- $cni = append $cni (printf "--cluster-dns=%s" (join "," .)) }}
 {{- end }}

@@ -32,6 +32,8 @@ export interface CniSettings {
   clusterDns?: string[];
   /** The keys of the Services that Pods of labelled namespaces may call. */
   clusterServices: readonly string[];
+  /** The key of the Service that Pods' DNS queries go to in place of cluster DNS. */
+  dnsFilter?: string;
 }
 
 /** A runtime may read a file at any moment, so each is made under this name and then moved. */

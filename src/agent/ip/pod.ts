@@ -1,7 +1,7 @@
 // A Pod's routes. Its cluster's plugin checks that its own are still there, so they are outranked and not removed.
 
 import { FAMILIES, type Family, familyOfText } from "../../util/ip/address.ts";
-import { FROM_CLUSTER, IPV4_GATEWAY, NEAR, ROUTE_PROTOCOL } from "../names.ts";
+import { CLUSTER_MARK, IPV4_GATEWAY, NEAR, ROUTE_PROTOCOL } from "../names.ts";
 import type { ClusterRoute, ClusterSide, Sandbox } from "../pods/sandboxes.ts";
 import type { RouterState, Workload } from "../state.ts";
 import { type Batches, type Entry, MAIN_TABLE, routeRemoval } from "./entries.ts";
@@ -49,7 +49,7 @@ function perFamily(cluster: ClusterSide, commands: (side: ClusterSide, family: F
 
 /** These come before the Network's routes, so DNS and the API server work even where its prefix holds their addresses. */
 function rulesOf({ addresses, dns, apiServer, isOpen, routesPodIPs }: ClusterSide): string[] {
-  const answers = routesPodIPs ? [`fwmark ${FROM_CLUSTER}`] : addresses.map(({ ip }) => `from ${ip}`);
+  const answers = routesPodIPs ? [`fwmark ${CLUSTER_MARK}`] : addresses.map(({ ip }) => `from ${ip}`);
   return [
     ...answers.map((match) => `pref ${CLUSTER_TABLE} ${match} table ${CLUSTER_TABLE}`),
     ...dns.map((ip) => `pref ${CLUSTER_TABLE} to ${ip} dport 53 table ${CLUSTER_TABLE}`),

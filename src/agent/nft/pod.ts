@@ -3,7 +3,7 @@
 
 import { shortHash } from "../../util/hash.ts";
 import { parseAddress } from "../../util/ip/address.ts";
-import { FROM_CLUSTER, TABLE } from "../names.ts";
+import { CLUSTER_MARK, TABLE } from "../names.ts";
 import type { ClusterSide } from "../pods/sandboxes.ts";
 import { addressSet, DIALECTS, dialectOf, NEIGHBOUR_DISCOVERY, perFamily, quote, speaks } from "./syntax.ts";
 import type { Table } from "./table.ts";
@@ -34,11 +34,33 @@ function chain(table: string, name: string, hook: string, rules: readonly string
   ];
 }
 
-/** The calls that the Pod may make. */
-function calls({ dns, apiServer }: ClusterSide): string[] {
+const resolversOf = ({ dns, dnsFilters }: ClusterSide): string[] => dnsFilters ?? dns;
+const queriesTo = (ip: string): string =>
+  `${dialectOf(ip).ip} daddr ${ip} meta l4proto { tcp, udp } th dport 53`;
+
+/** The Pod's resolv.conf names cluster DNS. The mark keeps a query on the cluster's link once its address has changed. */
+function redirectQueries(table: string, { dns, dnsFilters }: ClusterSide): string[] {
+  if (!dnsFilters) return [];
+  const rules = dns.flatMap((ip) =>
+    dnsFilters
+      .filter((filter) => speaks(dialectOf(ip), filter))
+      .map((filter) => `${queriesTo(ip)} dnat ${dialectOf(ip).ip} to ${filter}`),
+  );
   return [
-    ...dns.map((ip) => `${dialectOf(ip).ip} daddr ${ip} meta l4proto { tcp, udp } th dport 53`),
-    ...apiServer.map(({ ip, port, protocol }) => `${dialectOf(ip).ip} daddr ${ip} ${protocol} dport ${port}`),
+    `add chain ${table} mark_dns { type route hook output priority mangle; }`,
+    ...dns.map((ip) => `add rule ${table} mark_dns ${queriesTo(ip)} meta mark set ${CLUSTER_MARK}`),
+    `add chain ${table} filter_dns { type nat hook output priority -100; }`,
+    ...rules.map((rule) => `add rule ${table} filter_dns ${rule}`),
+  ];
+}
+
+/** The calls that the Pod may make. */
+function calls(cluster: ClusterSide): string[] {
+  return [
+    ...resolversOf(cluster).map(queriesTo),
+    ...cluster.apiServer.map(
+      ({ ip, port, protocol }) => `${dialectOf(ip).ip} daddr ${ip} ${protocol} dport ${port}`,
+    ),
   ];
 }
 
@@ -86,7 +108,7 @@ function framesFrom(cluster: ClusterSide): string[] {
 
 /** A raw socket sees a frame before any rule of the Pod's does. */
 function framesTo(cluster: ClusterSide): string[] {
-  const servers = [...cluster.dns, ...cluster.apiServer.map(({ ip }) => ip)];
+  const servers = [...resolversOf(cluster), ...cluster.apiServer.map(({ ip }) => ip)];
   return accept([
     "meta protocol arp",
     NEIGHBOUR_DISCOVERY,
@@ -106,10 +128,11 @@ export function podGuard(cluster: ClusterSide, hasEgressHook: boolean): string[]
     ...chain(inet, "from_cluster", "prerouting", [
       `iifname != ${link} accept`,
       // The socket inherits the mark, which sends its answers back the same way.
-      `meta mark set ${FROM_CLUSTER}`,
+      `meta mark set ${CLUSTER_MARK}`,
       ...accept([...known, ...callers(cluster)]),
     ]),
     ...chain(inet, "to_cluster", "postrouting", accept([`oifname != ${link}`, ...known, ...calls(cluster)])),
+    ...redirectQueries(inet, cluster),
     ...(hasEgressHook ? chain(netdev, "sent", `egress device ${link}`, framesFrom(cluster)) : []),
   ];
 }

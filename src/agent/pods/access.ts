@@ -1,33 +1,24 @@
 // How much of the cluster a Pod may still reach, and be reached by.
 
-import {
-  API_ACCESS,
-  allowsClusterAccess,
-  annotationOf,
-  CLUSTER_ACCESS,
-  CLUSTER_PORTS,
-  CLUSTER_SERVICES,
-} from "../../api/annotations.ts";
+import { API_ACCESS, allowsClusterAccess, CLUSTER_ACCESS, CLUSTER_PORTS } from "../../api/annotations.ts";
 import { Namespace } from "../../api/builtin.ts";
-import { networkOfNamespace } from "../../api/membership.ts";
-import { parseKey, refKey } from "../../api/object.ts";
-import { API_SERVICE, type NamedPort, type Pod, Service } from "../../api/workloads.ts";
+import { parseKey } from "../../api/object.ts";
+import { type NamedPort, type Pod, Service } from "../../api/workloads.ts";
 import { allow, type Permission } from "../../controller/permissions.ts";
 import type { Runtime } from "../../controller/runtime.ts";
 import { ALL } from "../../kube/collection.ts";
-import { unique } from "../../util/collections.ts";
 import { tryParseAddress } from "../../util/ip/address.ts";
 import { podAnnotations, readAnnotations } from "../../workloads/annotations.ts";
+import { clusterServicesOf, KUBE_DNS, UNREADABLE_LIST } from "../../workloads/cluster-services.ts";
 import type { CniSettings } from "../cni/install.ts";
 import { CniError, CODES } from "../cni/protocol.ts";
 import { merged } from "../desired/closed.ts";
-import { isServiceKey, KUBE_DNS, type NodeSettings } from "../settings.ts";
+import type { NodeSettings } from "../settings.ts";
 import { topology } from "../views.ts";
 import { probePortsOf } from "./describe.ts";
 import type { ClusterSide } from "./sandboxes.ts";
 
 export const LOOKUP_TIMEOUT_MS = 5000;
-const MAX_CLUSTER_SERVICES = 32;
 
 export const ACCESS_PERMISSIONS: readonly Permission[] = [
   ...allow(Namespace, ["get"]),
@@ -36,7 +27,7 @@ export const ACCESS_PERMISSIONS: readonly Permission[] = [
 
 type Access = Pick<
   ClusterSide,
-  "dns" | "apiServer" | "probePorts" | "openPorts" | "isOpen" | "routesPodIPs" | "ranges"
+  "dns" | "dnsFilters" | "apiServer" | "probePorts" | "openPorts" | "isOpen" | "routesPodIPs" | "ranges"
 >;
 
 export async function accessOf(
@@ -57,13 +48,17 @@ export async function accessOf(
   }
 
   const keys = clusterServicesOf(namespace, cni.clusterServices, isOpen || values[API_ACCESS]);
-  const [dns, ...servers] = await Promise.all([
+  if (!keys) throw new CniError(CODES.tryLater, UNREADABLE_LIST);
+  const [filters, dns, ...servers] = await Promise.all([
+    // A Pod with cluster access can ask cluster DNS by other ways too.
+    cni.dnsFilter && !isOpen ? dnsFilters(runtime, cni.dnsFilter) : undefined,
     keys.includes(KUBE_DNS) ? (cni.clusterDns ?? dnsServers(runtime)) : [],
     ...keys.filter((key) => key !== KUBE_DNS).map((key) => portsOf(runtime, key)),
   ]);
   const { clusterPrefixes = [] } = runtime.cache.collection(topology).items.get(ALL) ?? {};
   return {
     dns,
+    dnsFilters: dns.length > 0 ? filters : undefined,
     apiServer: servers.flat(),
     isOpen,
     routesPodIPs: !isOpen,
@@ -71,26 +66,6 @@ export async function accessOf(
     openPorts: isOpen ? [] : (values[CLUSTER_PORTS] ?? []),
     ranges: isOpen ? merged([...closedPrefixes, ...clusterPrefixes]) : [],
   };
-}
-
-/** The keys of the Services that a Pod may call. `apiAccess` is the Pod's own choice, if it has made one. */
-export function clusterServicesOf(
-  namespace: Namespace | undefined,
-  ofLabelled: readonly string[],
-  apiAccess?: boolean,
-): string[] {
-  const listed =
-    (namespace && annotationOf(namespace, CLUSTER_SERVICES))?.split(/[\s,]+/).filter(Boolean) ?? [];
-  const wrong = listed.find((key) => !isServiceKey(key));
-  if (wrong !== undefined || listed.length > MAX_CLUSTER_SERVICES) {
-    const wanted = `at most ${MAX_CLUSTER_SERVICES} Services as namespace/name, with commas between them`;
-    throw new CniError(CODES.tryLater, `the namespace's annotation ${CLUSTER_SERVICES} must list ${wanted}`);
-  }
-  const api = refKey(API_SERVICE);
-  const usual = namespace && networkOfNamespace(namespace) ? ofLabelled : [KUBE_DNS];
-  return unique([...usual, ...listed, ...(apiAccess ? [api] : [])]).filter(
-    (key) => key !== api || apiAccess !== false,
-  );
 }
 
 async function serviceAt(
@@ -107,6 +82,15 @@ async function serviceAt(
 
 async function dnsServers(runtime: Runtime): Promise<string[]> {
   return (await serviceAt(runtime, KUBE_DNS)).ips;
+}
+
+async function dnsFilters(runtime: Runtime, key: string): Promise<string[]> {
+  const { ips } = await serviceAt(runtime, key);
+  if (ips.length > 0) return ips;
+  throw new CniError(
+    CODES.tryLater,
+    `the Service ${key}, which filters cluster DNS, is missing; apply the chart again`,
+  );
 }
 
 async function portsOf(runtime: Runtime, key: string): Promise<Access["apiServer"]> {

@@ -19,6 +19,8 @@ const clusterSide = z.object({
   nodeLink: z.string().optional(),
   routes: z.array(clusterRoute),
   dns: z.array(z.string()),
+  /** With these, what is sent to `dns` goes to the one of its family instead. */
+  dnsFilters: z.array(z.string()).optional(),
   /** The cluster's Services that the Pod may call. The API server is the usual one. */
   apiServer: z
     .array(z.object({ ip: z.string(), port: z.number(), protocol: z.enum(["tcp", "udp"]).default("tcp") }))

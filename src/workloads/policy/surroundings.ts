@@ -3,7 +3,7 @@ import { networkKeyOf } from "../../api/member.ts";
 import { podNamespaceOf } from "../../api/membership.ts";
 import { Network } from "../../api/network.ts";
 import { NetworkInterface } from "../../api/network-interface.ts";
-import { keyNear, keyOf, type Labels, refKey, specOf } from "../../api/object.ts";
+import { keyOf, type Labels, specOf } from "../../api/object.ts";
 import { labelOf } from "../../api/schema/selector.ts";
 import { index } from "../../kube/collection.ts";
 import type { Reader } from "../../kube/reader.ts";
@@ -12,7 +12,7 @@ import { by, unique } from "../../util/collections.ts";
 import { parseAddress } from "../../util/ip/address.ts";
 import { has } from "../../util/ip/intervals.ts";
 import { covered } from "../../util/ip/prefix.ts";
-import { namespacesIn } from "../members.ts";
+import { namespacesIn, readyPeersOf } from "../members.ts";
 import { isPortLabel } from "./named-ports.ts";
 import type { PeeredPod, Surroundings } from "./translate.ts";
 
@@ -55,12 +55,10 @@ function podOf(nic: NetworkInterface): { key: string; namespace?: string; labels
 }
 
 function podsOfPeers(read: Read, network: Network): PeeredPod[] {
-  return (network.spec.peerings ?? []).flatMap(({ name, networkRef }) => {
-    const link = network.status.peerings?.find((one) => one.name === name && one.state === "Ready");
-    const key = networkRef.namespace === undefined ? keyNear(network, networkRef.name) : refKey(networkRef);
-    const peer = link && read.get(Network, key, specOf);
+  return readyPeersOf(network).flatMap(({ key, prefixes }) => {
+    const peer = read.get(Network, key, specOf);
     if (!peer) return [];
-    const [exposed, namespaces] = [covered(link.prefixes), namespacesIn(read, peer)];
+    const [exposed, namespaces] = [covered(prefixes), namespacesIn(read, peer)];
     return read
       .list(podInterfacesByNetwork, key, podOf)
       .sort(by((pod) => pod.key))

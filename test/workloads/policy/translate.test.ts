@@ -218,7 +218,7 @@ test.for([
   [{ egress: [{ to: [{ ipBlock: { cidr: "010.0.0.0/33" } }] }] }, /cannot be read/],
   [{ egress: [{ to: [{ ipBlock: { cidr: "0.0.0.0/0" } }], ports: [{ port: "http" }] }] }, /named port/],
 ])("what cannot be translated isolates and allows nothing (%#)", ([spec, problem]) => {
-  const { parts, problems } = translated("test", { policyTypes: ["Egress"], ...spec });
+  const { parts, problems } = translated("test", Object.assign({ policyTypes: ["Egress"] }, spec));
   expect(problems).toEqual([expect.stringMatching(problem)]);
   expect(parts.map((part) => [part.spec.policyTypes, part.spec.egress])).toEqual([[["Egress"], undefined]]);
 });

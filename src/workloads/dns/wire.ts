@@ -1,0 +1,54 @@
+// DNS messages over UDP and TCP.
+
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
+import { connect, isIPv6, type Socket } from "node:net";
+
+export type Protocol = "udp" | "tcp";
+
+export interface Server {
+  host: string;
+  port: number;
+}
+
+const TIMEOUT_MS = 4000;
+
+export function framed(message: Buffer): Buffer {
+  const length = Buffer.alloc(2);
+  length.writeUInt16BE(message.length);
+  return Buffer.concat([length, message]);
+}
+
+/** The messages of a TCP stream, each of which has its length in front. */
+export async function* messagesOf(socket: Socket): AsyncGenerator<Buffer> {
+  const chunks: AsyncIterable<Buffer> = socket.iterator({ destroyOnReturn: false });
+  let rest = Buffer.alloc(0);
+  for await (const chunk of chunks) {
+    rest = Buffer.concat([rest, chunk]);
+    while (rest.length >= 2 && rest.length >= 2 + rest.readUInt16BE()) {
+      const end = 2 + rest.readUInt16BE();
+      yield rest.subarray(2, end);
+      rest = rest.subarray(end);
+    }
+  }
+}
+
+/** Each query has a socket of its own, so no reply can reach another client. */
+export async function exchange(protocol: Protocol, { host, port }: Server, query: Buffer): Promise<Buffer> {
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  if (protocol === "udp") {
+    const socket = createSocket(isIPv6(host) ? "udp6" : "udp4");
+    socket.connect(port, host, () => socket.send(query));
+    const received: unknown[] = await once(socket, "message", { signal }).finally(() => socket.close());
+    if (Buffer.isBuffer(received[0])) return received[0];
+  } else {
+    const socket = connect({ host, port, signal });
+    try {
+      socket.write(framed(query));
+      for await (const reply of messagesOf(socket)) return reply;
+    } finally {
+      socket.destroy();
+    }
+  }
+  throw new Error(`${host} sent no reply`);
+}
