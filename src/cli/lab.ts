@@ -32,7 +32,7 @@ export function addLabCommand(program: Command): void {
     .addOption(
       new Option("--guests <count>", "make the nodes QEMU guests with a real kubelet, and install the chart")
         .argParser(integerFrom(1, MAX_GUESTS))
-        .conflicts(["nodes", "singleNic", "aws", "beside", "pods"]),
+        .conflicts(["nodes", "singleNic", "aws", "beside", "pods", "services"]),
     )
     .option("--kvm", "run the guests with KVM, instead of emulation")
     .option("--single-nic", "give each node one link for both underlay and uplink")
@@ -46,6 +46,7 @@ export function addLabCommand(program: Command): void {
       new Option("--functions", "also serve Functions, for which it fetches workerd").conflicts("pods"),
     )
     .option("--no-pods", "start no scheduler and no stand-ins for the kubelet")
+    .option("--no-services", "start no kube-proxy and no CoreDNS")
     .option("--crds <path>", "also install these CRDs, such as Gateway API's; may be repeated", repeated, [])
     .option("--agent-flag <flag>", "pass this to every agent; may be repeated", repeated, [])
     .action(

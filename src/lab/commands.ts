@@ -34,6 +34,7 @@ export interface UpOptions {
   /** The folder of a running lab. */
   beside?: string;
   pods: boolean;
+  services: boolean;
   crds: string[];
   agentFlags: string[];
 }

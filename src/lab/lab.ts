@@ -5,12 +5,12 @@ import { buildFabric, joinFabrics, type LabNode, labNodes, portOf } from "./fabr
 import { CERTIFICATE_ROLES, Installation } from "./install.ts";
 import { startMoto } from "./moto.ts";
 import { type LaunchedOperator, launchOperator } from "./operator.ts";
-import { POD_CONTROLLERS, PodRuntime, type PodTools } from "./pods.ts";
+import { POD_CONTROLLERS, type PodOptions, PodRuntime, type PodTools } from "./pods.ts";
 import type { Daemon } from "./process.ts";
 import { Relay } from "./relay.ts";
 import { enter, type Sandbox, type SandboxHandle } from "./sandbox.ts";
 
-export interface LabOptions extends ClusterOptions {
+export interface LabOptions extends ClusterOptions, PodOptions {
   nodes: number;
   singleNic?: boolean;
   /** Agents trade a bootstrap token for a certificate, as they do outside a cluster. */
@@ -47,7 +47,7 @@ export class Lab {
       ...options,
       controllers: [...controllers, ...(pods ? POD_CONTROLLERS : [])],
     });
-    this.pods = pods && new PodRuntime(this.cluster, sandbox, pods);
+    this.pods = pods && new PodRuntime(this.cluster, sandbox, pods, options);
     this.nodes = labNodes(options.nodes);
     this.#options = options;
     this.#installation = new Installation(this.cluster);

@@ -7,16 +7,20 @@ import { ZONE_LABEL } from "../api/node.ts";
 import { FOREVER, PODS_UNTIL } from "../node/pods.ts";
 import { inParallel } from "../util/async.ts";
 import { packagePath } from "../util/package.ts";
-import type { Environment } from "../util/programs.ts";
+import { type Environment, findProgram, pathFolders } from "../util/programs.ts";
 import { API_SERVICE, type Cluster } from "./cluster.ts";
+import { corednsObjects } from "./coredns.ts";
 import { withDebianPrograms } from "./debian.ts";
 import type { LabNode } from "./fabric.ts";
 import { withFunctionTools } from "./function-tools.ts";
+import { CLUSTER_DNS, CONTROL_HOST } from "./guests/network.ts";
 import { LAB_NAMESPACE } from "./install.ts";
+import { kubeProxyCommand } from "./kube-proxy.ts";
 import type { CniFolders } from "./kubelet/cni.ts";
+import type { Images } from "./kubelet/images.ts";
 import type { KubeletOptions } from "./kubelet/main.ts";
 import type { Daemon } from "./process.ts";
-import { CLUSTER_TOOLS, CNI_TOOLS, cacheFolder, ensurePrograms } from "./programs.ts";
+import { CLUSTER_TOOLS, CNI_TOOLS, cacheFolder, DNS_TOOLS, ensurePrograms } from "./programs.ts";
 import { Relay } from "./relay.ts";
 import { enter, type Sandbox } from "./sandbox.ts";
 
@@ -30,17 +34,31 @@ export const POD_CONTROLLERS = [
 
 export interface PodTools {
   scheduler: string;
+  kubeProxy: string;
+  coredns: string;
   /** The folder of the reference plugins, and Netloom's own executable. */
   referencePlugins: string;
   plugin: string;
   env: Environment;
 }
 
+export interface PodOptions {
+  /** Run kube-proxy and CoreDNS too. */
+  services?: boolean;
+  images?: Images;
+}
+
 export async function ensurePodTools(env: Environment, hasFunctions = false): Promise<PodTools> {
-  const kubernetes = await ensurePrograms({ ...CLUSTER_TOOLS, programs: ["kube-scheduler"] }, env);
+  const kubernetes = await ensurePrograms(
+    { ...CLUSTER_TOOLS, programs: ["kube-scheduler", "kube-proxy"] },
+    env,
+  );
   const reference = await ensurePrograms(CNI_TOOLS, env);
+  const dns = await ensurePrograms(DNS_TOOLS, env);
   return {
     scheduler: kubernetes("kube-scheduler"),
+    kubeProxy: kubernetes("kube-proxy"),
+    coredns: dns("coredns"),
     referencePlugins: dirname(reference("ptp")),
     plugin: await ensurePlugin(env),
     env: await withDebianPrograms(
@@ -61,15 +79,32 @@ export async function ensurePlugin(env: Environment): Promise<string> {
 
 const podRange = ({ number }: LabNode): string => `10.244.${number}.0/24`;
 
+/** Where kube-proxy sends the API server's ClusterIP. Without kube-proxy, the relay is at that ClusterIP itself. */
+const API_ENDPOINT = { host: CONTROL_HOST.address, port: 6443 };
+const API_SLICE = {
+  apiVersion: "discovery.k8s.io/v1",
+  kind: "EndpointSlice",
+  metadata: {
+    namespace: "default",
+    name: "kubernetes",
+    labels: { "kubernetes.io/service-name": "kubernetes" },
+  },
+  addressType: "IPv4",
+  ports: [{ name: "https", port: API_ENDPOINT.port }],
+  endpoints: [{ addresses: [API_ENDPOINT.host] }],
+};
+
 export class PodRuntime {
   readonly kubelets = new Map<string, Daemon>();
-  /** They stand in for kube-proxy, for the API server's Service alone. */
+  /** Each node's way to the API server, for its Pods. */
   readonly relays: Relay[] = [];
   readonly #cluster: Cluster;
   readonly #sandbox: Sandbox;
   readonly #tools: PodTools;
+  readonly #options: PodOptions;
 
-  constructor(cluster: Cluster, sandbox: Sandbox, tools: PodTools) {
+  constructor(cluster: Cluster, sandbox: Sandbox, tools: PodTools, options: PodOptions) {
+    this.#options = options;
     this.#cluster = cluster;
     this.#sandbox = sandbox;
     this.#tools = tools;
@@ -112,6 +147,11 @@ export class PodRuntime {
     await cluster.kubectl(["taint", "nodes", "--all", "node.kubernetes.io/not-ready-"]);
     const flags = [`--kubeconfig=${cluster.kubeconfig}`, "--secure-port=0", "--leader-elect=false"];
     cluster.launch("kube-scheduler", this.#tools.scheduler, flags);
+    if (!this.#options.services) return;
+    const items = [API_SLICE, ...corednsObjects({ image: "coredns", periodSeconds: 1 })];
+    await cluster.kubectl(["create", "-f", "-"], {
+      input: JSON.stringify({ apiVersion: "v1", kind: "List", items }),
+    });
   }
 
   /** After its agent, so that no Pod starts before the plugin is chained. */
@@ -126,7 +166,10 @@ export class PodRuntime {
       podsDir,
       confDir,
       binDirs,
+      images: { coredns: this.#tools.coredns, ...this.#options.images },
+      clusterDns: this.#options.services ? CLUSTER_DNS : undefined,
     };
+    if (this.#options.services) await this.#startKubeProxy(node);
     const command = [process.execPath, packagePath("dist/lab/kubelet/main.js"), JSON.stringify(options)];
     const { PATH, LD_LIBRARY_PATH } = this.#tools.env;
     const env = { PATH: [dirname(process.execPath), PATH].join(delimiter), LD_LIBRARY_PATH };
@@ -139,7 +182,7 @@ export class PodRuntime {
     await kubelet.until(() => kubelet.log.includes('"msg":"started"'));
   }
 
-  /** Resolves once every node takes Pods of Networks. */
+  /** Resolves once every node takes Pods of Networks, and any cluster DNS is ready. */
   async whenOpen(): Promise<void> {
     const label = PODS_UNTIL.replaceAll(".", "\\.");
     await this.#cluster.kubectl([
@@ -148,6 +191,26 @@ export class PodRuntime {
       "nodes",
       "--all",
     ]);
+    if (this.#options.services)
+      await this.#cluster.kubectl([
+        "rollout",
+        "status",
+        "--namespace=kube-system",
+        "deployment/coredns",
+        "--timeout=2m",
+      ]);
+  }
+
+  async #startKubeProxy({ name }: LabNode): Promise<void> {
+    const { kubeProxy, env } = this.#tools;
+    const nft = findProgram("nft", pathFolders(env)) ?? "nft";
+    const command = kubeProxyCommand({ kubeProxy, nft }, name, this.#cluster.kubeconfig);
+    const { PATH, LD_LIBRARY_PATH } = env;
+    const proxy = this.#cluster.launch(`${name}-kube-proxy`, ...enter(this.#sandbox.handle, name, command), {
+      PATH,
+      LD_LIBRARY_PATH,
+    });
+    await proxy.until(() => proxy.log.includes("SyncProxyRules complete"));
   }
 
   async #wire(node: LabNode, nodes: readonly LabNode[]): Promise<void> {
@@ -162,12 +225,13 @@ export class PodRuntime {
     mkdirSync(confDir, { recursive: true });
     writeFileSync(join(confDir, "10-cluster.conflist"), JSON.stringify(config));
     const others = nodes.filter((other) => other !== node);
+    const api = this.#options.services ? API_ENDPOINT : API_SERVICE;
     await this.#sandbox.ip(node.name, [
       ...others.map((other) => `route add ${podRange(other)} via ${other.address}`),
-      `address add ${API_SERVICE.host}/32 dev lo`,
+      `address add ${api.host}/32 dev lo`,
     ]);
     const port = Number(new URL(this.#cluster.server).port);
-    this.relays.push(await Relay.open(this.#sandbox, node.name, port, API_SERVICE));
+    this.relays.push(await Relay.open(this.#sandbox, node.name, port, api));
   }
 
   #path({ name }: LabNode, folder: string): string {

@@ -8,6 +8,7 @@ import type { Environment } from "../util/programs.ts";
 import { findProgram, isExecutable, pathFolders } from "../util/programs.ts";
 
 export const KUBERNETES = "1.34.3";
+export const COREDNS = "1.8.4";
 const ETCD = "3.4.16";
 const CNI_PLUGINS = "1.3.0";
 const HELM = "4.2.0";
@@ -33,6 +34,12 @@ export const HELM_TOOLS = {
   folder: `helm-${HELM}`,
   packages: [`kubernetes-helm=${HELM}`],
   programs: ["helm"],
+} as const;
+
+export const DNS_TOOLS = {
+  folder: `coredns-${COREDNS}`,
+  packages: [`coredns=${COREDNS}`],
+  programs: ["coredns"],
 } as const;
 
 export const CNI_TOOLS = {

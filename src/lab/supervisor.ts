@@ -24,6 +24,7 @@ const options = z.object({
   beside: handle.optional(),
   functions: z.boolean().optional(),
   pods: z.boolean(),
+  services: z.boolean(),
   crds: z.array(z.string()),
   agentFlags: z.array(z.string()),
 });

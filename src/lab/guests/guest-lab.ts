@@ -7,17 +7,18 @@ import { UserError } from "../../util/errors.ts";
 import { packagePath } from "../../util/package.ts";
 import { type Environment, run } from "../../util/programs.ts";
 import { Cluster, type ClusterOptions } from "../cluster.ts";
+import { corednsObjects } from "../coredns.ts";
 import { buildFabric, type LabNode, labNodes } from "../fabric.ts";
 import { CLUSTER_TOOLS, ensurePrograms, HELM_TOOLS } from "../programs.ts";
 import { Relay } from "../relay.ts";
 import { enter, type Sandbox } from "../sandbox.ts";
 import { writeArchive } from "./archive.ts";
 import { type ChartOptions, installChart } from "./chart.ts";
-import { COREDNS_OBJECTS } from "./coredns.ts";
 import { ensureGuestFiles, type GuestFiles } from "./images.ts";
 import { addControlHost, addTaps, CONTROL_HOST, MAX_GUESTS, podRangeOf } from "./network.ts";
 import { PROBE_POLICY, PROBE_POLICY_FLAGS } from "./probes.ts";
 import { qemuCommand } from "./qemu.ts";
+import { TOOLBOX_IMAGE } from "./root.ts";
 import { seedFiles } from "./seed.ts";
 import { prepareSsh } from "./ssh.ts";
 import { type Files, writeFiles } from "./steps.ts";
@@ -134,7 +135,7 @@ export class GuestLab {
 
     this.#options.onProgress("Booting...");
     await inParallel(this.#unused.splice(0, guests), (node) => this.#boot(node));
-    await this.#create(...COREDNS_OBJECTS);
+    await this.#create(...corednsObjects({ image: TOOLBOX_IMAGE, command: ["coredns"] }));
     this.#options.onProgress("Installing the chart...");
     await installChart(cluster, tools.helm, this.#options);
     await cluster.kubectl([

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { UserError } from "../../util/errors.ts";
 import { packagePath, packageVersion } from "../../util/package.ts";
 import { type Environment, findProgram, pathFolders } from "../../util/programs.ts";
-import { cacheFolder } from "../programs.ts";
+import { COREDNS, cacheFolder } from "../programs.ts";
 import { aptInstall, baseImage, condaPackage, debian } from "./bases.ts";
 import { buildImage, type Image } from "./dockerfile.ts";
 import { LayerStore } from "./layers.ts";
@@ -13,7 +13,6 @@ import { buildRoot, PAUSE_IMAGE, TOOLBOX_IMAGE } from "./root.ts";
 import { copyInto, DEFAULT_PATH, runIn } from "./steps.ts";
 
 export const REPOSITORY = "localhost/netloom";
-const COREDNS = "1.8.4";
 
 /** Each program, with the Debian package that has it. */
 const PROGRAMS = {

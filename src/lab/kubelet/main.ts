@@ -22,14 +22,16 @@ const options = z.object({
   podsDir: z.string(),
   confDir: z.string(),
   binDirs: z.array(z.string()),
+  images: z.record(z.string(), z.string()),
+  clusterDns: z.string().optional(),
 });
 export type KubeletOptions = z.output<typeof options>;
 
-const { name, kubeconfig, ignored, ...folders } = options.parse(JSON.parse(process.argv.at(-1) ?? ""));
+const { name, kubeconfig, ignored, ...settings } = options.parse(JSON.parse(process.argv.at(-1) ?? ""));
 const log = createLogger({ level: "info", encoding: "json" });
 const metrics = new Metrics();
 const client = connect(loadAccess({ kubeconfig, env: {} }), {}, metrics);
-const kubelet = { ...folders, client, log, events: new EventRecorder(client, log, name) };
+const kubelet = { ...settings, client, log, events: new EventRecorder(client, log, name) };
 
 function start(pod: Pod, { signal, wake }: Lifetime): PodRunner {
   const runner = new PodRunner(kubelet, pod, wake);

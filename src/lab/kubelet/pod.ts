@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { mkdirSync, rmSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { HOST, Netns } from "../../agent/system/netns.ts";
 import { Pod } from "../../api/workloads.ts";
@@ -10,8 +10,10 @@ import { messageOf } from "../../util/errors.ts";
 import type { Logger } from "../../util/log.ts";
 import { Attachment, type CniFolders } from "./cni.ts";
 import { Container } from "./container.ts";
+import { type Images, programOf } from "./images.ts";
 import { Inputs } from "./inputs.ts";
-import { baseEnvironment, rootFlags } from "./root.ts";
+import { resolvConf } from "./resolver.ts";
+import { baseEnvironment, type Mount, rootFlags } from "./root.ts";
 import { type ContainerSpec, type LabPod, labPod } from "./spec.ts";
 import { type Progress, statusOf } from "./status.ts";
 
@@ -22,6 +24,8 @@ export interface Kubelet extends CniFolders {
   address: string;
   /** Holds a folder for each Pod, with its volumes and its containers' logs. */
   podsDir: string;
+  images: Images;
+  clusterDns?: string;
 }
 
 const RETRY_MS = 1000;
@@ -152,32 +156,48 @@ export class PodRunner {
     const { metadata, spec } = this.#pod;
     const [host = ""] = this.#progress.ips;
     this.#inputs.podIP = host;
+    const resolver = this.#writeResolver();
     for (const one of [...spec.initContainers, ...spec.containers]) {
-      if (one.command.length === 0)
-        throw new Error(`the lab has no images, so container ${one.name} needs a command`);
+      const program = programOf(one.image, this.#kubelet.images);
+      const command = one.command.length === 0 && program ? [program.target] : one.command;
+      if (command.length === 0)
+        throw new Error(`the lab has no image ${one.image}, so container ${one.name} needs a command`);
       const env = {
         ...baseEnvironment(process.env),
         HOSTNAME: metadata.name,
         ...(await this.#inputs.environment(one)),
       };
-      const flags = [...this.#mountsOf(one), "--chdir", one.workingDir];
+      const flags = [
+        ...this.#mountsOf(one, program ? [program, ...resolver] : resolver),
+        "--chdir",
+        one.workingDir,
+      ];
       const room = {
         netns: this.#sandbox?.netns ?? HOST,
         flags,
         env,
         logPath: join(this.#dir, `${one.name}.log`),
       };
-      this.#containers.set(one.name, new Container({ spec: one, room, host }, this.#wake));
+      this.#containers.set(one.name, new Container({ spec: { ...one, command }, room, host }, this.#wake));
     }
   }
 
-  #mountsOf({ name, volumeMounts, securityContext }: ContainerSpec): string[] {
+  #writeResolver(): Mount[] {
+    const { clusterDns } = this.#kubelet;
+    if (!clusterDns) return [];
+    const source = join(this.#dir, "resolv.conf");
+    mkdirSync(this.#dir, { recursive: true });
+    writeFileSync(source, resolvConf(this.#pod.metadata.namespace, this.#pod.spec, clusterDns));
+    return [{ source, target: "/etc/resolv.conf" }];
+  }
+
+  #mountsOf({ name, volumeMounts, securityContext }: ContainerSpec, files: readonly Mount[]): string[] {
     const scratch = { source: join(this.#dir, "tmp", name), target: "/tmp" };
     mkdirSync(scratch.source, { recursive: true });
     const mounts = volumeMounts.map(({ mountPath: target, subPath, readOnly, ...volume }) => {
       return { source: join(this.#dir, "volumes", volume.name, subPath), target, readOnly };
     });
-    return rootFlags([scratch, ...mounts], securityContext?.capabilities?.drop ?? []);
+    return rootFlags([scratch, ...files, ...mounts], securityContext?.capabilities?.drop ?? []);
   }
 
   async #runContainers(): Promise<void> {

@@ -113,6 +113,14 @@ export const labPod = z.object({
     nodeName: z.string(),
     serviceAccountName: z.string().default("default"),
     hostNetwork: z.boolean().optional(),
+    dnsPolicy: z.string(),
+    dnsConfig: z
+      .object({
+        nameservers: list(z.string()),
+        searches: list(z.string()),
+        options: list(z.object({ name: z.string(), value: z.string().optional() })),
+      })
+      .optional(),
     securityContext: z
       .object({ sysctls: list(z.object({ name: z.string(), value: z.string() })) })
       .default({ sysctls: [] }),

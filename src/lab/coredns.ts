@@ -1,6 +1,5 @@
-import { RBAC_GROUP } from "../../api/gateway-parts.ts";
-import { CLUSTER_DNS } from "./network.ts";
-import { TOOLBOX_IMAGE } from "./root.ts";
+import { RBAC_GROUP } from "../api/gateway-parts.ts";
+import { CLUSTER_DNS } from "./guests/network.ts";
 
 const labels = { "k8s-app": "kube-dns" };
 const name = "coredns";
@@ -15,16 +14,23 @@ const Corefile = `.:53 {
 }
 `;
 
-const container = {
+interface Program {
+  image: string;
+  command?: string[];
+  /** Between probes. */
+  periodSeconds?: number;
+}
+
+const containerOf = ({ periodSeconds, ...program }: Program): object => ({
   name,
-  image: TOOLBOX_IMAGE,
-  command: ["coredns", "-conf", "/etc/coredns/Corefile"],
+  ...program,
+  args: ["-conf", "/etc/coredns/Corefile"],
   volumeMounts: [{ name, mountPath: "/etc/coredns" }],
-  readinessProbe: { httpGet: { path: "/ready", port: 8181 }, timeoutSeconds: 10 },
-};
+  readinessProbe: { httpGet: { path: "/ready", port: 8181 }, timeoutSeconds: 10, periodSeconds },
+});
 
 /** Cluster DNS, under the names that kubeadm gives it. It knows only the cluster's own zone. */
-export const COREDNS_OBJECTS = [
+export const corednsObjects = (program: Program): object[] => [
   { apiVersion: "v1", kind: "ServiceAccount", metadata },
   { apiVersion: "v1", kind: "ConfigMap", metadata, data: { Corefile } },
   {
@@ -51,7 +57,11 @@ export const COREDNS_OBJECTS = [
       selector: { matchLabels: labels },
       template: {
         metadata: { labels },
-        spec: { serviceAccountName: name, containers: [container], volumes: [{ name, configMap: { name } }] },
+        spec: {
+          serviceAccountName: name,
+          containers: [containerOf(program)],
+          volumes: [{ name, configMap: { name } }],
+        },
       },
     },
   },
