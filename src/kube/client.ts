@@ -127,9 +127,9 @@ export class Client {
   }
 
   updateStatus<T extends KubeObject>(kind: Kind<T>, object: T, status: object): Promise<T> {
-    const { name, namespace, uid, resourceVersion } = object.metadata;
-    // The server takes nothing but status from this body, so the rest is not sent.
-    const metadata = { name, namespace, uid, resourceVersion };
+    // The server takes only status from this body. But without the labels and annotations, it would forget
+    // which manager applied them, and a GitOps tool could then never remove one.
+    const { metadata } = object;
     const body = { apiVersion: object.apiVersion, kind: object.kind, metadata, status };
     return this.#call(kind, {
       method: "PUT",

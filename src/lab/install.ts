@@ -7,6 +7,7 @@ import { RBAC_GROUP } from "../api/gateway-parts.ts";
 import { packagePath } from "../util/package.ts";
 import type { Cluster } from "./cluster.ts";
 import type { LabNode } from "./fabric.ts";
+import { NOT_RUN } from "./kubelet/spec.ts";
 import { NETLOOM } from "./operator.ts";
 import { freePorts } from "./process.ts";
 
@@ -34,13 +35,14 @@ const container = z.looseObject({
   volumeMounts: z.array(z.looseObject({ mountPropagation: z.string().optional() })).optional(),
 });
 const podSpec = z.looseObject({ serviceAccountName: z.string(), containers: z.tuple([container]) });
-const workload = z.object({ kind: z.string(), spec: z.object({ template: z.object({ spec: podSpec }) }) });
+const template = z.object({ metadata: z.looseObject({}), spec: podSpec });
+const workload = z.object({ spec: z.object({ template }) });
 type PodSpec = z.output<typeof podSpec>;
 
 export class Installation {
   readonly #cluster: Cluster;
-  readonly #operator = podSpecOf("Deployment");
-  readonly #agent = podSpecOf("DaemonSet");
+  readonly #operator = templateOf("netloom-operator").spec;
+  readonly #agent = templateOf("netloom-agent").spec;
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster;
@@ -108,7 +110,11 @@ export class Installation {
 
   /** The token is bound to a Pod on that node, which is how the admission policy knows the agent's Node. */
   async writeAgentKubeconfig(path: string, node: LabNode): Promise<void> {
-    const metadata = { namespace: LAB_NAMESPACE, name: `netloom-agent-${node.name}` };
+    const metadata = {
+      namespace: LAB_NAMESPACE,
+      name: `netloom-agent-${node.name}`,
+      labels: { [NOT_RUN]: "true" },
+    };
     const pod = { apiVersion: "v1", kind: "Pod", metadata, spec: { ...this.#agent, nodeName: node.name } };
     await this.#cluster.kubectl(["create", "-f", "-"], { input: JSON.stringify(pod) });
     const binding = ["--bound-object-kind=Pod", `--bound-object-name=${metadata.name}`];
@@ -139,7 +145,20 @@ export class Installation {
   }
 }
 
-function podSpecOf(kind: string): PodSpec {
-  const found = parseAllDocuments(readFileSync(MANIFEST, "utf8")).find((one) => one.get("kind") === kind);
-  return workload.parse(found?.toJS()).spec.template.spec;
+/** The lab runs no DaemonSet controller. */
+export function dnsFilterOn({ name }: LabNode): object {
+  const { metadata, spec } = templateOf("netloom-dns");
+  return {
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: { ...metadata, namespace: LAB_NAMESPACE, name: `netloom-dns-${name}` },
+    spec: { ...spec, nodeName: name },
+  };
+}
+
+function templateOf(name: string): z.output<typeof template> {
+  const found = parseAllDocuments(readFileSync(MANIFEST, "utf8")).find(
+    (one) => one.getIn(["metadata", "name"]) === name && one.hasIn(["spec", "template"]),
+  );
+  return workload.parse(found?.toJS()).spec.template;
 }

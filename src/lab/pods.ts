@@ -14,7 +14,7 @@ import { withDebianPrograms } from "./debian.ts";
 import type { LabNode } from "./fabric.ts";
 import { withFunctionTools } from "./function-tools.ts";
 import { CLUSTER_DNS, CONTROL_HOST } from "./guests/network.ts";
-import { LAB_NAMESPACE } from "./install.ts";
+import { dnsFilterOn, LAB_NAMESPACE } from "./install.ts";
 import { kubeProxyCommand } from "./kube-proxy.ts";
 import type { CniFolders } from "./kubelet/cni.ts";
 import type { Images } from "./kubelet/images.ts";
@@ -130,7 +130,8 @@ export class PodRuntime {
       "state-dir": stateDir,
       plugin: this.#tools.plugin,
     };
-    return Object.entries(flags).map(([name, value]) => `--cni-${name}=${value}`);
+    const noFilter = this.#options.services ? [] : ["--dns-filter="];
+    return [...Object.entries(flags).map(([name, value]) => `--cni-${name}=${value}`), ...noFilter];
   }
 
   /** Before the agents: the cluster's own Pod network. */
@@ -148,7 +149,11 @@ export class PodRuntime {
     const flags = [`--kubeconfig=${cluster.kubeconfig}`, "--secure-port=0", "--leader-elect=false"];
     cluster.launch("kube-scheduler", this.#tools.scheduler, flags);
     if (!this.#options.services) return;
-    const items = [API_SLICE, ...corednsObjects({ image: "coredns", periodSeconds: 1 })];
+    const items = [
+      API_SLICE,
+      ...corednsObjects({ image: "coredns", periodSeconds: 1 }),
+      ...nodes.map(dnsFilterOn),
+    ];
     await cluster.kubectl(["create", "-f", "-"], {
       input: JSON.stringify({ apiVersion: "v1", kind: "List", items }),
     });
@@ -162,7 +167,6 @@ export class PodRuntime {
     const options: KubeletOptions = {
       ...node,
       kubeconfig,
-      ignored: LAB_NAMESPACE,
       podsDir,
       confDir,
       binDirs,
@@ -191,14 +195,12 @@ export class PodRuntime {
       "nodes",
       "--all",
     ]);
-    if (this.#options.services)
-      await this.#cluster.kubectl([
-        "rollout",
-        "status",
-        "--namespace=kube-system",
-        "deployment/coredns",
-        "--timeout=2m",
-      ]);
+    if (!this.#options.services) return;
+    for (const line of [
+      "rollout status --namespace=kube-system deployment/coredns",
+      `wait --namespace=${LAB_NAMESPACE} --for=condition=Ready pods --selector=app.kubernetes.io/component=dns`,
+    ])
+      await this.#cluster.kubectl([...line.split(" "), "--timeout=2m"]);
   }
 
   async #startKubeProxy({ name }: LabNode): Promise<void> {

@@ -4,6 +4,7 @@ import { createServer } from "node:http";
 import { connect } from "node:net";
 import { delimiter, join } from "node:path";
 import { expect, inject, onTestFinished, vi } from "vitest";
+import { Network } from "../../src/api/network.ts";
 import { loadAccess } from "../../src/kube/kubeconfig.ts";
 import { Transport } from "../../src/kube/transport.ts";
 import { serviceAccount, writeKubeconfig } from "../support/accounts.ts";
@@ -148,4 +149,18 @@ test("KUBECONFIG may list several files, saved on Windows or missing", async ({ 
     delimiter,
   );
   expect(await whoAmI(open(undefined, { KUBECONFIG }))).toBe("admin");
+});
+
+test("a status write leaves an applied label to its manager, who can still remove it", async ({
+  bare: world,
+}) => {
+  const apply = (labels) => {
+    const metadata = { ...world.ref(Network, "prod"), labels };
+    const manifest = { apiVersion: "netloom.dev/v1alpha1", kind: "Network", metadata };
+    return world.kubectl(["apply", "--server-side", "-f", "-"], JSON.stringify(manifest));
+  };
+  await apply({ kept: "yes", dropped: "yes" });
+  await world.client.updateStatus(Network, await world.get(Network, "prod"), { observedGeneration: 1 });
+  await apply({ kept: "yes" });
+  expect((await world.get(Network, "prod")).metadata.labels).toEqual({ kept: "yes" });
 });

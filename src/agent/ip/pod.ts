@@ -1,5 +1,6 @@
 // A Pod's routes. Its cluster's plugin checks that its own are still there, so they are outranked and not removed.
 
+import { unique } from "../../util/collections.ts";
 import { FAMILIES, type Family, familyOfText } from "../../util/ip/address.ts";
 import { CLUSTER_MARK, IPV4_GATEWAY, NEAR, ROUTE_PROTOCOL } from "../names.ts";
 import type { ClusterRoute, ClusterSide, Sandbox } from "../pods/sandboxes.ts";
@@ -50,12 +51,13 @@ function perFamily(cluster: ClusterSide, commands: (side: ClusterSide, family: F
 /** These come before the Network's routes, so DNS and the API server work even where its prefix holds their addresses. */
 function rulesOf({ addresses, dns, apiServer, isOpen, routesPodIPs }: ClusterSide): string[] {
   const answers = routesPodIPs ? [`fwmark ${CLUSTER_MARK}`] : addresses.map(({ ip }) => `from ${ip}`);
-  return [
+  // A Service may have one port for both TCP and UDP.
+  return unique([
     ...answers.map((match) => `pref ${CLUSTER_TABLE} ${match} table ${CLUSTER_TABLE}`),
     ...dns.map((ip) => `pref ${CLUSTER_TABLE} to ${ip} dport 53 table ${CLUSTER_TABLE}`),
     ...apiServer.map(({ ip, port }) => `pref ${CLUSTER_TABLE} to ${ip} dport ${port} table ${CLUSTER_TABLE}`),
     ...(isOpen ? [] : [`pref ${NETWORK_TABLE} table ${NETWORK_TABLE}`]),
-  ];
+  ]);
 }
 
 /** With cluster access, what no tenant may reach through the uplink goes the cluster's way. */

@@ -137,6 +137,7 @@ export class Inputs {
       "spec.serviceAccountName": spec.serviceAccountName,
       "status.hostIP": this.#hostIP,
       "status.podIP": this.podIP,
+      "status.podIPs": this.podIP,
     }[path.replace(/IPs$/, "IP")];
     if (value === undefined) throw new Error(`the lab cannot give a Pod ${path}`);
     return value;

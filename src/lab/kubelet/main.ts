@@ -12,13 +12,12 @@ import { loadAccess } from "../../kube/kubeconfig.ts";
 import { messageOf } from "../../util/errors.ts";
 import { createLogger } from "../../util/log.ts";
 import { PodRunner } from "./pod.ts";
+import { NOT_RUN } from "./spec.ts";
 
 const options = z.object({
   name: z.string(),
   address: z.string(),
   kubeconfig: z.string(),
-  /** The lab runs this namespace's Pods in another way. */
-  ignored: z.string(),
   podsDir: z.string(),
   confDir: z.string(),
   binDirs: z.array(z.string()),
@@ -27,7 +26,7 @@ const options = z.object({
 });
 export type KubeletOptions = z.output<typeof options>;
 
-const { name, kubeconfig, ignored, ...settings } = options.parse(JSON.parse(process.argv.at(-1) ?? ""));
+const { name, kubeconfig, ...settings } = options.parse(JSON.parse(process.argv.at(-1) ?? ""));
 const log = createLogger({ level: "info", encoding: "json" });
 const metrics = new Metrics();
 const client = connect(loadAccess({ kubeconfig, env: {} }), {}, metrics);
@@ -40,7 +39,7 @@ function start(pod: Pod, { signal, wake }: Lifetime): PodRunner {
   return runner;
 }
 
-const scope = { fieldSelector: `spec.nodeName=${name},metadata.namespace!=${ignored}` };
+const scope = { fieldSelector: `spec.nodeName=${name}`, labelSelector: `!${NOT_RUN}` };
 const pods = controller(
   { ...Pod, scope },
   {
@@ -59,7 +58,7 @@ const manager = new Manager({
   metrics,
   log,
   controllers: [pods],
-  namespace: ignored,
+  namespace: "default",
   skipPreflight: true,
 });
 await manager.run(new AbortController().signal);

@@ -139,3 +139,6 @@ export type Handler = z.output<typeof handler>;
 export type Probe = z.output<typeof probe>;
 export type Source = z.output<typeof source>;
 export type Volume = z.output<typeof volume>;
+
+/** The label of a Pod whose command the lab runs in another way. */
+export const NOT_RUN = "lab.netloom.dev/not-run";
