@@ -169,7 +169,7 @@ export interface EndpointSlice extends KubeObject {
   endpoints?:
     | {
         addresses?: string[];
-        targetRef?: { uid?: string };
+        targetRef?: { kind?: string; uid?: string };
         conditions?: { ready?: boolean; serving?: boolean; terminating?: boolean };
       }[]
     | null;
@@ -190,12 +190,11 @@ export const EndpointSlice: Kind<EndpointSlice> = {
       kind,
       metadata: { ...minimalMeta(metadata), labels: { [SERVICE_NAME_LABEL]: service } },
       ports,
-      endpoints: endpoints?.map(({ addresses, targetRef, conditions }) => ({
+      endpoints: endpoints?.map(({ addresses, targetRef, conditions }) => {
         // A Pod is found by its UID, since its address here is the cluster's.
-        addresses: targetRef?.uid ? undefined : addresses,
-        targetRef: { uid: targetRef?.uid },
-        conditions,
-      })),
+        const uid = (targetRef?.kind ?? Pod.name) === Pod.name ? targetRef?.uid : undefined;
+        return { addresses: uid ? undefined : addresses, targetRef: { uid }, conditions };
+      }),
     };
   },
 };

@@ -1,7 +1,7 @@
 import type { LoadBalancer } from "../api/load-balancer.ts";
 import type { Backend, LoadBalancerRouting } from "../api/load-balancer-routing.ts";
+import { selectsInterface } from "../api/membership.ts";
 import type { NetworkInterface } from "../api/network-interface.ts";
-import { selects } from "../api/schema/selector.ts";
 
 export type Selected = Backend & { nic: NetworkInterface };
 
@@ -18,7 +18,9 @@ export function selectedBy(
   );
   return interfaces.flatMap((nic) => {
     const { name, labels } = nic.metadata;
-    const isPicked = spec.serviceRef ? routed.has(name) : selects(spec.networkInterfaceSelector, labels);
+    const isPicked = spec.serviceRef
+      ? routed.has(name)
+      : selectsInterface(spec.networkInterfaceSelector, labels);
     return isPicked ? { ...routed.get(name), name, ips: nic.status.ips ?? [], nic } : [];
   });
 }

@@ -5,7 +5,7 @@ import { Namespace } from "../api/builtin.ts";
 import { AFFINITY_SECONDS } from "../api/load-balancer.ts";
 import { networkOfPod } from "../api/membership.ts";
 import { Network } from "../api/network.ts";
-import { keyNear, keyOf, type ObjectRef, refKey } from "../api/object.ts";
+import { keyNear, keyOf, type ObjectRef, parseKey, refKey } from "../api/object.ts";
 import { type ServiceEndpoint, ServiceRouting } from "../api/service-routing.ts";
 import { CachedPod, EndpointSlice, type Pod, Service } from "../api/workloads.ts";
 import { childrenOf } from "../controller/children.ts";
@@ -51,7 +51,7 @@ export const clusterIPController = controller(Service, {
   async reconcile(service, ctx, memory) {
     const ips = (service.spec.clusterIPs ?? []).flatMap(canonical);
     const present = childrenOf(ctx, ServiceRouting, service, SHARDING.role);
-    const networks = ips.length > 0 ? networksOf(ctx, service) : [];
+    const networks = ips.length > 0 ? networksOf(ctx, service, present[0]?.spec.network) : [];
     // The one that it is served in stays, when Pods of another Network come.
     const network = networks.find((key) => present.some(({ spec }) => spec.network === key)) ?? networks[0];
     if (network === undefined) {
@@ -91,14 +91,19 @@ export const clusterIPController = controller(Service, {
 });
 
 /** The keys of the Networks that it could be served in: the one that it names, or its Pods', or its namespace's. */
-function networksOf(read: Reader<EndpointSlice | Pod | Namespace | Network>, service: Service): string[] {
+function networksOf(
+  read: Reader<EndpointSlice | Pod | Namespace | Network>,
+  service: Service,
+  last: string | undefined,
+): string[] {
   const { namespace = "" } = service.metadata;
   const labelled = labelledNetworkOf(read, namespace);
   const name = annotationOf(service, NETWORK);
   const named = name === undefined ? [] : [networkNamed(read, namespace, name)];
   // Most of a cluster's Services have nothing to do with Netloom, and should cost no look at their Pods.
+  const hasPods = read.count(joiningByNamespace, namespace) > 0;
   const ofPods =
-    named.length > 0 || read.count(joiningByNamespace, namespace) === 0
+    named.length > 0 || !hasPods
       ? []
       : read
           .list(slicesByService, keyOf(service))
@@ -106,7 +111,10 @@ function networksOf(read: Reader<EndpointSlice | Pod | Namespace | Network>, ser
           .flatMap(({ targetRef }) =>
             read.list(joiningByUid, keyNear(service, targetRef?.uid ?? ""), networkOf),
           );
-  const candidates = [named, ofPods, labelled ? [labelled] : []].find(({ length }) => length > 0) ?? [];
+  // One that is scaled to zero must go on refusing its clients.
+  const earlier = last !== undefined && hasPods ? [parseKey(last)] : [];
+  const candidates =
+    [named, ofPods, labelled ? [labelled] : [], earlier].find(({ length }) => length > 0) ?? [];
   return uniqueBy(candidates, refKey)
     .filter((ref) => !whyNotShared(read, ref, namespace))
     .map(refKey)

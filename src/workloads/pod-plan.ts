@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import {
   annotationOf,
+  GUEST,
   IPS,
   NETWORK,
   POD,
@@ -147,7 +148,12 @@ function marksOf(
 ): { labels: Labels; annotations: Labels; ownerReferences?: OwnerReference[] } {
   const { name, namespace = "", uid } = pod.metadata;
   const own = Object.entries(pod.metadata.labels ?? {}).filter(([key]) => !isPortLabel(key));
-  const labels = { ...Object.fromEntries(own), ...portLabelsOf(pod), [POD_NAMESPACE]: namespace };
+  const labels = {
+    ...Object.fromEntries(own),
+    ...portLabelsOf(pod),
+    [POD_NAMESPACE]: namespace,
+    ...(isGuest(pod) && { [GUEST]: "true" }),
+  };
   const owner = controllerOf(pod);
   const set =
     owner?.kind === StatefulSet.name && owner.apiVersion.startsWith(`${StatefulSet.group}/`)

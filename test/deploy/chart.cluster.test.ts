@@ -335,5 +335,5 @@ test("Helm takes over from the plain manifest, and can then upgrade", async () =
   await release("install", "--take-ownership");
   await release("upgrade", "--reset-then-reuse-values", "--set=image.tag=next");
   const images = await cluster.kubectl(["get", "deployments,daemonsets", "-A", "-o=jsonpath={..image}"]);
-  expect(images).toBe("netloom:next netloom:next");
+  expect(images).toBe("netloom:next netloom:next netloom:next");
 });

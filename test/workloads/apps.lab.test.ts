@@ -81,6 +81,8 @@ test("Pods reach each other at their podIPs and ClusterIPs, and another tenant's
     .poll(answerers(near, ip), { message: "a Pod that is picked for its own call" })
     .toEqual(["far", "near"]);
   await client.cannotReach(ip, 7001);
+  const bound = await clusterIP(world, "bound", { selector: { app: "web" }, ports: both(80, 7002) });
+  await vm.reaches(bound, 80, { name: "far" });
 
   await Promise.all([
     stranger.cannotReach(ip, 80),

@@ -2,11 +2,15 @@ import { expect } from "vitest";
 import { Namespace } from "../../src/api/builtin.ts";
 import { ClusterNetwork } from "../../src/api/cluster-network.ts";
 import { KubernetesPolicy } from "../../src/api/kubernetes-policy.ts";
+import { LoadBalancer } from "../../src/api/load-balancer.ts";
+import { LoadBalancerRouting } from "../../src/api/load-balancer-routing.ts";
 import { Network } from "../../src/api/network.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
 import { NetworkPolicy } from "../../src/api/network-policy.ts";
+import { NetworkPolicyRule } from "../../src/api/network-policy-rule.ts";
 import { ServiceRouting } from "../../src/api/service-routing.ts";
 import { EndpointSlice, Pod, Service } from "../../src/api/workloads.ts";
+import { ApiError } from "../../src/kube/errors.ts";
 import { test as base } from "../support/memory/world.ts";
 import { inProd, network, numbered } from "../support/objects.ts";
 import { annotated, expectWarning, nicOf } from "../support/workloads.ts";
@@ -135,4 +139,69 @@ test("a Network with Pods says which of its addresses the cluster uses too, and 
     ]),
   });
   await world.remove(ClusterNetwork, "cluster");
+});
+
+async function guestOf(world) {
+  await world.edit(Network, "prod", SHARED);
+  const owner = { "network-namespace": world.namespace };
+  const guest = await world.newNamespace(annotated({ network: "prod", ...owner }));
+  return {
+    guest,
+    join: (name, annotations, labels) =>
+      pod(world, `${guest}/${name}`, { ...owner, ...annotations }, {}, { labels }),
+  };
+}
+
+test("a guest joins only the Network of its label, and its labels do not get it into the owner's selectors", async ({
+  world,
+}) => {
+  world.startOperator();
+  const { guest, join } = await guestOf(world);
+  await network(world, SHARED, "other");
+  await join("stray", { network: "other" });
+  await expectWarning(world, `${guest}/stray`, /not shared with this namespace/);
+
+  const web = { app: "web" };
+  await Promise.all([join("web", {}, web), pod(world, "web", {}, {}, { labels: web })]);
+  const from = (matchLabels) => ({ from: [{ objectSelector: { kind: "NetworkInterface", matchLabels } }] });
+  const ingress = [from(web), from({ ...web, "netloom.dev/pod-namespace": guest })];
+  await world.create(NetworkPolicy, "web", { ...inProd, networkInterfaceSelector: {}, ingress });
+  await world.create(LoadBalancer, "web", {
+    ...inProd,
+    type: "Internal",
+    ports: [{ port: 80 }],
+    networkInterfaceSelector: { matchLabels: web },
+  });
+  const peers = async () => (await world.list(NetworkPolicyRule)).flatMap(({ spec }) => spec.peers);
+  await expect.poll(peers).toHaveLength(2);
+  await world.settle();
+  expect((await peers()).map(({ name, ingress: rules }) => [name === nicOf("web"), rules]).sort()).toEqual([
+    [false, [1]],
+    [true, [0]],
+  ]);
+  expect((await world.status(NetworkPolicy, "web")).targets).toBe(1);
+  expect(
+    (await world.list(LoadBalancerRouting)).flatMap(({ spec }) => spec.backends.map(({ name }) => name)),
+  ).toEqual([nicOf("web")]);
+});
+
+test("a policy that cannot be stored holds up no other namespace", async ({ world }) => {
+  const { client } = world.startOperator().manager.runtime;
+  const { guest, join } = await guestOf(world);
+  const create = client.create.bind(client);
+  client.create = (kind, draft) =>
+    draft.metadata.name.startsWith("refused-")
+      ? Promise.reject(new ApiError({ code: 403, reason: "Forbidden", message: "over quota" }))
+      : create(kind, draft);
+  await world.create(KubernetesPolicy, `${guest}/refused`, denyAll);
+  await world.create(KubernetesPolicy, "own", denyAll);
+  await Promise.all([join("held"), pod(world, "free")]);
+  await expectWarning(world, `${guest}/held`, /not yet part of its Network/);
+  expect(await world.names(NetworkInterface)).toEqual([nicOf("free")]);
+
+  await world.remove(KubernetesPolicy, "own");
+  await expect.poll(() => world.names(NetworkPolicy)).toEqual([]);
+  await world.remove(KubernetesPolicy, `${guest}/refused`);
+  await expect.poll(() => world.names(NetworkInterface)).toHaveLength(2);
+  await world.restartOperator();
 });

@@ -18,16 +18,17 @@ volumeMounts:
 {{- with .Values.agent }}
 {{- if .enabled }}
 {{- $cni := list }}
+{{- $pods := list }}
 {{- if (.cni).enabled }}
 {{- $cni = list "--cni-bin-dir=/host/cni/bin" "--cni-conf-dir=/host/cni/net.d" }}
 {{- if eq (toString .cni.chain) "false" }}
 {{- $cni = append $cni "--no-cni-chain" }}
 {{- end }}
 {{- if kindIs "slice" .cni.clusterServices }}
-{{- $cni = append $cni (printf "--cluster-services=%s" (join "," .cni.clusterServices)) }}
+{{- $pods = append $pods (printf "--cluster-services=%s" (join "," .cni.clusterServices)) }}
 {{- end }}
 {{- if eq (include "netloom.filtersDns" $) "true" }}
-{{- $cni = append $cni (printf "--dns-filter=%s/%s-dns" $.Release.Namespace (include "netloom.fullname" $)) }}
+{{- $pods = append $pods (printf "--dns-filter=%s/%s-dns" $.Release.Namespace (include "netloom.fullname" $)) }}
 {{- end }}
 {{- with .cni.clusterDns }}
 {{- $cni = append $cni (printf "--cluster-dns=%s" (join "," .)) }}
@@ -98,7 +99,7 @@ spec:
             - --metrics-secure={{ include "netloom.isMetricsSecure" $ }}
             - --metrics-bind-address=[$(NODE_IP)]:{{ .metricsPort | int }}
             - --health-probe-bind-address=[$(NODE_IP)]:{{ .probePort | int }}
-            {{- range concat $cni .extraArgs }}
+            {{- range concat $cni $pods .extraArgs }}
             - {{ quote . }}
             {{- end }}
           env:

@@ -29,7 +29,7 @@ export function servicePortsOf(objects: NetworkObjects, inputs: ServiceInputs): 
       return place && has(exposed, parseAddress(place.ip)) ? place : undefined;
     };
     // A refusal would tell that the Service exists.
-    return portsIn(peer, ifExposed).filter(({ backends }) => backends.length > 0);
+    return portsIn(peer, ifExposed).map((port) => ({ ...port, isRefused: false }));
   });
   const all = [...portsIn(objects, locator(objects, inputs.node, inputs.pods)), ...ofPeers];
   // A deleted Service's shards may outlast the next Service that gets its address.

@@ -1,5 +1,5 @@
+import { selectsInterface } from "../../api/membership.ts";
 import { assemble, type CompiledPolicy, compile } from "../../network/policy/assemble.ts";
-import { targets } from "../../network/policy/targets.ts";
 import { groupBy, memoize } from "../../util/collections.ts";
 import { type InterfaceInput, type NetworkObjects, rangesHeldBy } from "./objects.ts";
 
@@ -30,8 +30,8 @@ export function enforce(objects: NetworkObjects, local: readonly InterfaceInput[
   });
   return new Map(
     local.map(({ metadata: { name, labels } }) => {
-      const selecting = objects.policies.filter(({ metadata, spec }) =>
-        targets(spec, metadata.namespace, labels),
+      const selecting = objects.policies.filter(({ spec }) =>
+        selectsInterface(spec.networkInterfaceSelector, labels),
       );
       return [name, new Map(selecting.map((policy) => [policy.metadata.uid, present(policy)]))];
     }),

@@ -62,12 +62,14 @@ export function endpointRules(table: Table, state: RouterState): string[] {
         }),
       );
       const map = table.map(name + v, `type ${keyType(dialect)} . mark : ${addr} . inet_service`, entries);
-      return `meta l4proto { tcp, udp } dnat ${ip} addr . port to ${dialled(dialect)} . meta mark map ${map}`;
+      return `dnat ${ip} addr . port to ${dialled(dialect)} . meta mark map ${map}`;
     };
-    // A Pod answers a podIP from its own podIP, and any other address from its address in the Network.
+    // A program may be bound to its podIP. But over UDP, one that is not answers from it only if the caller has a podIP too.
+    const toPodIP = dnatTo("endpoint_pods", ({ podIP }) => podIP);
     const translate = table.chain(`endpoint${v}`, [
-      `${ip} saddr ${podIPSet(table, dialect, state)} ${dnatTo("endpoint_pods", ({ podIP }) => podIP)}`,
-      dnatTo("endpoints", (backend) => backend.ip),
+      `${ip} saddr ${podIPSet(table, dialect, state)} meta l4proto udp ${toPodIP}`,
+      `meta l4proto tcp ${toPodIP}`,
+      `meta l4proto { tcp, udp } ${dnatTo("endpoints", (backend) => backend.ip)}`,
       "drop",
     ]);
     const pick = (service: ServicePort): string => {

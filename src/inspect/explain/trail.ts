@@ -1,11 +1,11 @@
 import { networkKeyOf } from "../../api/member.ts";
+import { selectsInterface } from "../../api/membership.ts";
 import type { NetworkInterface } from "../../api/network-interface.ts";
 import type { Direction } from "../../api/network-policy.ts";
 import { Node } from "../../api/node.ts";
 import { type KubeObject, keyNear, keyOf } from "../../api/object.ts";
 import type { CommonStatus } from "../../api/schema/status.ts";
 import { type Connection, type Decision, evaluate } from "../../network/policy/evaluate.ts";
-import { targets } from "../../network/policy/targets.ts";
 import { groupBy } from "../../util/collections.ts";
 import { listSome } from "../../util/text.ts";
 import { titleOf, whyNotReady } from "../readiness.ts";
@@ -76,7 +76,7 @@ export class Trail {
       const scope = this.world.sceneOf(networkKeyOf(nic));
       this.touch(nic);
       for (const policy of scope.policies) {
-        if (targets(policy.spec, policy.metadata.namespace, nic.metadata.labels)) this.touch(policy);
+        if (selectsInterface(policy.spec.networkInterfaceSelector, nic.metadata.labels)) this.touch(policy);
       }
       return { nic, decision: evaluate(scope, partyOf(nic), direction, connection) };
     });

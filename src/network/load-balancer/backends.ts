@@ -2,8 +2,8 @@ import { statedFamily } from "../../api/address-request.ts";
 import { LoadBalancer } from "../../api/load-balancer.ts";
 import { type Backend, digestOfHashes, hashOfBackend } from "../../api/load-balancer-routing.ts";
 import { networkKeyOf } from "../../api/member.ts";
+import { selectsInterface } from "../../api/membership.ts";
 import { keyOf } from "../../api/object.ts";
-import { selects } from "../../api/schema/selector.ts";
 import { Service } from "../../api/workloads.ts";
 import { ALL, index } from "../../kube/collection.ts";
 import type { Reader } from "../../kube/reader.ts";
@@ -52,7 +52,7 @@ export const memberships = view(interfaceEndpoints, {
   derive({ name, networkKey, labels, addresses, node, pod, terminating }, read): Membership[] {
     if (terminating) return [];
     const mayPick = ({ service, selector }: Pool): boolean =>
-      service ? pod !== undefined : selects(selector, labels);
+      service ? pod !== undefined : selectsInterface(selector, labels);
     const terms = (pool: Pool): Pick<Pool, "key" | "families" | "service"> | false =>
       mayPick(pool) && { key: pool.key, families: pool.families, service: pool.service };
     return read

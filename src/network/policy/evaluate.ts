@@ -1,13 +1,12 @@
 // The meaning of policies, read straight off their specs. It shares no logic with the compiler, which is tested against it.
 
+import { selectsInterface } from "../../api/membership.ts";
 import type { Direction, NetworkPolicy, Peer, PolicyPort } from "../../api/network-policy.ts";
-import { selects } from "../../api/schema/selector.ts";
 import { by } from "../../util/collections.ts";
 import { familyOfText, parseAddress } from "../../util/ip/address.ts";
 import { parseAddressOrPrefix } from "../../util/ip/prefix.ts";
 import type { Endpoint } from "../endpoints.ts";
 import type { Protocol } from "./services.ts";
-import { targets } from "./targets.ts";
 
 interface Party extends Pick<Endpoint, "kind" | "name" | "labels" | "addresses"> {
   /** A Pod's cluster addresses, which stand for its addresses in the Network. */
@@ -44,7 +43,8 @@ export function evaluate(
 ): Decision {
   const policies = scope.policies
     .filter(
-      ({ metadata, spec }) => targets(spec, metadata.namespace, target.labels) && speaksOf(spec, direction),
+      ({ spec }) =>
+        selectsInterface(spec.networkInterfaceSelector, target.labels) && speaksOf(spec, direction),
     )
     .sort(
       by(
@@ -120,7 +120,7 @@ function isPeer(
     return touches(ipBlock.cidr) && !ipBlock.except?.some(touches);
   }
   return scope.endpoints
-    .filter(({ kind, labels }) => kind === objectSelector?.kind && selects(objectSelector, labels))
+    .filter(({ kind, labels }) => kind === objectSelector?.kind && selectsInterface(objectSelector, labels))
     .some(({ kind, name, addresses }) =>
       kind === "LoadBalancer" && direction === "Ingress"
         ? name === through

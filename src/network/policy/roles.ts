@@ -1,12 +1,12 @@
 import { networkKeyOf } from "../../api/member.ts";
+import { selectsInterface } from "../../api/membership.ts";
 import { NetworkPolicy } from "../../api/network-policy.ts";
 import type { CompiledPeer } from "../../api/network-policy-rule.ts";
-import { keyOf, parseKey, type Source } from "../../api/object.ts";
+import { keyOf, type Source } from "../../api/object.ts";
 import { index } from "../../kube/collection.ts";
 import { type View, view } from "../../kube/view.ts";
 import { balancerEndpoints, type Endpoint, interfaceEndpoints } from "../endpoints.ts";
 import { compilePeer } from "./rules.ts";
-import { targets } from "./targets.ts";
 
 /** What one object is to one policy. */
 export interface Role {
@@ -32,7 +32,8 @@ function rolesOf(endpoints: Source<Endpoint>): View<Role> {
     derive(endpoint, read): Role[] {
       const roleIn = ({ key, spec }: { key: string; spec: NetworkPolicy["spec"] }): Role | false => {
         const isTarget =
-          endpoint.kind === "NetworkInterface" && targets(spec, parseKey(key).namespace, endpoint.labels);
+          endpoint.kind === "NetworkInterface" &&
+          selectsInterface(spec.networkInterfaceSelector, endpoint.labels);
         const peer = compilePeer(spec, endpoint);
         const node = isTarget && endpoint.addresses.length > 0 ? endpoint.node : undefined;
         return isTarget || peer ? { policy: key, isTarget, node, peer } : false;

@@ -1,6 +1,6 @@
+import { selectsInterface } from "../../api/membership.ts";
 import type { Direction, NetworkPolicy, Peer, PolicyPort } from "../../api/network-policy.ts";
 import type { CompiledPeer, CompiledRule } from "../../api/network-policy-rule.ts";
-import { selects } from "../../api/schema/selector.ts";
 import { memoize, nonEmpty } from "../../util/collections.ts";
 import { canonicalPrefix } from "../../util/ip/prefix.ts";
 import type { Endpoint } from "../endpoints.ts";
@@ -66,7 +66,9 @@ export function compilePeer(
   { kind, name, labels, addresses }: Pick<Endpoint, "kind" | "name" | "labels" | "addresses">,
 ): CompiledPeer | undefined {
   const selecting = rulesOf(spec).filter(({ peers }) =>
-    peers.some(({ objectSelector }) => objectSelector?.kind === kind && selects(objectSelector, labels)),
+    peers.some(
+      ({ objectSelector }) => objectSelector?.kind === kind && selectsInterface(objectSelector, labels),
+    ),
   );
   if (selecting.length === 0 || addresses.length === 0) return undefined;
   const indexes = (direction: Direction): number[] | undefined =>

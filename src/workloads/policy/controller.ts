@@ -5,7 +5,7 @@ import { podNamespaceOf } from "../../api/membership.ts";
 import { Network } from "../../api/network.ts";
 import { NetworkInterface } from "../../api/network-interface.ts";
 import { NetworkPolicy } from "../../api/network-policy.ts";
-import { type Draft, isTerminating, keyOf } from "../../api/object.ts";
+import { type Draft, keyNear, keyOf } from "../../api/object.ts";
 import { labelOf } from "../../api/schema/selector.ts";
 import { CachedPod } from "../../api/workloads.ts";
 import { childrenOf, derivedName } from "../../controller/children.ts";
@@ -16,10 +16,12 @@ import type { Reader } from "../../kube/reader.ts";
 import { scopedIndex } from "../../kube/scoped-index.ts";
 import { view } from "../../kube/view.ts";
 import { podInterfacesByNetwork } from "../../network/members.ts";
+import { inParallel } from "../../util/async.ts";
 import { by } from "../../util/collections.ts";
+import { sameData } from "../../util/json.ts";
 import { podsByNetwork } from "../members.ts";
 import { surroundingsOf } from "./surroundings.ts";
-import { translate } from "./translate.ts";
+import { type Translation, translate } from "./translate.ts";
 
 const ROLE = "kubernetes-policy";
 
@@ -59,35 +61,64 @@ export const kubernetesPolicyController = controller(Network, {
       ctx.count(podInterfacesByNetwork, key) > 0 || ctx.count(podsByNetwork, key) > 0;
     const policies = listed.length > 0 && isUsed() ? listed : [];
 
-    const wanted = policies.flatMap((policy) => {
+    const translations = policies.map((policy) => {
       const { parts, problems } = translate(policy, around);
       for (const problem of problems)
         ctx.warn(stalled("Unsupported", `NetworkPolicy ${keyOf(policy)}: ${problem}`));
-      return parts.map(({ id, spec }): Draft<NetworkPolicy> => {
-        const { namespace = "", name } = policy.metadata;
-        return {
-          metadata: {
-            name: derivedName([name], ROLE, network.metadata.name, namespace, id),
-            annotations: { [KUBERNETES_POLICY]: keyOf(policy) },
-          },
-          spec: { networkRef: { name: network.metadata.name }, ...spec },
-        };
-      });
+      return { policy, drafts: parts.map((part) => draftOf(network, policy, part)) };
     });
+    const wanted = translations.flatMap(({ drafts }) => drafts);
     // A namespace that the Network is no longer shared with keeps its isolation until its interfaces have gone.
-    const spare = ({ spec }: NetworkPolicy): boolean => {
-      const namespace = labelOf(spec.networkInterfaceSelector.matchLabels, POD_NAMESPACE) ?? "";
-      const isOfIt = (nic: NetworkInterface): boolean => podNamespaceOf(nic) === namespace;
-      return !names.includes(namespace) && ctx.list(podInterfacesByNetwork, key, isOfIt).includes(true);
+    const spare = (child: NetworkPolicy): boolean => {
+      const isOfIt = (nic: NetworkInterface): boolean => podNamespaceOf(nic) === namespaceOf(child);
+      return (
+        !names.includes(namespaceOf(child)) && ctx.list(podInterfacesByNetwork, key, isOfIt).includes(true)
+      );
     };
+    const kept = new Set(wanted.map(({ metadata }) => metadata.name));
+    const unwanted = present.filter((child) => !kept.has(child.metadata.name) && !spare(child));
+    const isStored = ({ metadata, spec }: Draft<NetworkPolicy>): boolean =>
+      sameData(ctx.getForWrite(NetworkPolicy, keyNear(network, metadata.name))?.spec, spec);
 
     // Until these writes have landed, no new Pod may rely on the translations.
     ctx.publish(translatedPolicies, []);
-    const kept = new Set(wanted.map(({ metadata }) => metadata.name));
-    if (present.some(({ metadata }) => !kept.has(metadata.name)))
+    if (unwanted.length > 0)
       await ctx.confirm((read) => names.map((name) => read.list(policiesByNamespace, name)));
-    await ctx.own(NetworkPolicy, { owner: network, role: ROLE, mode: "in-step", wanted, spare });
-    // A Network that is being deleted gets no new children.
-    if (!isTerminating(network)) ctx.publish(translatedPolicies, [[key, policies.map(generationOf)]]);
+    try {
+      await ctx.own(NetworkPolicy, { owner: network, role: ROLE, mode: "in-step", wanted, spare });
+    } catch (error) {
+      // A policy that cannot be stored holds up only its own namespace.
+      const stuck = translations
+        .filter(({ drafts }) => !drafts.every(isStored))
+        .map(({ policy }) => policy.metadata.namespace);
+      await inParallel(
+        unwanted.filter((child) => !stuck.includes(namespaceOf(child))),
+        (child) => ctx.delete(NetworkPolicy, child),
+      );
+      throw error;
+    } finally {
+      const stored = translations.filter(({ drafts }) => drafts.every(isStored));
+      ctx.publish(translatedPolicies, [[key, stored.map(({ policy }) => generationOf(policy))]]);
+    }
   },
 });
+
+function draftOf(
+  network: Network,
+  policy: KubernetesPolicy,
+  { id, spec }: Translation["parts"][number],
+): Draft<NetworkPolicy> {
+  const { namespace = "", name } = policy.metadata;
+  return {
+    metadata: {
+      name: derivedName([name], ROLE, network.metadata.name, namespace, id),
+      annotations: { [KUBERNETES_POLICY]: keyOf(policy) },
+    },
+    spec: { networkRef: { name: network.metadata.name }, ...spec },
+  };
+}
+
+/** The namespace of the policy that this is a translation of. */
+function namespaceOf({ spec }: NetworkPolicy): string {
+  return labelOf(spec.networkInterfaceSelector.matchLabels, POD_NAMESPACE) ?? "";
+}

@@ -31,14 +31,17 @@ export function surroundingsOf(read: Read, network: Network): Surroundings {
   return {
     namespaces: namespacesIn(read, network),
     peeredPods,
-    numbersOf(label) {
+    numbersOf(label, direction) {
       const numberIn = (labels?: Labels): number => Number(labelOf(labels, label));
       const own = read.list(
         interfacesByPortLabel,
         `${keyOf(network)} ${label}`,
         ({ metadata }) => numberIn(metadata.labels) || 0,
       );
-      return unique([...own, ...peeredPods().map(({ labels }) => numberIn(labels))])
+      return unique([
+        ...own,
+        ...(direction === "Egress" ? peeredPods() : []).map(({ labels }) => numberIn(labels)),
+      ])
         .filter((port) => Number.isInteger(port) && port >= 1 && port <= 65_535)
         .sort((a, b) => a - b);
     },
@@ -64,9 +67,8 @@ function podsOfPeers(read: Read, network: Network): PeeredPod[] {
       .sort(by((pod) => pod.key))
       .flatMap(({ labels, ips, namespace: claimed }) => {
         const namespace = namespaces.find((one) => one.name === claimed);
-        return namespace
-          ? { namespace, labels, ips: ips.filter((ip) => has(exposed, parseAddress(ip))) }
-          : [];
+        const reachable = ips.filter((ip) => has(exposed, parseAddress(ip)));
+        return namespace && reachable.length > 0 ? { namespace, labels, ips: reachable } : [];
       });
   });
 }

@@ -24,6 +24,10 @@ import { portLabel } from "./named-ports.ts";
 
 type Spec = Omit<NetworkPolicy["spec"], "networkRef">;
 
+/** Named ports multiply rules, and one policy must stay well within what the API server stores. */
+const MAX_PARTS = 64;
+const MAX_BYTES = 512 * 2 ** 10;
+
 /** A Pod of a peered Network, with the addresses that the peering exposes. */
 export interface PeeredPod {
   namespace: MemberNamespace;
@@ -35,8 +39,8 @@ export interface PeeredPod {
 export interface Surroundings {
   namespaces: readonly MemberNamespace[];
   peeredPods(): readonly PeeredPod[];
-  /** The numbers that Pods give the port with this label. */
-  numbersOf(label: string): readonly number[];
+  /** The numbers that the port with this label has on the Pods that can take such a connection. */
+  numbersOf(label: string, direction: Direction): readonly number[];
 }
 
 export interface Translation {
@@ -86,7 +90,12 @@ export function translate(
       spec: specOf(narrowed(targets, chunk[0]?.only), policyTypes, chunk),
     })),
   );
-  return { parts, problems: [...translator.problems] };
+  if (parts.length <= MAX_PARTS && JSON.stringify(parts).length <= MAX_BYTES)
+    return { parts, problems: [...translator.problems] };
+  return {
+    parts: [{ id: "", spec: specOf(targets, policyTypes, []) }],
+    problems: ["it is too large, so it allows nothing; split it"],
+  };
 }
 
 class RuleTranslator {
@@ -111,7 +120,7 @@ class RuleTranslator {
     // A name is looked up on the Pod that takes the connection.
     const named = ports.flatMap(({ protocol = "TCP", port: name }) => {
       const label = typeof name === "string" ? portLabel(protocol, name) : undefined;
-      return (label === undefined ? [] : this.#around.numbersOf(label)).map((port): Rule => {
+      return (label === undefined ? [] : this.#around.numbersOf(label, direction)).map((port): Rule => {
         const [only, one] = [{ [label ?? ""]: String(port) }, [{ protocol, port }]];
         if (direction === "Ingress") return { direction, only, peers: resolved, ports: one };
         const destinations = peers.length === 0 ? [{ namespaceSelector: {} }] : peers;

@@ -1,11 +1,11 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { selectsInterface } from "../../../src/api/membership.ts";
 import { NetworkPolicy } from "../../../src/api/network-policy.ts";
 import { selects } from "../../../src/api/schema/selector.ts";
 import { compile } from "../../../src/network/policy/assemble.ts";
 import { mayReach } from "../../../src/network/policy/evaluate.ts";
 import { flatten } from "../../../src/network/policy/flatten.ts";
-import { targets } from "../../../src/network/policy/targets.ts";
 import { parseAddress } from "../../../src/util/ip/address.ts";
 import { has } from "../../../src/util/ip/intervals.ts";
 import { covered } from "../../../src/util/ip/prefix.ts";
@@ -40,6 +40,7 @@ const ENDPOINTS = PODS.map(({ namespace, app, http, ip, podIP }) => ({
   labels: {
     app,
     "netloom.dev/pod-namespace": namespace,
+    ...(namespace === "guest" && { "netloom.dev/guest": "true" }),
     ...portLabelsOf({
       spec: { containers: [{ ports: http ? [{ name: "http", containerPort: http }] : [] }] },
     }),
@@ -95,7 +96,7 @@ function modelAllows(policies, from, to, protocol, port) {
 function routersAllow(objects) {
   const flattened = ENDPOINTS.map(({ labels }) => {
     const own = objects
-      .filter(({ spec }) => targets(spec, "test", labels))
+      .filter(({ spec }) => selectsInterface(spec.networkInterfaceSelector, labels))
       .map((one) => compile(one, ENDPOINTS));
     return { Ingress: flatten(own, "Ingress", PODS).allowed, Egress: flatten(own, "Egress", PODS).allowed };
   });
@@ -212,7 +213,10 @@ test("a policy beyond the limits of one of Netloom's is split, and loses nothing
 
 const huge = { matchExpressions: numbered("key", 40).map((key) => ({ key, operator: "DoesNotExist" })) };
 
+const wide = { matchExpressions: [{ key: "app", operator: "In", values: numbered("x".repeat(50), 256) }] };
+
 test.for([
+  [{ egress: Array.from({ length: 50 }, () => ({ to: [{ podSelector: wide }] })) }, /it is too large/],
   [{ podSelector: huge, egress: [{}] }, /isolates every Pod/],
   [{ egress: [{ to: [{ podSelector: huge }] }] }, /podSelector is too large/],
   [{ egress: [{ to: [{ ipBlock: { cidr: "010.0.0.0/33" } }] }] }, /cannot be read/],
