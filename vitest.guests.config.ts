@@ -1,9 +1,10 @@
 import { defineConfig } from "vitest/config";
 
-// One story on QEMU guests. Each test builds on those before it, so the first failure ends the run.
+// Two stories on QEMU guests. Each test builds on those before it in its file, so the first failure ends the run.
 export default defineConfig({
   test: {
-    include: ["test/guests/story.ts"],
+    include: ["test/guests/story.ts", "test/guests/apps.ts"],
+    fileParallelism: false,
     reporters: ["verbose"],
     bail: 1,
     testTimeout: 1_200_000,

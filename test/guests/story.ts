@@ -99,13 +99,15 @@ test("two tenants with one prefix each reach only their own Pods, across nodes",
   expect(await inPod("shop/web", `wget -q -T 30 -O - http://${DB}:8080/large | wc -c`)).toBe("1000000");
 });
 
-test("cluster DNS answers a joined Pod, and the rest of the cluster is closed both ways", async () => {
+test("cluster DNS answers a joined Pod only of its own Services, and the rest of the cluster is closed both ways", async () => {
   const { clusterIP } = (await get("service/plain")).spec;
   const { podIP } = (await get("pod/plain")).status;
   expect(await fetchFrom("default/plain", who("plain.default", 80))).toMatch(/^default\/plain /);
   expect(await on("node-2", `curl --silent ${who(clusterIP, 80)}`)).toMatch(/^default\/plain /);
   for (const key of ["shop/web", "shop/db"]) {
-    expect(await inPod(key, "nslookup -type=a plain.default.svc.cluster.local")).toContain(clusterIP);
+    const lookUp = (name) => inPod(key, `nslookup -type=a ${name}.default.svc.cluster.local || true`);
+    expect(await lookUp("kubernetes")).toContain("10.96.0.1");
+    expect(await lookUp("plain")).toContain("NXDOMAIN");
     expect(await fetchFrom(key, who(clusterIP, 80))).toBe(NO_ANSWER);
     expect(await fetchFrom(key, who(podIP))).toBe(NO_ANSWER);
     const joined = await get(`-n shop pod/${key.split("/")[1]}`);

@@ -86,7 +86,9 @@ async function buildAll(store: LayerStore, hasFunctions: boolean): Promise<Guest
 /** For CoreDNS, and for users' Pods, since guests reach no registry. */
 async function buildToolbox(store: LayerStore): Promise<Image> {
   const coredns = join(await condaPackage(store, "coredns", COREDNS, "coredns"), "bin/coredns");
-  const packages = aptInstall("busybox-static curl iproute2 iputils-ping socat");
+  const packages = aptInstall(
+    "busybox-static curl iproute2 iputils-ping socat etcd-server etcd-client postgresql",
+  );
   const stack = await runIn(store, await debian(store), packages);
   return {
     stack: await copyInto(store, stack, [coredns], "/usr/local/bin/", { version: COREDNS }),
