@@ -15,6 +15,7 @@ import { withRig } from "./rig.ts";
 import { benchRouting } from "./routing.ts";
 import { benchManyNetworks, benchOneNetwork } from "./scale/scale.ts";
 import { benchScheduling } from "./scheduling.ts";
+import { benchServices } from "./services.ts";
 import { benchThroughput } from "./throughput.ts";
 
 const BENCHMARKS = new Map<string, () => Promise<Result[]>>([
@@ -23,6 +24,7 @@ const BENCHMARKS = new Map<string, () => Promise<Result[]>>([
   ["routing", () => withRig(benchRouting, { controllers: ["endpointslice-controller"] })],
   ["throughput", () => withPacketRig(benchThroughput)],
   ["reaction", () => withPacketRig(benchReaction)],
+  ["services", () => withPacketRig(benchServices, { runsPods: true, services: true })],
   ["pods", () => withPacketRig(benchPods, { runsPods: true })],
   ["gateway", () => withPacketRig(benchGateway, { runsPods: true, crds: [GATEWAY_CRDS] })],
   [

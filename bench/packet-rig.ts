@@ -87,7 +87,12 @@ export function arrivalAfter(probe: Daemon, port: string, time: number): Promise
 
 export async function withPacketRig<R>(
   use: (rig: PacketRig) => Promise<R>,
-  { runsPods, crds, functions }: { runsPods?: boolean; crds?: string[]; functions?: boolean } = {},
+  {
+    runsPods,
+    crds,
+    functions,
+    services,
+  }: { runsPods?: boolean; crds?: string[]; functions?: boolean; services?: boolean } = {},
 ): Promise<R> {
   const dir = mkdtempSync(join(tmpdir(), "netloom-bench-"));
   const programs = await ensurePrograms(CLUSTER_TOOLS, process.env);
@@ -99,6 +104,7 @@ export async function withPacketRig<R>(
     pods,
     crds,
     functions,
+    services,
     nodes: 3,
     untuned: true,
     agentFlags: [LEASE],
