@@ -1,10 +1,12 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { UpOptions } from "../lab/commands.ts";
 import { MAX_LAB_NODES, SECOND_HALF } from "../lab/fabric.ts";
 import { MAX_GUESTS } from "../lab/guests/network.ts";
+import type { Images } from "../lab/kubelet/images.ts";
 import { UsageError } from "../util/errors.ts";
+import { isExecutable } from "../util/programs.ts";
 import { integerFrom, repeated } from "./flags.ts";
 import { shutdownSignal } from "./signals.ts";
 
@@ -18,6 +20,15 @@ const dirOption = (): Option =>
 function realFolder(path: string): string {
   return existsSync(path) ? realpathSync(path) : join(realFolder(dirname(path)), basename(path));
 }
+
+function withImage(text: string, earlier: Images | undefined): Images {
+  const [, name, path] = /^([a-z0-9][\w.-]*)=(.+)$/.exec(text) ?? [];
+  if (!name || !path) throw new InvalidArgumentError("Use NAME=PATH, with no registry or tag in the name.");
+  if (!isExecutable(path)) throw new InvalidArgumentError(`${path} is not a program.`);
+  return { ...earlier, [name]: realpathSync(path) };
+}
+
+type UpFlags = Omit<UpOptions, "agentFlags" | "images"> & { agentFlag: string[]; image?: Images };
 
 export function addLabCommand(program: Command): void {
   const lab = program
@@ -47,20 +58,27 @@ export function addLabCommand(program: Command): void {
     )
     .option("--no-pods", "start no scheduler and no stand-ins for the kubelet")
     .option("--no-services", "start no kube-proxy and no CoreDNS")
+    .addOption(
+      new Option(
+        "--image <name=path>",
+        "let that program stand in for the images of that name; may be repeated",
+      )
+        .argParser(withImage)
+        .conflicts(["guests", "pods"]),
+    )
     .option("--crds <path>", "also install these CRDs, such as Gateway API's; may be repeated", repeated, [])
     .option("--agent-flag <flag>", "pass this to every agent; may be repeated", repeated, [])
-    .action(
-      async ({ agentFlag, crds, ...flags }: Omit<UpOptions, "agentFlags"> & { agentFlag: string[] }) => {
-        if (flags.kvm && !flags.guests) throw new UsageError("--kvm needs --guests");
-        const options = {
-          ...flags,
-          crds: crds.map((path) => realFolder(resolve(path))),
-          agentFlags: agentFlag,
-        };
-        const env = await (await load()).labUp(options, process.env, shutdownSignal());
-        for (const [name, value] of Object.entries(env)) console.log(`export ${name}=${value}`);
-      },
-    );
+    .action(async ({ agentFlag, crds, image = {}, ...flags }: UpFlags) => {
+      if (flags.kvm && !flags.guests) throw new UsageError("--kvm needs --guests");
+      const options = {
+        ...flags,
+        crds: crds.map((path) => realFolder(resolve(path))),
+        agentFlags: agentFlag,
+        images: image,
+      };
+      const env = await (await load()).labUp(options, process.env, shutdownSignal());
+      for (const [name, value] of Object.entries(env)) console.log(`export ${name}=${value}`);
+    });
 
   lab
     .command("exec")

@@ -9,6 +9,7 @@ import { counted } from "../util/text.ts";
 import { type LabRequest, sendRequest } from "./control.ts";
 import { withFunctionTools } from "./function-tools.ts";
 import { ensureGuestTools } from "./guests/guest-lab.ts";
+import type { Images } from "./kubelet/images.ts";
 import { awsEnvironment, MOTO_TOOLS } from "./moto.ts";
 import { ensurePodTools } from "./pods.ts";
 import { groupOf, killWhere } from "./process.ts";
@@ -35,6 +36,7 @@ export interface UpOptions {
   beside?: string;
   pods: boolean;
   services: boolean;
+  images: Images;
   crds: string[];
   agentFlags: string[];
 }

@@ -3,6 +3,7 @@ import { inParallel } from "../util/async.ts";
 import { Cluster, type ClusterOptions } from "./cluster.ts";
 import { buildFabric, joinFabrics, type LabNode, labNodes, portOf } from "./fabric.ts";
 import { CERTIFICATE_ROLES, Installation } from "./install.ts";
+import { kubeletFlags, writeKubeletCredentials } from "./kubelet/access.ts";
 import { startMoto } from "./moto.ts";
 import { type LaunchedOperator, launchOperator } from "./operator.ts";
 import { POD_CONTROLLERS, type PodOptions, PodRuntime, type PodTools } from "./pods.ts";
@@ -42,9 +43,10 @@ export class Lab {
 
   constructor(sandbox: Sandbox, options: LabOptions) {
     this.sandbox = sandbox;
-    const { pods, controllers = [] } = options;
+    const { pods, controllers = [], apiServerFlags = [] } = options;
     this.cluster = new Cluster({
       ...options,
+      apiServerFlags: [...apiServerFlags, ...(pods ? kubeletFlags(options.dir) : [])],
       controllers: [...controllers, ...(pods ? POD_CONTROLLERS : [])],
     });
     this.pods = pods && new PodRuntime(this.cluster, sandbox, pods, options);
@@ -56,6 +58,7 @@ export class Lab {
   async start(): Promise<void> {
     const { cluster, sandbox, nodes } = this;
     const { singleNic = false, certificates } = this.#options;
+    if (this.pods) await writeKubeletCredentials(this.#options.dir);
     await inParallel([() => cluster.start(), () => buildFabric(sandbox, nodes, singleNic)], (step) => step());
     if (this.#options.beside) await joinFabrics(this.#options.beside, sandbox);
     if (this.#options.aws) cluster.awsEndpoint = await startMoto(cluster, process.env);

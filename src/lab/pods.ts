@@ -16,6 +16,7 @@ import { withFunctionTools } from "./function-tools.ts";
 import { CLUSTER_DNS, CONTROL_HOST } from "./guests/network.ts";
 import { LAB_NAMESPACE } from "./install.ts";
 import { kubeProxyCommand } from "./kube-proxy.ts";
+import { KUBELET_ADDRESS, KUBELET_AUTHORITY, kubeletSocket } from "./kubelet/access.ts";
 import type { CniFolders } from "./kubelet/cni.ts";
 import type { Images } from "./kubelet/images.ts";
 import type { KubeletOptions } from "./kubelet/main.ts";
@@ -96,7 +97,7 @@ const API_SLICE = {
 
 export class PodRuntime {
   readonly kubelets = new Map<string, Daemon>();
-  /** Each node's way to the API server, for its Pods. */
+  /** From each node's Pods to the API server, and from that to each kubelet. */
   readonly relays: Relay[] = [];
   readonly #cluster: Cluster;
   readonly #sandbox: Sandbox;
@@ -139,9 +140,7 @@ export class PodRuntime {
     const inLab = `--namespace=${LAB_NAMESPACE}`;
     await Promise.all([
       cluster.kubectl(["scale", inLab, "deployment", "--all", "--replicas=0"]),
-      cluster.kubectl(["create", "-f", "-"], {
-        input: nodes.map((node) => JSON.stringify(clusterNode(node))).join("\n"),
-      }),
+      this.#register(nodes),
       inParallel(nodes, (node) => this.#wire(node, nodes)),
     ]);
     await cluster.kubectl(["taint", "nodes", "--all", "node.kubernetes.io/not-ready-"]);
@@ -164,6 +163,7 @@ export class PodRuntime {
       kubeconfig,
       ignored: LAB_NAMESPACE,
       podsDir,
+      authority: this.#cluster.path(KUBELET_AUTHORITY),
       confDir,
       binDirs,
       images: { coredns: this.#tools.coredns, ...this.#options.images },
@@ -199,6 +199,15 @@ export class PodRuntime {
         "deployment/coredns",
         "--timeout=2m",
       ]);
+  }
+
+  async #register(nodes: readonly LabNode[]): Promise<void> {
+    const manifests = nodes.map(async (node) => {
+      const relay = await Relay.into(this.#sandbox, kubeletSocket(node.name));
+      this.relays.push(relay);
+      return JSON.stringify(clusterNode(node, relay.port));
+    });
+    await this.#cluster.kubectl(["create", "-f", "-"], { input: (await Promise.all(manifests)).join("\n") });
   }
 
   async #startKubeProxy({ name }: LabNode): Promise<void> {
@@ -239,12 +248,13 @@ export class PodRuntime {
   }
 }
 
-function clusterNode({ name, address, zone }: LabNode): object {
+function clusterNode({ name, address, zone }: LabNode, kubeletPort: number): object {
   const labels = { "kubernetes.io/hostname": name, "kubernetes.io/os": "linux", [ZONE_LABEL]: zone };
   const capacity = { cpu: "64", memory: "256Gi", "ephemeral-storage": "1Ti", pods: "250" };
   const status = {
     capacity,
-    addresses: [{ type: "InternalIP", address }],
+    addresses: [{ type: "InternalIP", address }, KUBELET_ADDRESS],
+    daemonEndpoints: { kubeletEndpoint: { Port: kubeletPort } },
     conditions: [{ type: "Ready", status: "True" }],
   };
   return { apiVersion: "v1", kind: "Node", metadata: { name, labels }, status };

@@ -1,22 +1,23 @@
 import { spawn } from "node:child_process";
-import { connect, Server, type Socket } from "node:net";
+import { once } from "node:events";
+import { connect, createServer, type NetConnectOpts, Server, type Socket } from "node:net";
 import { UserError } from "../util/errors.ts";
 import { packagePath } from "../util/package.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { enter } from "./sandbox.ts";
 
-/** Lets a node reach one port on the machine's loopback, with no link between their namespaces. */
+/** Carries connections between a node and the machine's loopback, with no link between their namespaces. */
 export class Relay {
   /** While true, connections are refused. */
   #isCut = false;
   readonly #server: Server;
   readonly #sockets = new Set<Socket>();
 
-  private constructor(server: Server, port: number) {
+  private constructor(server: Server, target: NetConnectOpts) {
     this.#server = server;
     server.on("connection", (inner) => {
       if (this.#isCut) return void inner.destroy();
-      const outer = connect({ port, host: "127.0.0.1" });
+      const outer = connect(target);
       this.#join(inner, outer);
       this.#join(outer, inner);
     });
@@ -38,7 +39,19 @@ export class Relay {
       helper.once("message", (_text, handle) => resolve(handle)).once("close", resolve),
     );
     if (!(server instanceof Server)) throw new UserError(`cannot listen inside ${netns}`);
-    return new Relay(server, port);
+    return new Relay(server, { port, host: "127.0.0.1" });
+  }
+
+  /** The other way: from a free port of the machine's loopback to a Unix socket in the sandbox. */
+  static async into({ handle }: Sandbox, socket: string): Promise<Relay> {
+    const server = createServer().listen(0, "127.0.0.1");
+    await once(server, "listening");
+    return new Relay(server, { path: `/proc/${handle.pid}/root${socket}` });
+  }
+
+  get port(): number {
+    const address = this.#server.address();
+    return typeof address === "object" && address ? address.port : 0;
   }
 
   cut(): void {

@@ -25,6 +25,7 @@ const options = z.object({
   functions: z.boolean().optional(),
   pods: z.boolean(),
   services: z.boolean(),
+  images: z.record(z.string(), z.string()),
   crds: z.array(z.string()),
   agentFlags: z.array(z.string()),
 });

@@ -1,17 +1,21 @@
+import { realpathSync } from "node:fs";
+import { get } from "node:https";
 import { expect } from "vitest";
 import { Namespace } from "../../src/api/builtin.ts";
 import { Pod, Service } from "../../src/api/workloads.ts";
-import { testWithServices as test } from "../support/lab/fixture.ts";
+import { testInLab } from "../support/lab/fixture.ts";
 import { annotated, expectPodCondition } from "../support/workloads.ts";
+
+const test = testInLab("file", { pods: true, services: true, images: { shell: realpathSync("/bin/sh") } });
 
 const SERVER = 'require("http").createServer((_, reply) => reply.end("hello")).listen(8080)';
 const CLIENT =
   'fetch("http://web").then(async (reply) => process.exit(await reply.text() === "hello" ? 0 : 1))';
 
-async function run(world, name, nodeName, command, container = {}) {
+async function run(world, name, nodeName, command, container = {}, spec = {}) {
   await world.expectServiceAccount();
   const containers = [{ name: "main", image: "node", command, ...container }];
-  await world.create(Pod, name, { nodeName, containers }, { labels: { app: name } });
+  await world.create(Pod, name, { nodeName, containers, ...spec }, { labels: { app: name } });
   await expectPodCondition(world, name, { type: "Ready", status: "True" });
 }
 
@@ -26,4 +30,54 @@ test.for([
     run(world, "web", "node-1", ["node", "-e", SERVER]),
     run(world, "client", "node-2", ["node", "-e", SERVER], { readinessProbe }),
   ]);
+});
+
+const kubectlIn = (world) => (args, options) =>
+  world.lab.cluster.kubectl([`--namespace=${world.namespace}`, ...args], options);
+
+test("exec passes on streams and the exit code, in a container whose image is a local program", async ({
+  world,
+}) => {
+  const kubectl = kubectlIn(world);
+  const container = {
+    image: "example.test/tools/shell:1",
+    args: ["-c", "exec sleep 600"],
+    env: [{ name: "WORD", value: "own" }],
+  };
+  await run(world, "box", "node-2", undefined, container);
+  const exec = (script, options) => kubectl(["exec", "-i", "box", "--", "/shell", "-c", script], options);
+
+  const input = "0123456789\n".repeat(200_000);
+  expect((await exec("cat", { input })) === input).toBe(true);
+  expect(await exec("echo $WORD", { input })).toBe("own\n");
+  await expect(exec("echo bad >&2; exit 7")).rejects.toThrow(/bad\n.*exit code 7/);
+  const { podIP } = (await world.get(Pod, "box")).status;
+  expect(await exec("ip -brief address")).toContain(podIP);
+  const version = 'fetch("https://kubernetes.default/version").then((reply) => console.log(reply.status))';
+  const trust = "NODE_EXTRA_CA_CERTS=/var/run/secrets/kubernetes.io/serviceaccount/ca.crt";
+  expect(await exec(`${trust} node -e '${version}'`)).toBe("200\n");
+});
+
+test("logs has a container's output, and follows it to its end", async ({ world }) => {
+  const kubectl = kubectlIn(world);
+  const script = "echo one; echo two >&2; until [ -e /tmp/go ]; do sleep 0.1; done; echo three";
+  const readinessProbe = { exec: { command: ["echo", "probed"] } };
+  await run(world, "talker", "node-1", ["sh", "-c", script], { readinessProbe }, { restartPolicy: "Never" });
+  await expect.poll(() => kubectl(["logs", "talker"])).toBe("one\ntwo\n");
+  const followed = kubectl(["logs", "--follow", "talker"]);
+  expect(await kubectl(["logs", "--tail=1", "talker"])).toBe("two\n");
+  await expect(kubectl(["logs", "--timestamps", "talker"])).rejects.toThrow(
+    "do not support the option timestamps",
+  );
+  await kubectl(["exec", "talker", "--", "touch", "/tmp/go"]).catch(() => "it may end with its container");
+  expect(await followed).toBe("one\ntwo\nthree\n");
+});
+
+test("a node's kubelet answers no client without the API server's certificate", async ({ world }) => {
+  const path = "--output=jsonpath={.status.daemonEndpoints.kubeletEndpoint.Port}";
+  const port = Number(await kubectlIn(world)(["get", "node", "node-1", path]));
+  const asked = new Promise((resolve, reject) =>
+    get({ host: "127.0.0.1", port, rejectUnauthorized: false }, resolve).on("error", reject),
+  );
+  await expect(asked).rejects.toThrow(/certificate required/);
 });

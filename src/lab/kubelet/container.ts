@@ -1,7 +1,8 @@
+import { closeSync, openSync } from "node:fs";
 import { backoffMs, pause, whenAborted } from "../../util/async.ts";
 import { expand } from "./inputs.ts";
 import { passes, type Subject, verdicts } from "./probes.ts";
-import { Task } from "./task.ts";
+import { type Stdio, Task } from "./task.ts";
 
 const HOOK_TIMEOUT_MS = 60_000;
 
@@ -14,6 +15,7 @@ export class Container {
   readonly subject: Subject;
   readonly #onChange: () => void;
   readonly #stopping = new AbortController();
+  readonly #execs = new Set<Task>();
   #task?: Task;
 
   constructor(subject: Subject, onChange: () => void) {
@@ -36,6 +38,15 @@ export class Container {
     }
   }
 
+  /** Runs another command in it, which ends with it at the latest. */
+  exec(command: readonly string[], stdio: Stdio): Task {
+    if (!this.isRunning) throw new Error("the container is not running");
+    const task = new Task(this.subject.room, command, stdio);
+    this.#execs.add(task);
+    void task.exited.then(() => this.#execs.delete(task));
+    return task;
+  }
+
   async stop(graceMs: number): Promise<void> {
     this.#stopping.abort();
     const task = this.#task;
@@ -51,10 +62,10 @@ export class Container {
 
   async #runOnce(): Promise<void> {
     const { spec, room } = this.subject;
-    const task = new Task(
-      room,
-      [...spec.command, ...spec.args].map((word) => expand(word, room.env)),
-    );
+    const command = [...spec.command, ...spec.args].map((word) => expand(word, room.env));
+    const log = openSync(room.logPath, "a");
+    const task = new Task(room, command, ["ignore", log, log]);
+    closeSync(log);
     const ended = new AbortController();
     this.#task = task;
     this.exitCode = undefined;
@@ -63,6 +74,7 @@ export class Container {
 
     this.exitCode = await task.exited;
     ended.abort();
+    for (const other of this.#execs) void other.stop("SIGKILL");
     this.#task = undefined;
     this.isStarted = false;
     this.#setReady(false);

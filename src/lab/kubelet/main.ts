@@ -11,7 +11,9 @@ import { EventRecorder } from "../../kube/events.ts";
 import { loadAccess } from "../../kube/kubeconfig.ts";
 import { messageOf } from "../../util/errors.ts";
 import { createLogger } from "../../util/log.ts";
+import { kubeletSocket } from "./access.ts";
 import { PodRunner } from "./pod.ts";
+import { serve } from "./server.ts";
 
 const options = z.object({
   name: z.string(),
@@ -19,6 +21,8 @@ const options = z.object({
   kubeconfig: z.string(),
   /** The lab runs this namespace's Pods in another way. */
   ignored: z.string(),
+  /** The file of the authority that the API server's certificate is from. */
+  authority: z.string(),
   podsDir: z.string(),
   confDir: z.string(),
   binDirs: z.array(z.string()),
@@ -27,15 +31,25 @@ const options = z.object({
 });
 export type KubeletOptions = z.output<typeof options>;
 
-const { name, kubeconfig, ignored, ...settings } = options.parse(JSON.parse(process.argv.at(-1) ?? ""));
+const { name, kubeconfig, ignored, authority, ...settings } = options.parse(
+  JSON.parse(process.argv.at(-1) ?? ""),
+);
 const log = createLogger({ level: "info", encoding: "json" });
 const metrics = new Metrics();
 const client = connect(loadAccess({ kubeconfig, env: {} }), {}, metrics);
 const kubelet = { ...settings, client, log, events: new EventRecorder(client, log, name) };
 
+const runners = new Map<string, PodRunner>();
+await serve(kubeletSocket(name), authority, (pod, container) => runners.get(pod)?.container(container));
+
 function start(pod: Pod, { signal, wake }: Lifetime): PodRunner {
   const runner = new PodRunner(kubelet, pod, wake);
-  signal.addEventListener("abort", () => runner.update(undefined));
+  const key = `${pod.metadata.namespace}/${pod.metadata.name}`;
+  runners.set(key, runner);
+  signal.addEventListener("abort", () => {
+    if (runners.get(key) === runner) runners.delete(key);
+    runner.update(undefined);
+  });
   runner.run().catch((error: unknown) => log.error({ error: messageOf(error) }, "a Pod failed"));
   return runner;
 }

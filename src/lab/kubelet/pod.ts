@@ -64,6 +64,10 @@ export class PodRunner {
     if (!object || object.metadata.deletionTimestamp) this.#ending.abort();
   }
 
+  container(name: string): Container | undefined {
+    return this.#containers.get(name);
+  }
+
   async run(): Promise<void> {
     const ended = whenAborted(this.#ending.signal);
     await this.#keepTrying("FailedMount", () => this.#fillVolumes());

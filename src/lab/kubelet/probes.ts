@@ -22,7 +22,7 @@ export async function passes(
   const { exec, httpGet, tcpSocket, grpc, sleep } = handler;
   if (sleep) return pause(sleep.seconds * 1000, signal).then(() => true);
   if (exec) {
-    const task = new Task(room, exec.command);
+    const task = new Task(room, exec.command, ["ignore", "ignore", "ignore"]);
     void whenAborted(signal).then(() => task.stop("SIGKILL"));
     return (await task.exited) === 0;
   }

@@ -1,5 +1,4 @@
-import { spawn } from "node:child_process";
-import { closeSync, openSync } from "node:fs";
+import { type ChildProcess, type IOType, spawn } from "node:child_process";
 import { constants } from "node:os";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
@@ -15,25 +14,28 @@ export interface Room {
   logPath: string;
 }
 
+/** Its input, output and errors. */
+export type Stdio = readonly (IOType | number)[];
+
 const INFO_FD = 3;
 const CANNOT_RUN = 128;
 
 /** One command in a container. What it has started ends with it. */
 export class Task {
+  readonly child: ChildProcess;
   readonly exited: Promise<number>;
   readonly #pid: Promise<number | undefined>;
 
-  constructor({ netns, flags, env, logPath }: Room, command: readonly string[]) {
+  constructor({ netns, flags, env }: Room, command: readonly string[], stdio: Stdio) {
     // A Pod's variables are for its command, and must not steer the programs that confine it.
     const variables = Object.entries(env).flatMap(([name, value]) =>
       value === undefined ? [] : ["--setenv", name, value],
     );
     const args = [...flags, ...variables, "--new-session", "--die-with-parent", "--info-fd", String(INFO_FD)];
-    const log = openSync(logPath, "a");
     const child = spawn(...netns.command("bwrap", [...args, "--", ...onMachine(command)]), {
-      stdio: ["ignore", log, log, "pipe"],
+      stdio: [...stdio, "pipe"],
     });
-    closeSync(log);
+    this.child = child;
 
     const info = child.stdio[INFO_FD];
     const told = info instanceof Readable ? text(info).catch(() => "") : Promise.resolve("");

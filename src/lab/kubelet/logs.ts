@@ -1,0 +1,31 @@
+import { createReadStream } from "node:fs";
+import { buffer } from "node:stream/consumers";
+import { pause } from "../../util/async.ts";
+import type { Container } from "./container.ts";
+
+const FOLLOW_MS = 200;
+
+/** The log is one file for all of a container's runs, and has no times. */
+export const UNSUPPORTED_LOG_OPTIONS = ["previous", "timestamps", "sinceSeconds", "sinceTime", "limitBytes"];
+
+function lastLines(log: Buffer, count: number): Buffer {
+  const lines = log.toString("latin1").split(/(?<=\n)/);
+  return Buffer.from(lines.slice(Math.max(lines.length - count, 0)).join(""), "latin1");
+}
+
+export async function* logOf(
+  container: Container,
+  query: URLSearchParams,
+  signal: AbortSignal,
+): AsyncGenerator<Buffer> {
+  const tail = query.get("tailLines");
+  let start = 0;
+  for (let isFirst = true; !signal.aborted; isFirst = false) {
+    const isLast = query.get("follow") !== "true" || !container.isRunning;
+    const added = await buffer(createReadStream(container.subject.room.logPath, { start }));
+    start += added.length;
+    yield isFirst && tail !== null ? lastLines(added, Number(tail)) : added;
+    if (isLast) return;
+    await pause(FOLLOW_MS, signal);
+  }
+}
