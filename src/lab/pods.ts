@@ -16,6 +16,7 @@ import { withFunctionTools } from "./function-tools.ts";
 import { CLUSTER_DNS, CONTROL_HOST } from "./guests/network.ts";
 import { dnsFilterOn, LAB_NAMESPACE } from "./install.ts";
 import { kubeProxyCommand } from "./kube-proxy.ts";
+import { KUBELET_ADDRESS, KUBELET_AUTHORITY, kubeletSocket } from "./kubelet/access.ts";
 import type { CniFolders } from "./kubelet/cni.ts";
 import type { Images } from "./kubelet/images.ts";
 import type { KubeletOptions } from "./kubelet/main.ts";
@@ -96,7 +97,7 @@ const API_SLICE = {
 
 export class PodRuntime {
   readonly kubelets = new Map<string, Daemon>();
-  /** Each node's way to the API server, for its Pods. */
+  /** From each node's Pods to the API server, and from that to each kubelet. */
   readonly relays: Relay[] = [];
   readonly #cluster: Cluster;
   readonly #sandbox: Sandbox;
@@ -140,9 +141,7 @@ export class PodRuntime {
     const inLab = `--namespace=${LAB_NAMESPACE}`;
     await Promise.all([
       cluster.kubectl(["scale", inLab, "deployment", "--all", "--replicas=0"]),
-      cluster.kubectl(["create", "-f", "-"], {
-        input: nodes.map((node) => JSON.stringify(clusterNode(node))).join("\n"),
-      }),
+      this.#register(nodes),
       inParallel(nodes, (node) => this.#wire(node, nodes)),
     ]);
     await cluster.kubectl(["taint", "nodes", "--all", "node.kubernetes.io/not-ready-"]);
@@ -168,6 +167,7 @@ export class PodRuntime {
       ...node,
       kubeconfig,
       podsDir,
+      authority: this.#cluster.path(KUBELET_AUTHORITY),
       confDir,
       binDirs,
       images: { coredns: this.#tools.coredns, ...this.#options.images },
@@ -201,6 +201,15 @@ export class PodRuntime {
       `wait --namespace=${LAB_NAMESPACE} --for=condition=Ready pods --selector=app.kubernetes.io/component=dns`,
     ])
       await this.#cluster.kubectl([...line.split(" "), "--timeout=2m"]);
+  }
+
+  async #register(nodes: readonly LabNode[]): Promise<void> {
+    const manifests = nodes.map(async (node) => {
+      const relay = await Relay.into(this.#sandbox, kubeletSocket(node.name));
+      this.relays.push(relay);
+      return JSON.stringify(clusterNode(node, relay.port));
+    });
+    await this.#cluster.kubectl(["create", "-f", "-"], { input: (await Promise.all(manifests)).join("\n") });
   }
 
   async #startKubeProxy({ name }: LabNode): Promise<void> {
@@ -241,12 +250,13 @@ export class PodRuntime {
   }
 }
 
-function clusterNode({ name, address, zone }: LabNode): object {
+function clusterNode({ name, address, zone }: LabNode, kubeletPort: number): object {
   const labels = { "kubernetes.io/hostname": name, "kubernetes.io/os": "linux", [ZONE_LABEL]: zone };
   const capacity = { cpu: "64", memory: "256Gi", "ephemeral-storage": "1Ti", pods: "250" };
   const status = {
     capacity,
-    addresses: [{ type: "InternalIP", address }],
+    addresses: [{ type: "InternalIP", address }, KUBELET_ADDRESS],
+    daemonEndpoints: { kubeletEndpoint: { Port: kubeletPort } },
     conditions: [{ type: "Ready", status: "True" }],
   };
   return { apiVersion: "v1", kind: "Node", metadata: { name, labels }, status };
