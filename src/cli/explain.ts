@@ -1,9 +1,10 @@
 import type { Command } from "commander";
 import type { Party } from "../inspect/explain/question.ts";
 import type { Manifest } from "../inspect/manifests/check.ts";
+import type { WrittenPolicy } from "../inspect/manifests/kubernetes-policy.ts";
 import type { ClusterReader } from "../inspect/reader.ts";
 import { NoKubeconfig, UsageError, UserError } from "../util/errors.ts";
-import { printable } from "../util/text.ts";
+import { counted, printable } from "../util/text.ts";
 import { repeated } from "./flags.ts";
 import { addInspection, answer, type InspectionFlags, readManifests, withCluster } from "./inspection.ts";
 
@@ -19,13 +20,14 @@ export function addExplainCommand(program: Command): void {
     exitStatus: "unless it is allowed",
     examples: [
       "explain shop/web-1 db:5432",
+      "explain pod/web-1 svc/db:5432 -n shop",
       "explain shop/web-1 198.51.100.10:53/udp",
       "explain 198.51.100.10 shop/web:80",
       "explain shop/worker-1 db:5432 -f policy.yaml",
     ],
   })
-    .argument("<from>", "an interface as [NAMESPACE/]NAME, or an outside address")
-    .argument("<target>", "an address, interface or balancer, with :PORT[/udp|/sctp] or /icmp")
+    .argument("<from>", "[NAMESPACE/]pod/NAME, an interface as [NAMESPACE/]NAME, or an outside address")
+    .argument("<target>", "the same, or svc/NAME or lb/NAME, with :PORT[/udp|/sctp] or /icmp")
     .argument("[files...]", "more for -f, as a shell pattern gives them")
     .option("-f, --filename <file>", "answer as if this file, folder or - were applied", repeated)
     .option("--offline", "use the files alone (the default without a kubeconfig)")
@@ -49,12 +51,20 @@ async function run(from: string, target: string, more: string[], flags: Flags): 
     const question = { ...asked, from: sender, to: within(nearSender, asked.to) };
     // `explain shop/web ...` most likely means its manifests for shop too.
     const home = flags.namespace ?? nearSender;
-    const manifests = written.map(({ kind, metadata, spec }) => ({
+    const manifests = written.manifests.map(({ kind, metadata, spec }) => ({
       kind,
       metadata: { ...metadata, namespace: kind.namespaced ? metadata.namespace || home : undefined },
       spec,
     }));
-    const result = explain(await loadWorld(reader, question, manifests), question);
+    const policies = written.policies.map(({ metadata, spec }) => ({
+      metadata: { ...metadata, namespace: metadata.namespace || home },
+      spec,
+    }));
+    const result = explain(await loadWorld(reader, question, manifests, policies), question);
+    if (written.ignored > 0)
+      result.notes.push(
+        `Not taken into account: ${counted(written.ignored, "object")} of other kinds in the files.`,
+      );
     answer(flags, result, explanationLines(result), result.verdict === "allowed");
   };
 
@@ -67,13 +77,17 @@ async function run(from: string, target: string, more: string[], flags: Flags): 
 }
 
 function within(namespace: string, party: Party): Party {
-  return "name" in party ? { namespace: party.namespace ?? namespace, name: party.name } : party;
+  return "name" in party ? { ...party, namespace: party.namespace ?? namespace } : party;
 }
 
-async function validManifests(paths: readonly string[] | undefined): Promise<Manifest[]> {
-  if (!paths) return [];
-  const { manifests, problems } = await readManifests(paths);
-  if (problems.length === 0) return manifests;
+async function validManifests(
+  paths: readonly string[] | undefined,
+): Promise<{ manifests: Manifest[]; policies: WrittenPolicy[]; ignored: number }> {
+  if (!paths) return { manifests: [], policies: [], ignored: 0 };
+  const { manifests, skipped, kubernetes, problems: own } = await readManifests(paths);
+  const { policies } = kubernetes;
+  const problems = [...own, ...kubernetes.problems];
+  if (problems.length === 0) return { manifests, policies, ignored: skipped - policies.length };
   const { describeProblem } = await import("../inspect/manifests/validate.ts");
   throw new UserError(
     ["the API server would refuse these files:", ...problems.map(describeProblem).map(printable)].join("\n"),

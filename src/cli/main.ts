@@ -5,6 +5,7 @@ import { UsageError, UserError } from "../util/errors.ts";
 import { packageVersion } from "../util/package.ts";
 import { addAgentCommand } from "./agent.ts";
 import { addAuditCommand } from "./audit.ts";
+import { addCompletionCommand } from "./completion.ts";
 import { addExplainCommand } from "./explain.ts";
 import { addLabCommand } from "./lab.ts";
 import { addOperatorCommand } from "./operator.ts";
@@ -37,6 +38,7 @@ addProxyCommand(program);
 addRuntimeCommand(program);
 addLabCommand(program);
 addTourCommand(program);
+addCompletionCommand(program);
 
 /** 0 is fine, 1 a negative answer or a failure, 2 wrong usage. */
 function report(error: unknown): number {

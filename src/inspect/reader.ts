@@ -1,4 +1,4 @@
-import type { Kind, KubeObject } from "../api/object.ts";
+import type { Kind, KubeObject, Scope } from "../api/object.ts";
 import { Client } from "../kube/client.ts";
 import { ApiError } from "../kube/errors.ts";
 import type { ClusterAccess } from "../kube/kubeconfig.ts";
@@ -25,8 +25,8 @@ export class ClusterReader {
   }
 
   /** For what a tenant may not be allowed to see. Resolves false then. */
-  readIfAllowed(kinds: readonly Kind[], namespace: string | undefined, into: Snapshot): Promise<boolean> {
-    return this.#explained(() => this.#list(kinds, namespace, into).then(() => true, unlessForbidden));
+  readIfAllowed(kinds: readonly Kind[], where: string | Scope | undefined, into: Snapshot): Promise<boolean> {
+    return this.#explained(() => this.#list(kinds, where, into).then(() => true, unlessForbidden));
   }
 
   /** For kinds that a cluster may lack, or a role may not cover. */
@@ -42,18 +42,23 @@ export class ClusterReader {
     return this.#explained(() => this.#client.get(kind, { name }));
   }
 
-  getIfAllowed<T extends KubeObject>(kind: Kind<T>, name: string): Promise<T | undefined | false> {
-    return this.#explained(() => this.#client.get(kind, { name }).catch(unlessForbidden));
+  getIfAllowed<T extends KubeObject>(
+    kind: Kind<T>,
+    name: string,
+    namespace?: string,
+  ): Promise<T | undefined | false> {
+    return this.#explained(() => this.#client.get(kind, { namespace, name }).catch(unlessForbidden));
   }
 
   close(): Promise<void> {
     return this.#client.transport.close();
   }
 
-  async #list(kinds: readonly Kind[], namespace: string | undefined, into: Snapshot): Promise<void> {
+  async #list(kinds: readonly Kind[], where: string | Scope | undefined, into: Snapshot): Promise<void> {
+    const scope = typeof where === "object" ? where : { namespace: where };
     await Promise.all(
       kinds.map(async (kind) => {
-        for (const object of (await this.#client.list(kind, { namespace })).items) into.put(kind, object);
+        for (const object of (await this.#client.list(kind, scope)).items) into.put(kind, object);
       }),
     );
   }

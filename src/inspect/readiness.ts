@@ -1,10 +1,18 @@
 import { isTerminating, type KubeObject, keyOf } from "../api/object.ts";
 import { type CommonStatus, conditionOf } from "../api/schema/status.ts";
+import type { Origin } from "./names.ts";
 
 export interface Cause {
   reason: string;
   message: string;
   stalled: boolean;
+}
+
+export interface NotReady extends Cause {
+  kind: string;
+  namespace?: string;
+  name: string;
+  madeFor?: Origin;
 }
 
 export const titleOf = (object: KubeObject): string => `${object.kind} ${keyOf(object)}`;

@@ -14,6 +14,10 @@ export class Snapshot implements Objects {
     getOrCreate(this.#objects, kind, () => new Map()).set(keyOf(object), object);
   }
 
+  remove<T extends KubeObject>(kind: Kind<T>, object: T): void {
+    this.#objects.get(kind)?.delete(keyOf(object));
+  }
+
   get<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): T | undefined {
     const found = this.#objects.get(kind)?.get(kind.namespaced ? refKey(ref) : ref.name);
     return isOfKind(kind, found) ? found : undefined;

@@ -1,6 +1,6 @@
 import { refKey } from "../api/object.ts";
 import { endpoint, type Line, styled } from "./output.ts";
-import type { Holder, Whois } from "./whois.ts";
+import type { Holder, Whois } from "./whois-answer.ts";
 
 export function whoisLines({ ip, port, found, holders, within, notes }: Whois): Line[] {
   const roles = holders.map(roleOf);
@@ -13,8 +13,8 @@ export function whoisLines({ ip, port, found, holders, within, notes }: Whois): 
     ...(holders.length > 0 ? [[styled("bold", endpoint(ip, port))]] : []),
     ...holders.map(
       (holder, at): Line => [
-        `  ${roles[at]?.padEnd(width)}  ${holder.kind} `,
-        styled("bold", refKey(holder)),
+        `  ${roles[at]?.padEnd(width)}  ${(holder.madeFor ?? holder).kind} `,
+        styled("bold", refKey(holder.madeFor ?? holder)),
         `  ${factsOf(holder).join(", ")}`,
       ],
     ),
@@ -24,16 +24,19 @@ export function whoisLines({ ip, port, found, holders, within, notes }: Whois): 
 }
 
 function roleOf({ holds, port, endPort }: Holder): string {
+  if (holds === "podIP" || holds === "ClusterIP") return `${holds} of`;
   if (holds === "retained" || holds === "released") return "last held by";
   return holds === "port block" ? `ports ${port}-${endPort}` : holds === "use" ? "used by" : "held by";
 }
 
-function factsOf({ holds, pool, network, prefix, privateIPs, node, since, drainUntil }: Holder): string[] {
+function factsOf(holder: Holder): string[] {
+  const { holds, namespace, madeFor, pool, network, prefix, privateIPs, node, since, drainUntil } = holder;
+  const owner = madeFor && madeFor.namespace !== namespace ? `${namespace}/` : "";
   return [
     holds === "retained" && "retained for the next IP of that name",
     holds === "released" && "released when its namespace was deleted",
     pool && `from IPPool ${pool}`,
-    network && `in Network ${network}`,
+    network && `in Network ${owner}${network}`,
     prefix && `as part of ${prefix}`,
     privateIPs?.join(" "),
     node && `on ${node}`,

@@ -3,8 +3,10 @@
 import { AddressBlock } from "../api/address-block.ts";
 import { IP } from "../api/ip.ts";
 import { IPAddress } from "../api/ip-address.ts";
+import { LoadBalancer } from "../api/load-balancer.ts";
 import { NATTable } from "../api/nat-table.ts";
 import { NetworkInterface } from "../api/network-interface.ts";
+import type { KubeObject } from "../api/object.ts";
 import { RetainedIP } from "../api/retained-ip.ts";
 import { holdingsIn } from "../network/ipam/blocks.ts";
 import { isVacant } from "../network/public-ip/retention.ts";
@@ -12,39 +14,12 @@ import { by, unique } from "../util/collections.ts";
 import { UserError } from "../util/errors.ts";
 import { type Address, addressName, formatAddress } from "../util/ip/address.ts";
 import { overlap, single } from "../util/ip/intervals.ts";
+import { originOf } from "./names.ts";
 import type { ClusterReader } from "./reader.ts";
 import { retainedIn } from "./retained.ts";
 import { Snapshot } from "./snapshot.ts";
-
-export interface Holder {
-  /** `claim` is the IP object of a public address, and `use` what that is used for. `retained` and `released` name an IP that is gone. */
-  holds: "claim" | "retained" | "released" | "use" | "port block" | "private address";
-  kind: string;
-  namespace: string;
-  name: string;
-  uid?: string;
-  since?: string;
-  drainUntil?: string;
-  pool?: string;
-  network?: string;
-  /** The routed prefix around the address. */
-  prefix?: string;
-  port?: number;
-  endPort?: number;
-  node?: string;
-  privateIPs?: string[];
-}
-
-export interface Whois {
-  ip: string;
-  port?: number;
-  /** False if nobody holds the address, or no interface holds that port of a gateway's. */
-  found: boolean;
-  holders: Holder[];
-  /** The only namespace that the caller could search. */
-  within?: string;
-  notes: string[];
-}
+import type { Holder, Whois } from "./whois-answer.ts";
+import { readWorkloads, workloadHolders } from "./whois-workloads.ts";
 
 const NOW_ONLY =
   'This is who holds it now. For earlier times, search the operator\'s log for "port block" and this address.';
@@ -72,15 +47,24 @@ export async function whois(
     snapshot,
   );
   if (claim === false) await reader.readIfOffered([RetainedIP], namespace, snapshot);
+  const unread = claim ? [] : await readWorkloads(reader, namespace, snapshot);
   const blocks = blockHolders(snapshot, ip, port);
   const holders = [
     ...(claim
       ? claimHolders(claim, snapshot)
-      : [...ownHolders(snapshot, ip), ...privateHolders(snapshot, address)]),
+      : [
+          ...ownHolders(snapshot, ip),
+          ...privateHolders(snapshot, address),
+          ...workloadHolders(snapshot, ip, namespace),
+        ]),
     ...blocks,
   ];
-  for (const one of unique(holders.filter(isInterface).map((holder) => holder.namespace))) {
-    await reader.read([NetworkInterface], one, snapshot);
+  for (const kind of [NetworkInterface, LoadBalancer]) {
+    const lacking = holders.filter(
+      (holder) => holder.kind === kind.name && !snapshot.get<KubeObject>(kind, holder),
+    );
+    for (const one of unique(lacking.map((holder) => holder.namespace)))
+      await reader.readIfAllowed([kind], one, snapshot);
   }
 
   const isGateway = blocks.length > 0 || holders.some(({ kind }) => kind === "NATGateway");
@@ -90,7 +74,13 @@ export async function whois(
     found: isGateway && port !== undefined ? blocks.length > 0 : holders.length > 0,
     holders: holders.map((holder) => withWhereabouts(holder, snapshot)),
     within: claim === false ? namespace : undefined,
-    notes: [...(isGateway ? [NOW_ONLY] : []), ...(claim === false && holders.length === 0 ? [OWN_ONLY] : [])],
+    notes: [
+      ...(isGateway ? [NOW_ONLY] : []),
+      ...(claim === false && holders.length === 0 ? [OWN_ONLY] : []),
+      ...(holders.length === 0 ? unread : []).map(
+        (owner) => `Pods of ${namespace} are in a Network of the namespace ${owner}, which you may not read.`,
+      ),
+    ],
   };
 }
 
@@ -177,10 +167,14 @@ function privateHolders(snapshot: Snapshot, address: Address): Holder[] {
 }
 
 function withWhereabouts(holder: Holder, snapshot: Snapshot): Holder {
+  const balancer = holder.kind === LoadBalancer.name ? snapshot.get(LoadBalancer, holder) : undefined;
+  if (balancer && (!holder.uid || holder.uid === balancer.metadata.uid))
+    return { ...holder, madeFor: originOf(balancer) };
   const nic = isInterface(holder) ? snapshot.get(NetworkInterface, holder) : undefined;
   if (!nic || (holder.uid && holder.uid !== nic.metadata.uid)) return holder;
   return {
     ...holder,
+    madeFor: originOf(nic),
     network: nic.spec.networkRef.name,
     node: nic.spec.nodeRef?.name,
     privateIPs: nic.status.ips,

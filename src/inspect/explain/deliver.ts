@@ -9,11 +9,11 @@ import { groupBy } from "../../util/collections.ts";
 import { familyOfText } from "../../util/ip/address.ts";
 import { counted } from "../../util/text.ts";
 import { selectedBy } from "../backends.ts";
+import { fullNameOf } from "../names.ts";
 import { endpoint } from "../output.ts";
-import { titleOf } from "../readiness.ts";
 import type { Question } from "./question.ts";
-import type { Trail, Verdict } from "./trail.ts";
-import { around } from "./world.ts";
+import { around } from "./ranges.ts";
+import { overall, type Trail, type Verdict } from "./trail.ts";
 
 export interface Packet extends Pick<Question, "protocol" | "port"> {
   source: string;
@@ -37,12 +37,12 @@ export function deliver(trail: Trail, holder: NetworkInterface | LoadBalancer, p
   if (!served)
     return trail.drop(
       "balancer",
-      `${titleOf(holder)} does not serve ${protocol}${port ? ` port ${port}` : ""}`,
+      `${fullNameOf(holder)} does not serve ${protocol}${port ? ` port ${port}` : ""}`,
     );
 
   const { sourceRanges } = holder.spec;
   if (sourceRanges && !around(source, sourceRanges))
-    return trail.drop("balancer", `${source} is outside the sourceRanges of ${titleOf(holder)}`);
+    return trail.drop("balancer", `${source} is outside the sourceRanges of ${fullNameOf(holder)}`);
 
   const { world } = trail;
   const networkKey = networkKeyOf(holder);
@@ -53,7 +53,10 @@ export function deliver(trail: Trail, holder: NetworkInterface | LoadBalancer, p
   if (selected.length === 0) {
     const { serviceRef } = holder.spec;
     const lack = serviceRef ? `has no ready Pod of Service ${serviceRef.name}` : "selects no interface";
-    return trail.drop("balancer", `${titleOf(holder)} ${lack} with an ${familyOfText(destination)} address`);
+    return trail.drop(
+      "balancer",
+      `${fullNameOf(holder)} ${lack} with an ${familyOfText(destination)} address`,
+    );
   }
   // Where none is placed yet, the question is about all of them.
   const placed = selected.filter(({ nic }) => nic.spec.nodeRef);
@@ -61,13 +64,13 @@ export function deliver(trail: Trail, holder: NetworkInterface | LoadBalancer, p
   const healthy = new Set(world.healthyOf(holder, candidates));
   const backends = unlessDraining(selected.filter(({ nic }) => healthy.has(nic)));
   if (backends.length === 0)
-    return trail.drop("balancer", `no backend of ${titleOf(holder)} passes its health check`);
+    return trail.drop("balancer", `no backend of ${fullNameOf(holder)} passes its health check`);
 
   const byTarget = groupBy(backends, (backend) => targetOf(backend, served) ?? served.targetPort ?? port);
   const verdicts = [...byTarget].map(([targetPort, alike]) => {
     trail.pass(
       "balancer",
-      `${titleOf(holder)} sends ${endpoint(destination, port)} to port ${targetPort} of ${counted(alike.length, "backend")}`,
+      `${fullNameOf(holder)} sends ${endpoint(destination, port)} to port ${targetPort} of ${counted(alike.length, "backend")}`,
     );
     const connection = { protocol, port: targetPort, address: source, through: holder.metadata.name };
     return trail.judge(
@@ -76,5 +79,5 @@ export function deliver(trail: Trail, holder: NetworkInterface | LoadBalancer, p
       connection,
     );
   });
-  return verdicts.reduce((one, other) => (one === other ? one : "partly"));
+  return overall(verdicts);
 }

@@ -1,16 +1,18 @@
-import { LoadBalancer } from "../../api/load-balancer.ts";
 import { networkKeyOf } from "../../api/member.ts";
 import type { Network } from "../../api/network.ts";
 import { NetworkInterface } from "../../api/network-interface.ts";
 import { keyOf, refKey } from "../../api/object.ts";
 import { peerOf } from "../../network/peering/link.ts";
-import { UsageError, UserError } from "../../util/errors.ts";
+import { UsageError } from "../../util/errors.ts";
 import { familyOfText } from "../../util/ip/address.ts";
+import { fullNameOf, shortNameOf } from "../names.ts";
 import { endpoint, type Line, styled } from "../output.ts";
-import { titleOf } from "../readiness.ts";
 import { isOfFamily } from "./deliver.ts";
-import { fromInterface, fromOutside, peeringTo } from "./path.ts";
-import type { Party, Question } from "./question.ts";
+import { findInterface, findTarget, hiddenOwnerOf, interfaceOf, type Target } from "./parties.ts";
+import { fromInterface, fromOutside } from "./path.ts";
+import { peeringTo, peeringWith, whyNotInEffect, whyNotPeered } from "./peerings.ts";
+import { type NamedParty, type Question, spell } from "./question.ts";
+import { around } from "./ranges.ts";
 import { type Step, Trail, type Verdict } from "./trail.ts";
 import { addressesOf, type World } from "./world.ts";
 
@@ -27,28 +29,23 @@ export interface Explanation extends Pick<Question, "protocol" | "port"> {
   notes: string[];
 }
 
-type Target = NetworkInterface | LoadBalancer;
 type Outcome = Pick<Explanation, "verdict" | "source" | "destination">;
 
 const MAX_NOTES = 10;
-
-const nameOf = (party: Party): string => ("address" in party ? party.address : refKey(party));
 
 /** What happens to a new connection. Names in the question must have their namespaces. */
 export function explain(world: World, question: Question): Explanation {
   const { from, to, protocol, port } = question;
   const trail = new Trail(world);
   const outcome =
-    "address" in from
-      ? askForOutsider(trail, from.address, question)
-      : askForInterface(trail, findSender(world, from), question);
+    "address" in from ? askForOutsider(trail, from.address, question) : askForName(trail, from, question);
 
   const { steps } = trail;
   const used = [outcome.source, outcome.destination, ...steps.map(({ source }) => source?.ip)];
   const guesses = [...world.guessed].filter((ip) => used.includes(ip));
   return {
-    from: nameOf(from),
-    to: nameOf(to),
+    from: spell(from),
+    to: spell(to),
     protocol,
     port,
     ...outcome,
@@ -72,11 +69,19 @@ function askForOutsider(trail: Trail, source: string, { to, protocol, port }: Qu
   if (!destination)
     return {
       source,
-      verdict: trail.drop("uplink", `${nameOf(to)} has no public ${familyOfText(source)} address`),
+      verdict: trail.drop("uplink", `${spell(to)} has no public ${familyOfText(source)} address`),
     };
   if (!isOfFamily(source)(destination))
     throw new UsageError(`${source} and ${destination} are not of one family`);
   return { source, destination, verdict: fromOutside(trail, { source, destination, protocol, port }) };
+}
+
+function askForName(trail: Trail, from: NamedParty, question: Question): Outcome {
+  const { world } = trail;
+  const owner = interfaceOf(world, from) ? undefined : hiddenOwnerOf(world, from);
+  if (!owner) return askForInterface(trail, findInterface(world, from), question);
+  const cause = `Pods of ${from.namespace} are in a Network of the namespace ${owner}, which you may not read`;
+  return { verdict: trail.lose("source", cause) };
 }
 
 function askForInterface(trail: Trail, sender: NetworkInterface, { to, protocol, port }: Question): Outcome {
@@ -86,7 +91,7 @@ function askForInterface(trail: Trail, sender: NetworkInterface, { to, protocol,
   const { ips = [] } = sender.status;
   trail.touch(sender);
   if (!network) return { verdict: trail.drop("source", `Network ${networkKeyOf(sender)} does not exist`) };
-  if (ips.length === 0) return { verdict: trail.drop("source", `${keyOf(sender)} has no address`) };
+  if (ips.length === 0) return { verdict: trail.drop("source", `${shortNameOf(sender)} has no address`) };
 
   const candidates = typeof target === "string" ? [target] : reachableAddresses(network, target);
   const destination = candidates.find((one) => ips.some(isOfFamily(one))) ?? candidates[0];
@@ -96,10 +101,16 @@ function askForInterface(trail: Trail, sender: NetworkInterface, { to, protocol,
   if (!source)
     return {
       destination,
-      verdict: trail.drop("source", `${keyOf(sender)} has no ${familyOfText(destination)} address`),
+      verdict: trail.drop("source", `${shortNameOf(sender)} has no ${familyOfText(destination)} address`),
     };
+  // Policies and peerings go by its address in the Network, whichever it sends from.
+  const isPodIP = world
+    .membersOf(NetworkInterface, keyOf(network))
+    .some((nic) => world.podIPsOf(nic).includes(destination));
+  const isClusters = isPodIP || world.services.some(({ ips: served }) => served.includes(destination));
+  const isInside = around(destination, network.spec.prefixes) ?? peeringTo(network, destination);
   return {
-    source,
+    source: (isClusters && !isInside && world.podIPsOf(sender).find(isOfFamily(destination))) || source,
     destination,
     verdict: fromInterface(trail, sender, network, { source, destination, protocol, port }),
   };
@@ -107,6 +118,12 @@ function askForInterface(trail: Trail, sender: NetworkInterface, { to, protocol,
 
 /** Networks may use the same prefixes, so a private address stands for its holder only where it leads there. */
 function reachableAddresses(network: Network, target: Target): string[] {
+  if (target.kind === "Service") {
+    const { clusterIPs, network: there, balancer } = target;
+    const isNear = there !== undefined && (there === keyOf(network) || !whyNotPeered(network, there));
+    const balanced = balancer && !isNear ? reachableAddresses(network, balancer) : [];
+    return balanced.length > 0 ? balanced : clusterIPs;
+  }
   const own = target.kind === "NetworkInterface" ? (target.status.ips ?? []) : addressesOf(target);
   const leadsThere = (address: string): boolean => {
     const peering = peeringTo(network, address);
@@ -116,48 +133,30 @@ function reachableAddresses(network: Network, target: Target): string[] {
 }
 
 function publicAddressesOf(target: Target): string[] {
+  if (target.kind === "Service") return target.balancer ? publicAddressesOf(target.balancer) : [];
   if (target.kind === "LoadBalancer") return target.spec.type === "Public" ? addressesOf(target) : [];
   return target.status.publicIPs?.map(({ ip }) => ip) ?? [];
 }
 
 function noWayTo(trail: Trail, network: Network, target: Target): Verdict {
+  if (target.kind === "Service")
+    return target.balancer
+      ? noWayTo(trail, network, target.balancer)
+      : trail.drop("service", `Service ${refKey(target)} has no address`);
   trail.touch(target);
-  if (addressesOf(target).length === 0) return trail.drop("route", `${titleOf(target)} has no address`);
+  if (addressesOf(target).length === 0) return trail.drop("route", `${fullNameOf(target)} has no address`);
 
   const there = networkKeyOf(target);
-  const peering = network.spec.peerings?.find((one) => refKey(peerOf(network, one)) === there);
+  const peering = peeringWith(network, there);
   if (!peering)
     return trail.drop(
       "route",
-      `${titleOf(target)} has no public address, and its Network ${there} is not peered with ${keyOf(network)}`,
+      `${fullNameOf(target)} has no public address, and its Network ${there} is not peered with ${keyOf(network)}`,
     );
-  const { state = "Pending", message = "not looked at yet" } =
-    network.status.peerings?.find(({ name }) => name === peering.name) ?? {};
   return trail.drop(
     "peering",
-    state === "Ready"
-      ? `Network ${there} does not expose ${titleOf(target)}`
-      : `${peering.name} is ${state}: ${message}`,
+    whyNotInEffect(network, peering) ?? `Network ${there} does not expose ${fullNameOf(target)}`,
   );
-}
-
-function findSender(world: World, from: { namespace?: string; name: string }): NetworkInterface {
-  const sender = world.snapshot.get(NetworkInterface, from);
-  if (!sender) throw new UserError(`there is no NetworkInterface ${refKey(from)}`);
-  return sender;
-}
-
-function findTarget({ snapshot, hidden }: World, to: { namespace?: string; name: string }): Target {
-  if (hidden.has(to.namespace ?? ""))
-    throw new UserError(`you may not read the namespace ${to.namespace}; give the target's address instead`);
-  const [nic, balancer] = [snapshot.get(NetworkInterface, to), snapshot.get(LoadBalancer, to)];
-  if (nic && balancer) {
-    const choices = [nic, balancer].map((one) => `${titleOf(one)} (${addressesOf(one).join(", ")})`);
-    throw new UsageError(`that names both ${choices.join(" and ")}; give the address instead`);
-  }
-  const target = nic ?? balancer;
-  if (!target) throw new UserError(`there is no NetworkInterface or LoadBalancer ${refKey(to)}`);
-  return target;
 }
 
 const MARKS = { pass: styled("green", "✓"), drop: styled("red", "✗"), unknown: styled("yellow", "?") };

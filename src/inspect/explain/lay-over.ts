@@ -7,7 +7,7 @@ import { titleOf } from "../readiness.ts";
 import type { World } from "./world.ts";
 
 /** Later than any object's, so that what exists wins where age decides. */
-const NOT_YET = "9999-01-01T00:00:00Z";
+export const NOT_YET = "9999-01-01T00:00:00Z";
 
 const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 const labelled = z.object({ metadata: z.object({ labels: z.record(z.string(), z.unknown()) }) });

@@ -1,20 +1,35 @@
 import { networkKeyOf } from "../../api/member.ts";
 import type { NetworkInterface } from "../../api/network-interface.ts";
-import type { Direction } from "../../api/network-policy.ts";
+import { type Direction, NetworkPolicy } from "../../api/network-policy.ts";
 import { Node } from "../../api/node.ts";
-import { type KubeObject, keyNear, keyOf } from "../../api/object.ts";
+import { type KubeObject, keyNear } from "../../api/object.ts";
 import type { CommonStatus } from "../../api/schema/status.ts";
-import { type Connection, type Decision, evaluate } from "../../network/policy/evaluate.ts";
+import type { Connection, Decision } from "../../network/policy/evaluate.ts";
 import { targets } from "../../network/policy/targets.ts";
-import { groupBy } from "../../util/collections.ts";
+import { groupBy, unique } from "../../util/collections.ts";
 import { listSome } from "../../util/text.ts";
-import { titleOf, whyNotReady } from "../readiness.ts";
-import { partyOf, type World } from "./world.ts";
+import { fullNameOf, originKeyOf, shortNameOf } from "../names.ts";
+import { whyNotReady } from "../readiness.ts";
+import type { World } from "./world.ts";
 
-/** `partly` is a balancer whose backends disagree. `unknown` is a path through what the caller may not read. */
+/** `partly` is a balancer or a Service whose backends disagree. `unknown` is a path through what the caller may not read. */
 export type Verdict = "allowed" | "denied" | "partly" | "unknown";
 
-export type Stage = "source" | "egress" | "route" | "peering" | "nat" | "uplink" | "balancer" | "ingress";
+export function overall(verdicts: readonly Verdict[]): Verdict {
+  return verdicts.reduce((one, other) => (one === other ? one : "partly"));
+}
+
+export type Stage =
+  | "source"
+  | "cluster"
+  | "service"
+  | "egress"
+  | "route"
+  | "peering"
+  | "nat"
+  | "uplink"
+  | "balancer"
+  | "ingress";
 
 export interface Step {
   stage: Stage;
@@ -23,6 +38,8 @@ export interface Step {
   /** The policy and the rule that decided. */
   policy?: string;
   rule?: string;
+  /** The one of Kubernetes' that `policy` is a translation of. */
+  kubernetesPolicy?: string;
   /** The source that the packet has from here on. */
   source?: { ip: string; port?: number; endPort?: number };
 }
@@ -56,7 +73,9 @@ export class Trail {
   touch(object: KubeObject & { status: CommonStatus }): void {
     const cause = this.world.isPlanned(object) ? undefined : whyNotReady(object);
     if (cause)
-      this.notes.add(`${titleOf(object)} is not Ready, so packets may not follow this yet: ${cause.message}`);
+      this.notes.add(
+        `${fullNameOf(object)} is not Ready, so packets may not follow this yet: ${cause.message}`,
+      );
   }
 
   /** The closed range around an outside address. Only the Nodes say for sure which ranges those are. */
@@ -78,16 +97,17 @@ export class Trail {
       for (const policy of scope.policies) {
         if (targets(policy.spec, policy.metadata.namespace, nic.metadata.labels)) this.touch(policy);
       }
-      return { nic, decision: evaluate(scope, partyOf(nic), direction, connection) };
+      return { nic, decision: this.world.decide(direction, nic, connection) };
     });
     for (const alike of groupBy(rulings, ({ decision }) => JSON.stringify(decision)).values()) {
       if (alike[0])
         this.steps.push(
           policyStep(
+            this.world,
             direction,
             alike[0],
             listSome(
-              alike.map(({ nic }) => keyOf(nic)),
+              alike.map(({ nic }) => shortNameOf(nic)),
               3,
             ),
           ),
@@ -99,6 +119,7 @@ export class Trail {
 }
 
 function policyStep(
+  { snapshot }: World,
   direction: Direction,
   { nic, decision }: { nic: NetworkInterface; decision: Decision },
   names: string,
@@ -106,12 +127,27 @@ function policyStep(
   const stage = direction === "Ingress" ? "ingress" : "egress";
   const outcome = decision.allowed ? "pass" : "drop";
   if (decision.why === "open") return { stage, outcome, message: `no policy restricts this for ${names}` };
+  const translated = (name: string): string | undefined => {
+    const policy = snapshot.get(NetworkPolicy, { namespace: nic.metadata.namespace, name });
+    return policy && originKeyOf(policy);
+  };
   if (decision.why === "isolated") {
-    const policies = decision.policies.map((name) => keyNear(nic, name));
-    const message = `no ${stage} rule matches, and NetworkPolicy ${listSome(policies)} isolates ${names}`;
-    return { stage, outcome, message, policy: policies[0] };
+    const [first = ""] = decision.policies;
+    const own = decision.policies.filter((name) => !translated(name)).map((name) => keyNear(nic, name));
+    const theirs = unique(decision.policies.flatMap((name) => translated(name) ?? []));
+    const titles = [
+      ...(own.length > 0 ? [`NetworkPolicy ${listSome(own)}`] : []),
+      ...(theirs.length > 0 ? [`Kubernetes NetworkPolicy ${listSome(theirs)}`] : []),
+    ];
+    const message = `no ${stage} rule matches, and ${titles.join(" with ")} isolates ${names}`;
+    return { stage, outcome, message, policy: keyNear(nic, first), kubernetesPolicy: translated(first) };
   }
   const [policy, rule] = [keyNear(nic, decision.policy), `${stage}[${decision.rule}]`];
-  const message = `NetworkPolicy ${policy}, rule ${rule}, ${decision.allowed ? "allows" : "denies"} it for ${names}`;
-  return { stage, outcome, message, policy, rule };
+  const kubernetesPolicy = translated(decision.policy);
+  // A translation's rule numbers are not the original's.
+  const title = kubernetesPolicy
+    ? `Kubernetes NetworkPolicy ${kubernetesPolicy}`
+    : `NetworkPolicy ${policy}, rule ${rule},`;
+  const message = `${title} ${decision.allowed ? "allows" : "denies"} it for ${names}`;
+  return { stage, outcome, message, policy, rule, kubernetesPolicy };
 }

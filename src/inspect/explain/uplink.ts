@@ -11,10 +11,10 @@ import { claimKey } from "../../network/public-ip/claims.ts";
 import { rangesOf } from "../../network/public-ip/pool-overlap.ts";
 import { familyOfText, parseAddress } from "../../util/ip/address.ts";
 import { has } from "../../util/ip/intervals.ts";
-import { titleOf } from "../readiness.ts";
+import { fullNameOf, shortNameOf } from "../names.ts";
 import { deliver, isOfFamily, type Packet } from "./deliver.ts";
+import { around } from "./ranges.ts";
 import type { Trail, Verdict } from "./trail.ts";
-import { around } from "./world.ts";
 
 /** The public address that the packet leaves from, if it has a way out. */
 export function translate(
@@ -33,7 +33,7 @@ export function translate(
   if (!block) {
     trail.drop(
       "nat",
-      `${keyOf(sender)} has no public ${familyOfText(source)} address, and no port block of a NATGateway`,
+      `${shortNameOf(sender)} has no public ${familyOfText(source)} address, and no port block of a NATGateway`,
     );
     return undefined;
   }
@@ -68,9 +68,12 @@ function translateInCloud(trail: Trail, sender: NetworkInterface): string | unde
   const ip = gateway?.status.ips?.find(({ state }) => state === "Active")?.ip;
   if (gateway) trail.touch(gateway);
   if (gateway && ip)
-    trail.pass("nat", `leaves through ${titleOf(gateway)}, from an address such as ${ip}`, { ip });
+    trail.pass("nat", `leaves through ${fullNameOf(gateway)}, from an address such as ${ip}`, { ip });
   else
-    trail.drop("nat", `${keyOf(sender)} has no public address, and no NATGateway with an address selects it`);
+    trail.drop(
+      "nat",
+      `${shortNameOf(sender)} has no public address, and no NATGateway with an address selects it`,
+    );
   return ip;
 }
 
@@ -80,9 +83,12 @@ export function toPublicAddress(trail: Trail, packet: Packet, mayLeave: boolean)
   const holder = world.publicHolder(destination);
   if (!holder) return toNobody(trail, destination, mayLeave);
   if (holder.kind === "IP")
-    return trail.drop("uplink", `${titleOf(holder)} holds ${destination}, but nothing uses it`);
+    return trail.drop("uplink", `${fullNameOf(holder)} holds ${destination}, but nothing uses it`);
   if (holder.kind === "NATGateway")
-    return trail.drop("nat", `${destination} belongs to ${titleOf(holder)}, which takes no new connections`);
+    return trail.drop(
+      "nat",
+      `${destination} belongs to ${fullNameOf(holder)}, which takes no new connections`,
+    );
 
   const key = networkKeyOf(holder);
   const network = world.network(key);
@@ -93,8 +99,8 @@ export function toPublicAddress(trail: Trail, packet: Packet, mayLeave: boolean)
   if (around(source, inside) ?? world.holderIn(key, source))
     return trail.drop("uplink", `${source} belongs inside Network ${key}, and may not come from outside`);
   if (holder.kind === "NetworkInterface" && !holder.status.ips?.some(isOfFamily(destination)))
-    return trail.drop("nat", `${titleOf(holder)} has no private ${familyOfText(destination)} address`);
-  trail.pass("uplink", `${destination} is a public address of ${titleOf(holder)}`);
+    return trail.drop("nat", `${fullNameOf(holder)} has no private ${familyOfText(destination)} address`);
+  trail.pass("uplink", `${destination} is a public address of ${fullNameOf(holder)}`);
   return deliver(trail, holder, packet);
 }
 
@@ -105,7 +111,10 @@ function toNobody(trail: Trail, destination: string, mayLeave: boolean): Verdict
     return trail.lose("uplink", `${destination} belongs to a namespace that you may not read`);
   const pool = snapshot.all(IPPool).find((one) => has(rangesOf(one), parseAddress(destination)));
   if (claim ?? pool)
-    return trail.drop("uplink", `nothing uses ${destination}${pool ? `, which is in ${titleOf(pool)}` : ""}`);
+    return trail.drop(
+      "uplink",
+      `nothing uses ${destination}${pool ? `, which is in ${fullNameOf(pool)}` : ""}`,
+    );
 
   if (hidden.has(IPAddress))
     trail.notes.add(

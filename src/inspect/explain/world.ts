@@ -6,25 +6,23 @@ import { LoadBalancer } from "../../api/load-balancer.ts";
 import { type Member, networkKeyOf } from "../../api/member.ts";
 import { NATGateway } from "../../api/nat-gateway.ts";
 import { Network } from "../../api/network.ts";
-import { NetworkInterface } from "../../api/network-interface.ts";
-import { NetworkPolicy } from "../../api/network-policy.ts";
+import { joinedPodOf, NetworkInterface } from "../../api/network-interface.ts";
+import { type Direction, NetworkPolicy } from "../../api/network-policy.ts";
 import { CLOSED_PREFIXES_ANNOTATION, Node } from "../../api/node.ts";
 import { NodeReport } from "../../api/node-report.ts";
-import { type Kind, type KubeObject, parseKey } from "../../api/object.ts";
-import type { PolicyScope } from "../../network/policy/evaluate.ts";
+import { type Kind, type KubeObject, parseKey, refKey } from "../../api/object.ts";
+import { peerOf } from "../../network/peering/link.ts";
+import { type Connection, type Decision, evaluate, type PolicyScope } from "../../network/policy/evaluate.ts";
 import { healthyIn } from "../../node/reports.ts";
 import { getOrCreate } from "../../util/collections.ts";
-import { parseAddress } from "../../util/ip/address.ts";
-import { overlap, single } from "../../util/ip/intervals.ts";
+import { familyOfText, parseAddress } from "../../util/ip/address.ts";
+import { has, type IntervalSet, intervalSet } from "../../util/ip/intervals.ts";
 import { parseAddressOrPrefix, SPECIAL_PREFIXES, tryParsePrefix } from "../../util/ip/prefix.ts";
 import { titleOf } from "../readiness.ts";
+import { type RoutedService, servicesIn } from "../services.ts";
 import { Snapshot } from "../snapshot.ts";
-
-/** The first of these addresses and prefixes that holds the address. */
-export function around(address: string, ranges: readonly string[] = []): string | undefined {
-  const wanted = single(parseAddress(address));
-  return ranges.find((range) => overlap(parseAddressOrPrefix(range), wanted));
-}
+import { peeringTo } from "./peerings.ts";
+import { around } from "./ranges.ts";
 
 export function addressesOf(object: NetworkInterface | LoadBalancer | NATGateway): string[] {
   if (object.kind === "NetworkInterface") return rangesHeldBy(object);
@@ -42,7 +40,7 @@ export function heldOrPinnedBy(holder: NetworkInterface | LoadBalancer): string[
 /** The objects that an explanation rests on, and how far they can be trusted. */
 export class World {
   readonly snapshot = new Snapshot();
-  /** The namespaces and the cluster-scoped kinds that the caller may not read. */
+  /** The namespaces and the kinds that the caller may not read. */
   readonly hidden = new Set<string | Kind>();
   /** The titles of the objects that come from files. */
   readonly planned = new Set<string>();
@@ -50,7 +48,17 @@ export class World {
   readonly guessed = new Set<string>();
   /** Where the files would not have the effect that they seem to. */
   readonly notes = new Set<string>();
+  /** By Network: the namespaces whose Services in it the caller may not read. */
+  readonly hiddenServices = new Map<string, string[]>();
+  /** By namespace: the others that have its Pods' interfaces. */
+  readonly owners = new Map<string, string[]>();
   readonly #scenes = new Map<string, PolicyScope>();
+  readonly #held = new Map<string, IntervalSet>();
+  #services: RoutedService[] | undefined;
+
+  get services(): RoutedService[] {
+    return (this.#services ??= servicesIn(this.snapshot));
+  }
 
   isPlanned(object: KubeObject): boolean {
     return this.planned.has(titleOf(object));
@@ -77,6 +85,43 @@ export class World {
     return members.find((member) => around(address, addressesOf(member)));
   }
 
+  /** What answers at an address for a Network's members: one of them, or of a peer that exposes it. */
+  holderFrom(networkKey: string, address: string): NetworkInterface | LoadBalancer | undefined {
+    const network = this.network(networkKey);
+    const peering = network && peeringTo(network, address);
+    return (
+      this.holderIn(networkKey, address) ??
+      (peering && this.holderIn(refKey(peerOf(network, peering)), address))
+    );
+  }
+
+  /** A held address hides the podIP or ClusterIP that equals it. */
+  isHeld(networkKey: string, address: string): boolean {
+    const isHeldIn = (key: string): boolean =>
+      has(
+        getOrCreate(this.#held, key, () =>
+          intervalSet(this.holdersIn(key).flatMap(addressesOf).map(parseAddressOrPrefix)),
+        ),
+        parseAddress(address),
+      );
+    const network = this.network(networkKey);
+    const peering = network && peeringTo(network, address);
+    return (
+      isHeldIn(networkKey) ||
+      (peering !== undefined && network !== undefined && isHeldIn(refKey(peerOf(network, peering))))
+    );
+  }
+
+  /** Those that its Network routes. */
+  podIPsOf(nic: NetworkInterface): string[] {
+    const { ips = [], attachment } = nic.status;
+    const podIPs = joinedPodOf(nic) === undefined ? [] : (attachment?.podIPs ?? []);
+    return podIPs.filter(
+      (podIP) =>
+        ips.some((ip) => familyOfText(ip) === familyOfText(podIP)) && !this.isHeld(networkKeyOf(nic), podIP),
+    );
+  }
+
   /** What uses a public address, or else the IP that holds it. */
   publicHolder(address: string): NetworkInterface | LoadBalancer | NATGateway | IP | undefined {
     const { snapshot } = this;
@@ -93,8 +138,18 @@ export class World {
   sceneOf(networkKey: string): PolicyScope {
     return getOrCreate(this.#scenes, networkKey, () => ({
       policies: this.membersOf(NetworkPolicy, networkKey),
-      endpoints: this.holdersIn(networkKey).map(partyOf),
+      endpoints: this.holdersIn(networkKey).map((holder) => this.#partyOf(holder)),
     }));
+  }
+
+  decide(direction: Direction, nic: NetworkInterface, connection: Connection): Decision {
+    return evaluate(this.sceneOf(networkKeyOf(nic)), this.#partyOf(nic), direction, connection);
+  }
+
+  #partyOf(object: NetworkInterface | LoadBalancer): PolicyScope["endpoints"][number] {
+    const { name, labels } = object.metadata;
+    const podIPs = object.kind === "NetworkInterface" ? this.podIPsOf(object) : undefined;
+    return { kind: object.kind, name, labels, addresses: addressesOf(object), podIPs };
   }
 
   /** The range that keeps a tenant on that Node, or on any, from opening a connection to an outside address. */
@@ -126,10 +181,4 @@ export class World {
         mayAllPass || reported.has(nic.metadata.name) || (this.isPlanned(nic) && !nic.status.attachment),
     );
   }
-}
-
-export function partyOf(object: NetworkInterface | LoadBalancer): PolicyScope["endpoints"][number] {
-  const { name, labels } = object.metadata;
-  const podIPs = object.kind === "NetworkInterface" ? object.status.attachment?.podIPs : undefined;
-  return { kind: object.kind, name, labels, addresses: addressesOf(object), podIPs };
 }

@@ -3,6 +3,8 @@ import { isRecord } from "../../util/json.ts";
 import { truncate } from "../../util/text.ts";
 import { check, type Manifest } from "./check.ts";
 import { readEntries } from "./documents.ts";
+import { isKubernetesPolicy, readPolicy, type WrittenPolicy } from "./kubernetes-policy.ts";
+import type { Fault } from "./shape.ts";
 import type { Source } from "./sources.ts";
 
 export interface Problem {
@@ -19,12 +21,19 @@ export interface Validation {
   problems: Problem[];
   /** How many objects belong to other projects, and were not checked. */
   skipped: number;
+  /** Those of them that are Kubernetes' NetworkPolicies, and what keeps `explain` from reading others. */
+  kubernetes: { policies: WrittenPolicy[]; problems: Problem[] };
 }
 
 const MAX_PROBLEMS_PER_OBJECT = 100;
 
 export async function validate(sources: AsyncIterable<Source> | Iterable<Source>): Promise<Validation> {
-  const result: Validation = { manifests: [], problems: [], skipped: 0 };
+  const result: Validation = {
+    manifests: [],
+    problems: [],
+    skipped: 0,
+    kubernetes: { policies: [], problems: [] },
+  };
   for await (const source of sources) {
     const { file } = source;
     if ("problem" in source) {
@@ -39,10 +48,16 @@ export async function validate(sources: AsyncIterable<Source> | Iterable<Source>
       const { manifest, faults } = check(entry.value);
       if (manifest) result.manifests.push(manifest);
       else if (faults.length === 0) result.skipped++;
-      for (const { path, message } of faults.slice(0, MAX_PROBLEMS_PER_OBJECT)) {
-        const field = truncate(z.core.toDotPath(path), 400) || undefined;
-        result.problems.push({ file, line: entry.lineOf(path), object: nameOf(entry.value), field, message });
-      }
+      const located = (some: readonly Fault[]): Problem[] =>
+        some.slice(0, MAX_PROBLEMS_PER_OBJECT).map(({ path, message }) => {
+          const field = truncate(z.core.toDotPath(path), 400) || undefined;
+          return { file, line: entry.lineOf(path), object: nameOf(entry.value), field, message };
+        });
+      result.problems.push(...located(faults));
+      if (!isKubernetesPolicy(entry.value)) continue;
+      const read = readPolicy(entry.value);
+      if (read.policy) result.kubernetes.policies.push(read.policy);
+      result.kubernetes.problems.push(...located(read.faults));
     }
   }
   return result;

@@ -1,6 +1,7 @@
 import { refKey } from "../../api/object.ts";
 import { getOrCreate, groupBy, unique } from "../../util/collections.ts";
 import { counted, listSome } from "../../util/text.ts";
+import { nameWithin } from "../names.ts";
 import type { NetworkOverview, Overview } from "./overview.ts";
 
 /** Past this, a Network's interfaces are drawn as one box. */
@@ -48,7 +49,7 @@ function draw(chart: Chart, network: NetworkOverview): { boxes: string[]; edges:
   const boxes = [
     ...(isCrowded
       ? [box("nic", crowd, `[${label(counted(interfaces.length, "interface"))}]`)]
-      : interfaces.map((nic) => box("nic", nic, `[${label(nic.name, ...nic.ips)}]`))),
+      : interfaces.map((nic) => box("nic", nic, `[${label(nameWithin(network, nic), ...nic.ips)}]`))),
     ...gateways.map((one) =>
       box(
         "nat",
@@ -62,9 +63,11 @@ function draw(chart: Chart, network: NetworkOverview): { boxes: string[]; edges:
         )}/]`,
       ),
     ),
-    ...balancers.map((one) => box("lb", one, `{{${label(`Balancer ${one.name}`, listSome(one.ips, 3))}}}`)),
+    ...balancers.map((one) =>
+      box("lb", one, `{{${label(`Balancer ${nameWithin(network, one)}`, listSome(one.ips, 3))}}}`),
+    ),
     ...policies.map((one) =>
-      box("policy", one, `>${label(`Policy ${one.name}`, counted(one.targets, "target"))}]`),
+      box("policy", one, `>${label(`Policy ${nameWithin(network, one)}`, counted(one.targets, "target"))}]`),
     ),
   ];
   const edges = [

@@ -17,29 +17,28 @@ import { Node, ZONE_LABEL } from "../../api/node.ts";
 import { type Kind, type KubeObject, keyNear, keyOf, refKey } from "../../api/object.ts";
 import { RetainedIP } from "../../api/retained-ip.ts";
 import { type CommonStatus, conditionOf, hasStatus } from "../../api/schema/status.ts";
+import { ServiceRouting } from "../../api/service-routing.ts";
 import { strandedIn } from "../../network/ipam/stranded.ts";
 import { peerOf } from "../../network/peering/link.ts";
 import { PODS_CAN_JOIN } from "../../node/pods.ts";
-import { groupBy } from "../../util/collections.ts";
+import { by, groupBy } from "../../util/collections.ts";
 import { selectedBy } from "../backends.ts";
+import { type Origin, originOf } from "../names.ts";
 import type { ClusterReader } from "../reader.ts";
-import { type Cause, whyNotReady } from "../readiness.ts";
+import { type Cause, type NotReady, whyNotReady } from "../readiness.ts";
 import { type RetainedAddress, retainedIn } from "../retained.ts";
+import { servicesIn } from "../services.ts";
 import type { Objects } from "../snapshot.ts";
 import { poolUsage, rangeUsage } from "../usage.ts";
+import { type LabelledNamespace, readMembership } from "./namespaces.ts";
 
 export type Overview = ReturnType<typeof overviewOf> & {
   retainedIPs: RetainedAddress[];
-  /** The cluster-scoped kinds that the caller may not read. */
+  namespaces: LabelledNamespace[];
+  /** The kinds that the caller may not read. */
   hidden: string[];
 };
 export type NetworkOverview = Overview["networks"][number];
-
-export interface NotReady extends Cause {
-  kind: string;
-  namespace?: string;
-  name: string;
-}
 
 const WITH_STATUS = KINDS.filter(({ status }) => status);
 
@@ -58,11 +57,24 @@ export async function readOverview(reader: ClusterReader, namespace: string | un
     if (isUseless || !(await reader.readIfAllowed([kind], undefined, snapshot))) hidden.push(kind.name);
   }
   if (hidden.includes(IPAddress.name)) await reader.readIfOffered([RetainedIP], namespace, snapshot);
-  return { ...overviewOf(snapshot), retainedIPs: retainedIn(snapshot, namespace), hidden };
+  await reader.readIfOffered([ServiceRouting], namespace, snapshot);
+  const membership = await readMembership(reader, namespace, snapshot);
+  const overview = overviewOf(snapshot);
+  return {
+    ...overview,
+    notReady: [...overview.notReady, ...membership.problems],
+    retainedIPs: retainedIn(snapshot, namespace),
+    namespaces: membership.namespaces,
+    hidden: [...hidden, ...membership.hidden],
+  };
 }
 
-function summary(object: KubeObject & { status: CommonStatus }): { name: string; ready: boolean } {
-  return { name: object.metadata.name, ready: !whyNotReady(object) };
+function summary(object: KubeObject & { status: CommonStatus }): {
+  name: string;
+  ready: boolean;
+  madeFor?: Origin;
+} {
+  return { name: object.metadata.name, ready: !whyNotReady(object), madeFor: originOf(object) };
 }
 
 function overviewOf(objects: Objects) {
@@ -101,6 +113,7 @@ function networksOf(objects: Objects) {
   const balancersIn = byNetwork(LoadBalancer);
   const routingsIn = byNetwork(LoadBalancerRouting);
   const policiesIn = byNetwork(NetworkPolicy);
+  const services = groupBy(servicesIn(objects), ({ network }) => network);
   const ranges = groupBy(rangeUsage(objects), ({ namespace, network }) =>
     refKey({ namespace, name: network }),
   );
@@ -119,6 +132,7 @@ function networksOf(objects: Objects) {
       used,
       capacity,
     })),
+    overlapsCluster: overlapOf(network),
     stranded: strandedIn(network, blocksIn(network)).map(({ address }) => address),
     peerings: (network.spec.peerings ?? []).map((peering) => ({
       name: peering.name,
@@ -129,12 +143,26 @@ function networksOf(objects: Objects) {
     balancers: balancersIn(network).map((balancer) =>
       balancerOf(balancer, interfacesIn(network), routingsIn(network)),
     ),
+    services: (services.get(keyOf(network)) ?? [])
+      .toSorted(by(refKey))
+      .map(({ namespace, name, ips, ports, endpoints }) => ({
+        namespace,
+        name,
+        clusterIPs: ips,
+        ports,
+        endpoints: endpoints.length,
+      })),
     policies: policiesIn(network).map((policy) => ({
       ...summary(policy),
       targets: policy.status.targets ?? 0,
     })),
     interfaces: interfacesIn(network).map(interfaceOf),
   }));
+}
+
+function overlapOf(network: Network): string | undefined {
+  const found = conditionOf(network, "OverlapsCluster");
+  return found?.status === "True" ? found.message : undefined;
 }
 
 function gatewayOf(gateway: NATGateway, scalers: readonly NATGatewayAutoscaler[]) {
@@ -177,6 +205,7 @@ function interfaceOf(nic: NetworkInterface) {
     ...summary(nic),
     node: nic.spec.nodeRef?.name,
     ips,
+    podIPs: nic.status.attachment?.podIPs,
     prefixes,
     publicIPs: publicIPs.map(({ ip }) => ip),
     nat,
@@ -199,5 +228,5 @@ function problemsOf(
     );
   return [whyNotReady(object) ?? [], peerings]
     .flat()
-    .map((cause) => ({ kind: object.kind, namespace, name, ...cause }));
+    .map((cause) => ({ kind: object.kind, namespace, name, madeFor: originOf(object), ...cause }));
 }

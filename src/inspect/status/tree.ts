@@ -1,15 +1,18 @@
-import { refKey } from "../../api/object.ts";
+import { type ObjectRef, refKey } from "../../api/object.ts";
 import { by, groupBy } from "../../util/collections.ts";
 import { counted, listSome } from "../../util/text.ts";
+import { nameWithin } from "../names.ts";
 import { type Branch, endpoint, type Line, styled, tree } from "../output.ts";
+import type { NotReady } from "../readiness.ts";
 import { shareOf, type Usage } from "../usage.ts";
-import type { NetworkOverview, NotReady, Overview } from "./overview.ts";
+import type { NetworkOverview, Overview } from "./overview.ts";
+import { wholePolicies } from "./policies.ts";
 
 const BAR_WIDTH = 12;
 
 /** `most` limits the interfaces of each Network, and the names of each cause. */
 export function statusLines(overview: Overview, scope: string, max: number): Line[] {
-  const { pools, nodes, networks, unusedIPs, retainedIPs, notReady, hidden } = overview;
+  const { pools, nodes, networks, namespaces, unusedIPs, retainedIPs, notReady, hidden } = overview;
   const poolTrees = [...groupBy(pools, ({ pool }) => pool)].map(([name, families]) => ({
     line: [styled("bold", `IPPool ${name}`)],
     children: families.map((usage) => ({ line: [`${usage.family}  `, ...bar(usage)] })),
@@ -20,6 +23,7 @@ export function statusLines(overview: Overview, scope: string, max: number): Lin
     nodes.length > 0 ? [nodeLine(nodes), ...podLines(nodes)] : [],
     ...networks.map((network) => tree(networkTree(network, max))),
     networks.length === 0 ? [[`There are no Networks in ${scope}.`]] : [],
+    namespaceLines(namespaces, max),
     spare.length > 0 ? [[styled("bold", "Unused IPs"), `  ${listSome(spare, max)}`]] : [],
     retainedIPs.length > 0 ? tree(retainedTree(retainedIPs, max)) : [],
     notReady.length > 0 ? problemLines(notReady, max) : [[styled("green", "Everything is Ready.")]],
@@ -30,6 +34,19 @@ export function statusLines(overview: Overview, scope: string, max: number): Lin
   return sections
     .filter((lines) => lines.length > 0)
     .flatMap((lines, at) => (at === 0 ? lines : [[], ...lines]));
+}
+
+function namespaceLines(namespaces: Overview["namespaces"], max: number): Line[] {
+  return [...groupBy(namespaces, ({ network }) => network)].map(([network, some]) => [
+    styled("bold", `Labelled for Network ${network}`),
+    `  ${listSome(
+      some.map(({ name }) => name),
+      max,
+    )}`,
+    some.some(({ networkHidden }) => networkHidden)
+      ? styled("dim", "  You may not read that Network, so it is left out.")
+      : "",
+  ]);
 }
 
 function retainedTree(addresses: Overview["retainedIPs"], max: number): Branch {
@@ -102,7 +119,9 @@ function entry(
 }
 
 function networkTree(network: NetworkOverview, max: number): Branch {
-  const { ranges, stranded, peerings, gateways, balancers, policies, interfaces } = network;
+  const { ranges, stranded, peerings, gateways, balancers, services, policies, interfaces, overlapsCluster } =
+    network;
+  const named = <T extends ObjectRef>(member: T): T => ({ ...member, name: nameWithin(network, member) });
   const labels = ranges.map(({ subnet, family }) => (subnet ? `${family}, subnet ${subnet}` : family));
   const width = Math.max(0, ...labels.map(({ length }) => length));
   const shown =
@@ -121,14 +140,23 @@ function networkTree(network: NetworkOverview, max: number): Branch {
       ...leaves(
         stranded.length > 0 ? [[styled("yellow", `outside its prefixes: ${listSome(stranded, max)}`)]] : [],
       ),
+      ...leaves(overlapsCluster ? [[styled("yellow", `OverlapsCluster: ${overlapsCluster}`)]] : []),
       ...gateways.map(gatewayTree),
       ...leaves([
-        ...balancers.map(balancerLine),
-        ...policies.map((policy) => entry("NetworkPolicy", policy, counted(policy.targets, "target"))),
+        ...balancers.map(named).map(balancerLine),
+        ...services.slice(0, max).map(named).map(serviceLine),
+        ...(services.length > max
+          ? [[styled("dim", `${counted(services.length - max, "more Service")}; -o wide lists all`)]]
+          : []),
+        ...wholePolicies(policies)
+          .map(named)
+          .map((policy) =>
+            entry(policy.madeFor?.kind ?? "NetworkPolicy", policy, counted(policy.targets, "target")),
+          ),
         ...peerings.map(({ name, network: other, state }) =>
           entry("Peering", { name, ready: state === "Ready" }, `with ${other}`, state),
         ),
-        ...shown.map(interfaceLine),
+        ...shown.map(named).map(interfaceLine),
         ...(leftOut > 0 ? [[styled("dim", `${counted(leftOut, "more interface")}; -o wide lists all`)]] : []),
       ]),
     ],
@@ -156,7 +184,7 @@ function balancerLine(balancer: NetworkOverview["balancers"][number]): Line {
     ({ protocol, port, endPort }) => `${port}${endPort ? `-${endPort}` : ""}/${protocol.toLowerCase()}`,
   );
   return entry(
-    "LoadBalancer",
+    balancer.madeFor ? "LoadBalancer of Service" : "LoadBalancer",
     balancer,
     type,
     listSome(ips),
@@ -165,13 +193,25 @@ function balancerLine(balancer: NetworkOverview["balancers"][number]): Line {
   );
 }
 
+function serviceLine({ name, clusterIPs, ports, endpoints }: NetworkOverview["services"][number]): Line {
+  const served = ports.map(({ protocol, port }) => `${port}/${protocol.toLowerCase()}`);
+  return entry(
+    "Service",
+    { name, ready: true },
+    listSome(clusterIPs),
+    listSome(served),
+    counted(endpoints, "endpoint"),
+  );
+}
+
 function interfaceLine(nic: NetworkOverview["interfaces"][number]): Line {
-  const { ips, prefixes, publicIPs, nat, node } = nic;
+  const { ips, podIPs, prefixes, publicIPs, nat, node } = nic;
   const blocks = nat.map(({ ip, port, endPort }) => `NAT ${endpoint(ip, port)}-${endPort}`);
   return entry(
-    "Interface",
+    nic.madeFor?.kind ?? "Interface",
     nic,
     listSome([...ips, ...prefixes]),
+    podIPs && podIPs.length > 0 && `podIP ${listSome(podIPs)}`,
     node && `on ${node}`,
     ...publicIPs.map((ip) => `public ${ip}`),
     ...blocks,
@@ -180,7 +220,8 @@ function interfaceLine(nic: NetworkOverview["interfaces"][number]): Line {
 
 /** Objects with one cause share an entry, and those that need a person go first. */
 function problemLines(problems: readonly NotReady[], max: number): Line[] {
-  const groups = groupBy(problems.toSorted(by(({ stalled }) => !stalled)), ({ kind, reason, message }) =>
+  const known = problems.map((problem) => ({ ...problem, ...problem.madeFor }));
+  const groups = groupBy(known.toSorted(by(({ stalled }) => !stalled)), ({ kind, reason, message }) =>
     [kind, reason, message].join(),
   );
   return [
