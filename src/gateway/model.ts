@@ -26,6 +26,11 @@ const match = z.strictObject({
 });
 export type Match = z.output<typeof match>;
 
+/** It stands for an unsupported match, and may take requests that that one would not. */
+export function isWidened({ isStem, headers = [], query = [] }: Match): boolean {
+  return isStem === true || [...headers, ...query].some(([, value]) => value === null);
+}
+
 const headerChanges = z.strictObject({ set: pairs, add: pairs, remove: z.array(headerName) });
 export type HeaderChanges = z.output<typeof headerChanges>;
 
@@ -76,7 +81,7 @@ const route = z.strictObject({
   /** Those of its Gateway's policies that no route can replace. */
   gatewayAuth: z.string().optional(),
   gatewayRateLimit: z.string().optional(),
-  /** It is not accepted. Its rules only fail, so that no wider route serves what it was to guard. */
+  /** It is not accepted. Its rules only fail, so that no wider route serves what it was to guard. Its policies are not sent. */
   isClosed: z.boolean().optional(),
 });
 export type Route = z.output<typeof route>;

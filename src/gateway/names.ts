@@ -23,6 +23,10 @@ export const reportName = (gateway: string): string => partName(gateway, "report
 /** Of the Service with this key. */
 export const exportNameOf = (service: string): string => service.split("/").toReversed().join(".");
 
+export function namespaceOfBackend(backend = ""): string | undefined {
+  return backend.split("/")[1];
+}
+
 /** The name of the export behind a backend's ID, if that is an import. */
 export function importedBy(backend = ""): string | undefined {
   const service = /^ServiceImport\/(.+):/.exec(backend)?.[1];

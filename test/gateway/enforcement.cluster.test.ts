@@ -3,7 +3,9 @@
 import { createHmac } from "node:crypto";
 import { expect } from "vitest";
 import { AuthPolicy } from "../../src/api/auth-policy.ts";
+import { ReferenceGrant } from "../../src/api/gateway-api.ts";
 import { RateLimitPolicy } from "../../src/api/rate-limit-policy.ts";
+import { Service } from "../../src/api/workloads.ts";
 import { digest } from "../../src/util/hash.ts";
 import { tally } from "../support/gateway/client.mjs";
 import {
@@ -11,6 +13,7 @@ import {
   bearer,
   encoded,
   exact,
+  http,
   newIssuer,
   onRequest,
   perMinute,
@@ -24,6 +27,7 @@ import { test } from "../support/gateway/rig.ts";
 const inSeconds = (seconds) => Math.floor(Date.now() / 1000) + seconds;
 const selector = { matchLabels: { keys: "yes" } };
 const labels = selector.matchLabels;
+const like = (name) => [{ type: "RegularExpression", name, value: "y.*" }];
 
 test.for(["ES256", "RS256"])(
   "a token of %s needs its signature, time, issuer and audience",
@@ -157,7 +161,6 @@ test("a guarded route that is refused, or does not fit, gives no request to a wi
 });
 
 test("what an unsupported match might have taken gets 500, and nothing else does", async ({ rig }) => {
-  const like = (name) => [{ type: "RegularExpression", name, value: "y.*" }];
   rig.route("all", [rule("a"), rule("a", prefix("/admin/deep"), exact("/admin/login"))]);
   rig.route("guarded", [
     rule("b", regex("/admin.*"), prefix("/sibling")),
@@ -183,6 +186,112 @@ test("what an unsupported match might have taken gets 500, and nothing else does
     ["/search?q=raw", {}, "a"],
   ])
     expect(await rig.outcome(path, more), `${path} ${JSON.stringify(more)}`).toBe(outcome);
+});
+
+/** Opens the Gateway to all namespaces, and returns what adds a route of `other`, whose Service `b` is the echo server b. */
+function shareGateway(rig) {
+  const other = { namespace: "other" };
+  rig.gateway([{ ...http("http", rig.port), allowedRoutes: { namespaces: { from: "All" } } }]);
+  rig.put(Service, "b", { ports: [{ protocol: "TCP", port: 80 }] }, other);
+  rig.members["other/b"] = ["b"];
+  return (name, rules) =>
+    rig.route(name, rules, { parentRefs: [{ name: "main", namespace: "test" }] }, other);
+}
+
+async function expectOutcomes(rig, cases) {
+  await rig.serve();
+  const outcomes = () =>
+    Promise.all(cases.map(async ([path, , ...more]) => [path, await rig.outcome(path, ...more), ...more]));
+  await expect.poll(outcomes, { timeout: 5000 }).toEqual(cases);
+}
+
+test("an unsupported match takes no request from another namespace's routes", async ({ rig }) => {
+  const routeOfOther = shareGateway(rig);
+  const [debug, named] = [{ headers: { "x-debug": "yes" } }, { headers: { host: "a.example" } }];
+  rig.route("own", [rule("a", prefix("/own"), prefix("/shop/own"), exact("/login"))]);
+  rig.route("odd", [rule("a", regex(".*php"), regex("/ab[0-9]"), prefix("/", { headers: like("X-Debug") }))]);
+  rig.route("named", [rule("a", regex(".*"))], { hostnames: ["a.example"] });
+  routeOfOther("shop", [rule("b", prefix("/shop"))]);
+  const either = [
+    ["/shop/x", "b"],
+    ["/shop/x", "b", named],
+    ["/own", 500],
+    ["/shop/own", 500],
+    ["/login", "a"],
+    ["/login", 500, named],
+  ];
+  await expectOutcomes(rig, [...either, ["/about", 500]]);
+  routeOfOther("all", [rule("b")]);
+  await expectOutcomes(rig, [...either, ["/about", "b"], ["/", "b", debug], ["/", "b", named]]);
+});
+
+test("a guarded unsupported match keeps what a prefix would, and all that leads to its namespace", async ({
+  rig,
+}) => {
+  const routeOfOther = shareGateway(rig);
+  const from = [{ group: "gateway.networking.k8s.io", kind: "HTTPRoute", namespace: "other" }];
+  rig.put(ReferenceGrant, "other", { from, to: [{ group: "", kind: "Service" }] });
+  rig.route("odd", [rule("a", regex("/admin.*"), regex(".*php"))]);
+  rig.policy(AuthPolicy, "keys", "odd", { apiKeys: { selector } });
+  routeOfOther("all", [
+    rule("b", prefix("/"), prefix("/admin/theirs")),
+    { matches: [prefix("/borrowed")], backendRefs: [{ name: "a", namespace: "test", port: 80 }] },
+  ]);
+  await expectOutcomes(rig, [
+    ["/", "b"],
+    ["/shop", "b"],
+    ["/admin/theirs", "b"],
+    ["/admin/x", 500],
+    ["/Admin/x", 404],
+    ["/borrowed/x.php", 500],
+  ]);
+});
+
+test("no other case or ; parameter takes a guarded path to a rule without its policies", async ({ rig }) => {
+  const post = { method: "POST" };
+  rig.secret("key", encoded({ api_key: "k" }), { labels });
+  rig.route("open", [rule("a"), rule("b", prefix("/docs"), prefix("/ADMIN"), prefix("/admin/public"))]);
+  rig.route("guarded", [
+    rule("b", prefix("/admin"), exact("/Login"), prefix("/docs/new", post), prefix("/api/keys")),
+  ]);
+  rig.route("limited", [rule("b", prefix("/api"))]);
+  rig.route("named", [rule("b", prefix("/named"))], { hostnames: ["a.example"] });
+  for (const target of ["guarded", "named"])
+    rig.policy(AuthPolicy, target, target, { apiKeys: { selector } });
+  rig.policy(RateLimitPolicy, "few", "limited", { limits: perMinute(1000) });
+  const variants = [
+    "/Admin",
+    "/%41dmin/x",
+    "/admin;x/y",
+    "/admin;",
+    "/;x/admin",
+    "/x/../aDmin;a;b/",
+    "/login",
+  ];
+  await expectOutcomes(rig, [
+    ...[...variants, "/Login;x", "/API", "/api/Keys", "/api/;x/keys"].map((path) => [path, 404]),
+    [`/admin;${"x".repeat(12_000)}/y`, 404],
+    ["/docs/New", 404, post],
+    ["/Named", 404, { headers: { host: "a.example" } }],
+    ["/Admin", 404, { headers: { host: "a.example" } }],
+    ["/admin/X;y", 401],
+    ["/admin/X;y", "b", { headers: bearer("k") }],
+    ["/docs/New", "b"],
+    ["/ADMIN/x", "b"],
+    ["/admin/public/X", "b"],
+    ...["/Docs", "/docs;x", "/Administrator", "/login/x", "/Named"].map((path) => [path, "a"]),
+  ]);
+});
+
+test("a variant of a guarded path is served where the same policies apply", async ({ rig }) => {
+  rig.secret("key", encoded({ api_key: "k" }), { labels });
+  rig.route("guarded", [rule("a"), rule("b", prefix("/admin"))]);
+  rig.route("open", [rule("b", prefix("/health"))]);
+  rig.policy(AuthPolicy, "keys", "guarded", { apiKeys: { selector } });
+  await expectOutcomes(rig, [
+    ["/Admin", 401],
+    ["/Admin", "a", { headers: bearer("k") }],
+  ]);
 });
 
 test("the longest issuers and audiences load, and stay out of the text", async ({ rig }) => {

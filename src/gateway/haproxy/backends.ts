@@ -30,7 +30,7 @@ export class Backends {
   }
 
   nameFor(route: Route, rule: Rule, share: Share, origin: Origin): string {
-    const guards = this.#guards.linesFor(route);
+    const guards = route.isClosed ? [] : this.#guards.linesFor(route);
     if (!guards) return this.#add({ lines: CLOSED });
     const lines = [...guards, ...handlingLines(rule, share, origin)];
     return this.#add(rule.redirect ? { lines } : { lines, backend: share.backend, isH2c: share.isH2c });

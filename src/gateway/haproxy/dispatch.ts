@@ -1,19 +1,19 @@
 // From a request to a backend. Where host and path decide alone, maps do it at one cost for any number of routes.
 // Other requests go down a list of the matches that may concern them, in order of precedence.
 
-import { by, getOrCreate, unique } from "../../util/collections.ts";
+import { by, getOrCreate, groupBy } from "../../util/collections.ts";
 import { ANY_HOST, coversHost, isWildcard, mostSpecificFirst } from "../hostnames.ts";
-import type { Match, Share } from "../model.ts";
+import type { Match } from "../model.ts";
 import type { Candidate, Site } from "../precedence.ts";
-import { argument, type Files, hex } from "./syntax.ts";
+import { bypassableIn } from "./bypasses.ts";
+import { END, FOLDING, foldedKeyOf, keyOf, prefixesOf } from "./keys.ts";
+import { type BackendOf, listFor, namespaceOf, namespacesOf } from "./list.ts";
+import { type Files, hex } from "./syntax.ts";
 
-/** Ends the key of a request's path, and so that of an exact match. No path has a question mark. */
-const END = "/?";
 const UNDECIDED = "-";
 
 /** A site's number, and that of the last site within it. */
 type Numbered = Site & { first: number; last: number };
-type BackendOf = (candidate: Candidate, share: Share) => string;
 
 export interface Dispatch {
   /** Sets txn.site, and txn.backend if the maps know it. */
@@ -23,23 +23,26 @@ export interface Dispatch {
   list: string[];
 }
 
-function keyOf({ path, isExact, isStem }: Match): string {
-  return isStem ? path : path + (isExact ? END : "/");
-}
-
-/** The maps choose the longest key, but a stem comes before the longer prefixes that begin with it. */
+/** The maps choose the longest key, but a stem comes before its namespace's longer prefixes that begin with it. */
 function decisiveIn({ candidates }: Site): (candidate: Candidate) => boolean {
-  const stems = unique(candidates.flatMap(({ match }) => (match.isStem ? match.path : [])));
-  return ({ match, rule }) =>
-    !match.method &&
-    !match.headers &&
-    !match.query &&
-    rule.shares.length === 1 &&
-    (match.isExact === true || !stems.some((stem) => keyOf(match).startsWith(stem)));
+  const stems = groupBy(
+    candidates.filter(({ match }) => match.isStem),
+    namespaceOf,
+  );
+  const isUnderStem = (candidate: Candidate): boolean =>
+    namespacesOf(candidate).some((namespace) =>
+      stems.get(namespace)?.some(({ match }) => keyOf(candidate.match).startsWith(match.path)),
+    );
+  return (candidate) => {
+    const { method, headers, query, isExact } = candidate.match;
+    const isPlain = !method && !headers && !query && candidate.rule.shares.length === 1;
+    return isPlain && (isExact === true || !isUnderStem(candidate));
+  };
 }
 
 export function dispatchFor(sites: readonly Site[], backendOf: BackendOf, files: Files): Dispatch {
   const numbered = numberSites(sites);
+  const bypassable = bypassableIn(sites);
   const paths = numbered.flatMap((site) => {
     const isDecisive = decisiveIn(site);
     return leadersOf(site).map((leader): [string, string] => {
@@ -50,25 +53,41 @@ export function dispatchFor(sites: readonly Site[], backendOf: BackendOf, files:
       ];
     });
   });
-  const conditions = new Conditions();
-  const list = numbered
+  const listed = numbered
     .toSorted(mostSpecificFirst)
-    .flatMap((site) =>
-      listedOf(site).flatMap((candidate) => linesFor(site, candidate, conditions, backendOf)),
-    );
+    .map((site) => ({ ...site, candidates: listedOf(site, bypassable) }));
   return {
     lookUp: [
       ...siteLines(numbered, files),
       "http-request set-var(txn.path) path",
-      `http-request set-var(txn.backend) var(txn.site),concat(,txn.path,${END}),hex,map_beg(${files.addMap(paths)})`,
+      `http-request set-var(txn.backend) ${siteAnd("txn.path")},map_beg(${files.addMap(paths)})`,
+      ...(bypassable.size > 0 ? foldingLines(numbered, bypassable, files) : []),
     ],
-    prepare: [
-      `http-request set-var(txn.key) path,concat(${END}),hex`,
-      "http-request set-var(txn.dice) rand",
-      ...conditions.lines,
-    ],
-    list,
+    ...listFor(listed, bypassable, backendOf),
   };
+}
+
+const siteAnd = (path: string): string => `var(txn.site),concat(,${path},${END}),hex`;
+
+/** Sends a request to the list if folding its path brings it under another bypassable match. */
+function foldingLines(
+  sites: readonly Numbered[],
+  bypassable: ReadonlySet<Candidate>,
+  files: Files,
+): string[] {
+  const [written, folded] = [new Map<string, number>(), new Map<string, number>()];
+  for (const { first, candidates } of sites) {
+    for (const { match } of candidates.filter((one) => bypassable.has(one))) {
+      const id = getOrCreate(folded, hex(first + foldedKeyOf(match)), () => folded.size + 1);
+      written.set(hex(first + keyOf(match)), id);
+    }
+  }
+  const idAsWritten = `${siteAnd("txn.path")},map_beg_int(${files.addMap(written)},0)`;
+  return [
+    ...FOLDING,
+    `http-request set-var(txn.guarded) ${siteAnd("txn.folded")},map_beg_int(${files.addMap(folded)},0)`,
+    `http-request unset-var(txn.backend) unless { ${idAsWritten},sub(txn.guarded) -m int 0 }`,
+  ];
 }
 
 /** Read backwards, the hosts within a wildcard follow it directly, so one range of numbers stands for them all. */
@@ -117,68 +136,28 @@ function leadersOf({ candidates }: Site): Candidate[] {
 }
 
 /** The candidates that a request may come to once the maps have failed it. */
-function listedOf(site: Numbered): Candidate[] {
+function listedOf(site: Numbered, bypassable: ReadonlySet<Candidate>): Candidate[] {
   if (site.last > site.first) return site.candidates;
   const isDecisive = decisiveIn(site);
   const open = leadersOf(site)
     .filter((leader) => !isDecisive(leader))
     .map(({ match }) => keyOf(match));
-  const prefixesOf = (key: string): string[] =>
-    [...key.matchAll(/\//g)].map(({ index }) => key.slice(0, index + 1));
   const reached = new Set(open.flatMap((key) => [key, ...prefixesOf(key)]));
-  return site.candidates.filter(({ match }) => match.isStem === true || reached.has(keyOf(match)));
-}
-
-function linesFor(
-  site: Numbered,
-  candidate: Candidate,
-  conditions: Conditions,
-  backendOf: BackendOf,
-): string[] {
-  const { match, rule } = candidate;
-  const tests = [
-    `var(txn.site) -m int ${site.first}:${site.last}`,
-    `${match.isStem ? "path,hex" : "var(txn.key)"} -m beg ${hex(keyOf(match))}`,
-    ...(match.method === undefined ? [] : [`method,hex -m str ${hex(match.method)}`]),
-    ...testsOf(match.headers, (name) => `req.fhdr(${argument(name)})`),
-    ...testsOf(match.query, (name) => `var(${conditions.parameter(name)})`),
-  ];
-  const total = rule.shares.reduce((sum, { weight }) => sum + weight, 0);
-  let bound = 0;
-  return rule.shares.map((share) => {
-    bound += share.weight;
-    const dice = bound < total ? [`var(txn.dice),mod(${total}) -m int lt ${bound}`] : [];
-    const names = [...tests, ...dice].map((test) => conditions.nameOf(test));
-    return `use_backend ${backendOf(candidate, share)} if ${names.join(" ")}`;
-  });
-}
-
-function testsOf(wanted: Match["headers"] = [], sampleOf: (name: string) => string): string[] {
-  return wanted.flatMap(([name, value]) =>
-    name === null ? [] : `${sampleOf(name)} -m ${value === null ? "found" : `bin ${hex(value)}`}`,
+  const overlapsGuarded = overlapping(
+    site.candidates.flatMap((one) => (bypassable.has(one) ? one.match : [])),
+  );
+  return site.candidates.filter(
+    ({ match }) => match.isStem === true || reached.has(keyOf(match)) || overlapsGuarded(foldedKeyOf(match)),
   );
 }
 
-/** Conditions get names, because a line may have only 64 words. */
-class Conditions {
-  readonly #tests = new Map<string, string>();
-  readonly #parameters = new Map<string, string>();
-
-  nameOf(test: string): string {
-    return getOrCreate(this.#tests, test, () => `c${this.#tests.size}`);
-  }
-
-  /** An ACL on the fetch itself would match any repeat of a parameter, and only the first counts. */
-  parameter(name: string): string {
-    return getOrCreate(this.#parameters, name, () => `txn.query${this.#parameters.size}`);
-  }
-
-  get lines(): string[] {
-    return [
-      ...[...this.#parameters].map(
-        ([name, variable]) => `http-request set-var(${variable}) urlp(${argument(name)}),url_dec(1)`,
-      ),
-      ...[...this.#tests].map(([test, name]) => `acl ${name} ${test}`),
-    ];
-  }
+/** Tells whether a folded key shares requests with any of these matches, once they are folded too. */
+function overlapping(matches: readonly Match[]): (key: string) => boolean {
+  const keys = new Set(matches.map(foldedKeyOf));
+  const above = new Set([...keys].flatMap(prefixesOf));
+  const stems = matches.filter(({ isStem }) => isStem).map(foldedKeyOf);
+  return (key) =>
+    above.has(key) ||
+    [key, ...prefixesOf(key)].some((one) => keys.has(one)) ||
+    stems.some((stem) => key.startsWith(stem));
 }

@@ -5,9 +5,8 @@ import { endpointAt } from "../wire.ts";
 import type { Backends } from "./backends.ts";
 import { dispatchFor } from "./dispatch.ts";
 import type { Origin } from "./handling.ts";
+import { NOT_FOUND } from "./list.ts";
 import { type Files, section } from "./syntax.ts";
-
-export const NOT_FOUND = "not_found";
 
 /** The link into the Network, and the proxy's addresses on it. */
 export interface Link {

@@ -5,8 +5,9 @@ import { MAX_SERVERS, withinLimit } from "../deploy/shards.ts";
 import type { Routing } from "../model.ts";
 import { type Pools, poolOf } from "../wire.ts";
 import { Backends, type Section } from "./backends.ts";
-import { frontendFor, type Link, NOT_FOUND } from "./frontend.ts";
+import { frontendFor, type Link } from "./frontend.ts";
 import { LIMITER_SCRIPT } from "./limits.ts";
+import { NOT_FOUND, UNSUPPORTED } from "./list.ts";
 import { exportedPortFor, secured } from "./mutual-tls.ts";
 import { Files, hex, section } from "./syntax.ts";
 
@@ -91,5 +92,6 @@ function preamble(threads: number, scripts: readonly string[]): string[] {
       "timeout tunnel 1h",
     ]),
     section(`backend ${NOT_FOUND}`, ["http-request return status 404"]),
+    section(`backend ${UNSUPPORTED}`, ["http-request return status 500"]),
   ];
 }

@@ -113,16 +113,9 @@ function routeOf(
     parents.flatMap((parent) => (parent.gateway === gateway ? parent.hosts : [])),
     ({ listener, hostname }) => `${listener} ${hostname}`,
   );
-  if (isUnsupported) return { key, hosts, rules, isClosed: true };
   const atRoute = (kind: keyof Policies): string | undefined =>
     (own[kind] ?? (mandatory[kind] ? undefined : inherited[kind]))?.key;
-  return {
-    key,
-    hosts,
-    rules,
-    auth: atRoute("auth"),
-    rateLimit: atRoute("rateLimit"),
-    gatewayAuth: mandatory.auth?.key,
-    gatewayRateLimit: mandatory.rateLimit?.key,
-  };
+  const route = { key, hosts, rules, auth: atRoute("auth"), rateLimit: atRoute("rateLimit") };
+  if (isUnsupported) return { ...route, isClosed: true };
+  return { ...route, gatewayAuth: mandatory.auth?.key, gatewayRateLimit: mandatory.rateLimit?.key };
 }

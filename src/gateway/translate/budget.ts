@@ -48,8 +48,9 @@ export function fit(
   return { routes, leftOut: new Set(all.map(({ route }) => route.key).filter((key) => dropped.has(key))) };
 }
 
-function closed({ key, hosts, rules }: Route): Route {
-  return { key, hosts, rules: rules.map(({ matches }) => ({ matches, shares: FAILING })), isClosed: true };
+function closed({ key, hosts, rules, auth }: Route): Route {
+  const failing = rules.map(({ matches }) => ({ matches, shares: FAILING }));
+  return { key, hosts, rules: failing, auth, isClosed: true };
 }
 
 function bytesOfPolicies({ auth, rateLimit }: Policies): number {

@@ -79,7 +79,7 @@ export class GatewayRig {
 }
 
 class ServingRig extends GatewayRig {
-  /** By Service, the names of the echo servers behind it. */
+  /** By Service, as NAME or NAMESPACE/NAME, the names of the echo servers behind it. */
   members = { a: ["a"], b: ["b"] };
   servers = {};
   proxies = [];
@@ -88,7 +88,7 @@ class ServingRig extends GatewayRig {
     const endpointOf = (name) => `127.0.0.1:${this.servers[name].address().port}`;
     return new Map(
       Object.entries(this.members).map(([name, some]) => [
-        poolOf(`Service/test/${name}:80`),
+        poolOf(`Service/${name.includes("/") ? name : `test/${name}`}:80`),
         some.map(endpointOf),
       ]),
     );

@@ -1,0 +1,39 @@
+// Which matches have policies that a request would escape, if it fell to a weaker match.
+
+import { groupBy, memoize, uniqueBy } from "../../util/collections.ts";
+import { coversHost, isWildcard } from "../hostnames.ts";
+import type { Route } from "../model.ts";
+import type { Candidate, Site } from "../precedence.ts";
+import { foldedKeyOf, prefixesOf } from "./keys.ts";
+
+/** A Gateway's policies that no route can replace are the same for all, so they do not count. */
+export function bypassableIn(sites: readonly Site[]): Set<Candidate> {
+  const wildcards = sites.filter(({ hostname }) => isWildcard(hostname));
+  return new Set(
+    sites.flatMap((site) => {
+      const guarded = site.candidates.filter(({ route }) => route.auth ?? route.rateLimit);
+      if (guarded.length === 0) return [];
+      const byKey = groupBy(site.candidates, ({ match }) => foldedKeyOf(match));
+      const wider = wildcards
+        .filter((one) => one !== site && one.listener === site.listener)
+        .flatMap((one) => (coversHost(one.hostname, site.hostname) ? routesOf(one.candidates) : []));
+      return guarded.filter(({ route, match }) => {
+        const key = foldedKeyOf(match);
+        const shorter = prefixesOf(key).flatMap((one) => (one === key ? [] : routesOf(byKey.get(one) ?? [])));
+        return [shorter, wider].some((others) => others.some((other) => lacksPolicyOf(route, other)));
+      });
+    }),
+  );
+}
+
+/** One for each combination of policies. */
+const routesOf = memoize((candidates: readonly Candidate[]): Route[] =>
+  uniqueBy(
+    candidates.map(({ route }) => route),
+    ({ auth, rateLimit }) => `${auth} ${rateLimit}`,
+  ),
+);
+
+function lacksPolicyOf(route: Route, other: Route): boolean {
+  return (["auth", "rateLimit"] as const).some((kind) => route[kind] && route[kind] !== other[kind]);
+}

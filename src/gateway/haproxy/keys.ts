@@ -1,0 +1,30 @@
+// A match's path as text that begins the key of every request that it takes.
+
+import type { Match } from "../model.ts";
+
+/** Ends the key of a request's path, and so that of an exact match. No path has a question mark. */
+export const END = "/?";
+
+export function keyOf({ path, isExact, isStem }: Match): string {
+  return isStem ? path : path + (isExact ? END : "/");
+}
+
+/** The keys of the prefixes that take all that this key does. */
+export function prefixesOf(key: string): string[] {
+  return [...key.matchAll(/\//g)].map(({ index }) => key.slice(0, index + 1));
+}
+
+/** The key as a backend would see it that ignores case and ; parameters. */
+export function foldedKeyOf(match: Match): string {
+  const path = match.path
+    .toLowerCase()
+    .replace(/;[^/]*/g, "")
+    .replace(/\/+/g, "/");
+  return keyOf({ ...match, path: match.isExact || match.isStem ? path : path.replace(/\/$/, "") });
+}
+
+/** Does the same to a request's path, and leaves it in txn.folded. */
+export const FOLDING = [
+  "http-request set-var(txn.folded) path,lower",
+  `http-request set-var(txn.folded) 'path,lower,regsub(";[^/]*",,g),regsub("//+",/,g)' if { path -m sub ; }`,
+];
