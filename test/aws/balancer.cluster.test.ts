@@ -174,13 +174,24 @@ test("an NLB without security groups stays until it needs them, and is then repl
   const { providerID, ips } = await ready(world, LoadBalancer, "web");
   const addresses = async (arn) => Object.values(await zonesOf(world, arn)).filter(Boolean);
   const before = await addresses(providerID);
+  await world.stopOperators();
+  const [{ SecurityGroups }] = (await world.cloud.elb.describeLoadBalancers({})).LoadBalancers;
   world.shim.elb.dropGroups(providerID);
+  for (const GroupId of SecurityGroups) await world.cloud.ec2.deleteSecurityGroup({ GroupId });
+  world.startOperator();
   const from = world.shim.calls.length;
   await world.edit(LoadBalancer, "web", { sourceRanges: ["0.0.0.0/0"] });
   await refreshes(world, 3);
   expect(world.shim.changes(from)).toEqual([]);
 
+  const relent = world.shim.refuse("CreateSecurityGroup", "SecurityGroupLimitExceeded");
   await world.edit(LoadBalancer, "web", { sourceRanges: ["192.0.2.0/24"] });
+  await expect.poll(() => world.shim.count(/CreateSecurityGroup/, from)).toBeGreaterThan(1);
+  expect(world.shim.changes(from), "it stays while its replacement has no groups").not.toContain(
+    "DeleteLoadBalancer",
+  );
+
+  relent();
   await expect.poll(() => clientsOf(world)).toEqual(["192.0.2.0/24"]);
   const [{ LoadBalancerArn }] = (await world.cloud.elb.describeLoadBalancers({})).LoadBalancers;
   await world.expectStatus(LoadBalancer, "web", { ips, providerID: LoadBalancerArn });

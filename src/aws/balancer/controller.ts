@@ -52,7 +52,7 @@ export function nlbController(): Controller {
       const { spec } = balancer;
       const { vpcId } = siteOf(ctx, balancer);
       const { rules, problem } = planClients(spec, job.terms.quotas);
-      // AWS cannot add groups to an NLB that has none, so one that needs them is replaced.
+      // AWS cannot add groups to an NLB that has none, so one that needs them is replaced, once they exist.
       const find = (): Nlb | undefined =>
         job
           .owned("loadBalancer")
@@ -60,14 +60,15 @@ export function nlbController(): Controller {
             (one) =>
               one.vpcId === vpcId &&
               one.isInternal === (spec.type === "Internal") &&
-              (one.groupIds.length > 0 || admitsAll(spec)),
+              (one.groupIds.length > 0 || admitsAll(spec) || !findClientGroups(job, vpcId, rules)),
           );
+      const needsGroups = (): boolean => !admitsAll(spec) || find()?.groupIds.length !== 0;
       let result: ConditionResult | undefined;
       await eachOf([
+        async () => (needsGroups() ? ensureClientGroups(job, vpcId, rules) : undefined),
         () => job.remove(job.owned("loadBalancer").filter(({ id }) => id !== find()?.id)),
         async () => {
-          if (find()?.groupIds.length === 0) return;
-          await ensureClientGroups(job, vpcId, rules);
+          if (!needsGroups()) return;
           const [nlb, groupIds] = [find(), findClientGroups(job, vpcId, rules)];
           if (!groupIds) throw unguarded();
           if (nlb) await ensureNlbGroups(job, nlb, groupIds);
