@@ -130,6 +130,7 @@ rules:
       - addressblocks
       - ipaddresses
       - nattables
+      - networkclasses
     verbs:
       - create
       - delete
@@ -147,7 +148,6 @@ rules:
       - ips
       - loadbalancerroutings
       - loadbalancers
-      - networkclasses
       - networkids
       - networkinterfaces
       - networkpolicyrules

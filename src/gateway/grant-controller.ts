@@ -2,10 +2,9 @@ import { Namespace } from "../api/builtin.ts";
 import { ReferenceGrant } from "../api/gateway-api.ts";
 import { waiting } from "../controller/condition-result.ts";
 import { controller } from "../controller/controller.ts";
-import { uidOf } from "../controller/ledger/tenancy.ts";
 import { allow } from "../controller/permissions.ts";
+import { GRANTED_TO, recordGrantees } from "../network/grantees.ts";
 import { unique } from "../util/collections.ts";
-import { GRANTED_TO, granteesOf, LAPSED_ADVICE } from "./translate/grants.ts";
 
 /** Records which namespaces a ReferenceGrant was given to, so that later ones of their names inherit nothing. */
 export const grantController = controller(ReferenceGrant, {
@@ -14,20 +13,12 @@ export const grantController = controller(ReferenceGrant, {
   reads: [Namespace],
   permissions: allow(ReferenceGrant, ["patch"]),
   async reconcile(grant, ctx) {
-    const recorded = granteesOf(grant);
-    const names = unique(grant.spec.from.map(({ namespace }) => namespace)).sort();
-    const namespaces: Record<string, string> = {};
-    for (const name of names) {
-      const present = ctx.get(Namespace, name, uidOf);
-      const uid = recorded.get(name) ?? present;
-      if (uid) namespaces[name] = uid;
-      if (present && present !== uid)
-        ctx.warn(waiting("GrantLapsed", `it was given to an earlier namespace ${name}; ${LAPSED_ADVICE}`));
-    }
-    const added = names.filter((name) => !recorded.has(name));
-    if (added.length > 0) await ctx.confirm((read) => added.map((name) => read.get(Namespace, name, uidOf)));
-    await ctx.annotate(ReferenceGrant, grant, {
-      [GRANTED_TO]: JSON.stringify({ grant: uidOf(grant), namespaces }),
-    });
+    const names = unique(grant.spec.from.map(({ namespace }) => namespace));
+    const grants = names.map((namespace) => ({ key: namespace, namespace }));
+    const { annotation, lapsed } = await recordGrantees(ctx, grant, grants);
+    const advice = `delete its annotation ${GRANTED_TO} to give it again`;
+    for (const { namespace } of lapsed)
+      ctx.warn(waiting("GrantLapsed", `it was given to an earlier namespace ${namespace}; ${advice}`));
+    await ctx.annotate(ReferenceGrant, grant, { [GRANTED_TO]: annotation });
   },
 });

@@ -12,6 +12,7 @@ import { addressUseCollector } from "../gc/address-use.ts";
 import { ipAddressCollector, networkIdCollector, nodeIndexCollector } from "../gc/claims.ts";
 import { addressBlockCollector, natTableCollector } from "../gc/shards.ts";
 import { admissionController } from "../network/cloud/admission.ts";
+import { offerController } from "../network/cloud/offers.ts";
 import { networkController } from "../network/controller.ts";
 import { interfaceStatusController } from "../network/interface/status.ts";
 import { addressAllocator } from "../network/ipam/allocator.ts";
@@ -91,6 +92,7 @@ export function allControllers(settings: Settings): Controller[] {
     addressBlockCollector(gc),
     natTableCollector(gc),
     admissionController,
+    offerController,
     ...gatewayControllers(settings, latticePlans),
     ...awsControllers(settings),
     ...latticeControllers(gcGracePeriodMs),

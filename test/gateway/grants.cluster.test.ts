@@ -2,7 +2,7 @@ import { test as base, expect, onTestFinished } from "vitest";
 import { Namespace } from "../../src/api/builtin.ts";
 import { Gateway, GatewayClass, ReferenceGrant } from "../../src/api/gateway-api.ts";
 import { CONTROLLER_NAME } from "../../src/gateway/names.ts";
-import { GRANTED_TO } from "../../src/gateway/translate/grants.ts";
+import { GRANTED_TO } from "../../src/network/grantees.ts";
 import { certificateFor, conditions, GROUP, https, inNetwork } from "../support/gateway/objects.ts";
 import { privateCluster } from "../support/private-cluster.ts";
 import { expectWarning, Secret } from "../support/workloads.ts";

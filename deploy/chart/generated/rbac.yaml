@@ -63,6 +63,7 @@ operator:
         - addressblocks
         - ipaddresses
         - nattables
+        - networkclasses
       verbs:
         - create
         - delete
@@ -80,7 +81,6 @@ operator:
         - ips
         - loadbalancerroutings
         - loadbalancers
-        - networkclasses
         - networkids
         - networkinterfaces
         - networkpolicyrules

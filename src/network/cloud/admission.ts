@@ -5,7 +5,7 @@ import { NATGateway } from "../../api/nat-gateway.ts";
 import { Network } from "../../api/network.ts";
 import { NetworkClass } from "../../api/network-class.ts";
 import { type Admission, NetworkID } from "../../api/network-id.ts";
-import { keyOf, oldestFirst, type WithSpec } from "../../api/object.ts";
+import { keyOf, oldestFirst } from "../../api/object.ts";
 import { type ConditionResult, waiting } from "../../controller/condition-result.ts";
 import { controller } from "../../controller/controller.ts";
 import { index } from "../../kube/collection.ts";
@@ -25,6 +25,7 @@ import {
   getClass,
   whyBarred,
 } from "./classes.ts";
+import { isOffered } from "./offers.ts";
 import { planSubnets } from "./subnets.ts";
 
 export interface AdmissionPlan {
@@ -46,7 +47,7 @@ export const admissionPlans = view(Network, {
 
     const refusal = recorded
       ? undefined
-      : (whyBarred(read, className, namespace) ?? whyNotAdopted(read, network, found));
+      : (whyBarred(read, className, namespace) ?? whyNotAdopted(read, network, className));
     if (refusal) return { problem: refusal };
 
     const taken = read.get(spaces, keyOf(network))?.taken ?? [];
@@ -65,18 +66,15 @@ export const admissionPlans = view(Network, {
 const adoptersByVpc = index(Network, ({ spec }) => spec.providerID);
 
 function whyNotAdopted(
-  read: Reader<Network | NetworkID>,
+  read: Reader<Network | NetworkID | NetworkClass | Namespace>,
   network: Network,
-  found: WithSpec<NetworkClass>,
+  className: string,
 ): ConditionResult | undefined {
-  const { providerID, className } = network.spec;
+  const { providerID } = network.spec;
   if (providerID === undefined) return undefined;
-  const isOffered = ({ metadata, spec }: CloudIdentity): boolean =>
-    spec.className === className &&
-    (found.spec.existingVPCs ?? []).some(
-      ({ id, namespace }) => id === providerID && namespace === metadata.namespace,
-    );
-  if (!isOffered(network))
+  const mayAdopt = ({ metadata, spec }: CloudIdentity): boolean =>
+    spec.className === className && isOffered(read, className, providerID, metadata.namespace);
+  if (!mayAdopt(network))
     return waiting(
       "VPCNotAllowed",
       `NetworkClass ${className} does not offer ${providerID} to this namespace; ask an administrator`,
@@ -84,7 +82,7 @@ function whyNotAdopted(
 
   // Two Networks in one VPC would reach each other. The one in effect stays; only then do age and name decide.
   const adopters = read.list(adoptersByVpc, providerID, cloudIdentityOf).sort(oldestFirst);
-  const first = adopters.find((one) => admissionOf(read, one)) ?? adopters.find(isOffered) ?? network;
+  const first = adopters.find((one) => admissionOf(read, one)) ?? adopters.find(mayAdopt) ?? network;
   return keyOf(first) === keyOf(network)
     ? undefined
     : waiting("VPCInUse", `another Network has adopted ${providerID}; use another VPC`);

@@ -19,8 +19,8 @@ export function whyBadCallers(gateway: Gateway): ConditionResult | undefined {
   const callers = callersOf(gateway) ?? [];
   if (callers.length <= MAX_CALLERS && callers.every((one) => PRINCIPAL.test(one))) return undefined;
   return stalled(
-    "InvalidParameters",
-    `annotation ${LATTICE_CALLERS} must list 1 to ${MAX_CALLERS} ARNs of IAM roles or users, with commas between them`,
+    "Invalid",
+    `annotation ${LATTICE_CALLERS} must list 1 to ${MAX_CALLERS} ARNs of IAM roles or users, with commas between them; until then, who may call stays as it was`,
   );
 }
 

@@ -1,3 +1,4 @@
+import { Namespace } from "../../../api/builtin.ts";
 import { Gateway, GatewayClass } from "../../../api/gateway-api.ts";
 import { Network } from "../../../api/network.ts";
 import { type LatticeTerms, NetworkClass } from "../../../api/network-class.ts";
@@ -12,9 +13,10 @@ import {
   wrongParameters,
 } from "../../../gateway/translate/gateways.ts";
 import { BAD_CERTIFICATE, planListeners, type Termination } from "../../../gateway/translate/listeners.ts";
+import type { Reader } from "../../../kube/reader.ts";
 import { view } from "../../../kube/view.ts";
+import { isOffered } from "../../../network/cloud/offers.ts";
 import { CLOUD_FINALIZER } from "../../../network/cloud/provision.ts";
-import { whyBadCallers } from "./callers.ts";
 import { termsOf } from "./pools.ts";
 
 export const CERTIFICATE_OPTION = "netloom.dev/certificate-arn";
@@ -28,7 +30,7 @@ export interface LatticePlan extends GatewayPlan {
 /** The Gateways that Lattice serves. */
 export const latticePlans = view(Gateway, {
   name: "Lattice gateway plans",
-  reads: [GatewayClass, Network, NetworkClass],
+  reads: [GatewayClass, Network, NetworkClass, Namespace],
   derive(gateway, read): LatticePlan | undefined {
     const found = read.get(GatewayClass, gateway.spec.gatewayClassName, specOf);
     // A class that is missing may come back.
@@ -38,12 +40,12 @@ export const latticePlans = view(Gateway, {
     const network = networkOf(read, gateway);
     const className = "reason" in network ? undefined : network.spec.className;
     const terms = className === undefined ? undefined : termsOf(read, className);
-    const listeners = planListeners(gateway, withAcm(gateway, terms));
+    const listeners = planListeners(gateway, withAcm(read, gateway, className));
     const usable = "reason" in network ? network : (whyNotOn(network, terms) ?? network);
     const plan = planGateway(gateway, found, usable, listeners);
     return {
       ...plan,
-      refusal: plan.refusal ?? whyUnsupported(gateway) ?? whyBadCallers(gateway),
+      refusal: plan.refusal ?? whyUnsupported(gateway),
       className: terms && className,
     };
   },
@@ -73,7 +75,11 @@ function whyUnsupported(gateway: Gateway): ConditionResult | undefined {
 }
 
 /** The account's certificates are all tenants', so a class says which is whose. */
-function withAcm({ metadata }: Gateway, terms: LatticeTerms | undefined): Termination {
+function withAcm(
+  read: Reader<NetworkClass | Namespace>,
+  { metadata }: Gateway,
+  className: string | undefined,
+): Termination {
   return {
     options: [CERTIFICATE_OPTION],
     certificatesOf({ tls }) {
@@ -86,7 +92,12 @@ function withAcm({ metadata }: Gateway, terms: LatticeTerms | undefined): Termin
         };
       const arn = tls?.options?.[CERTIFICATE_OPTION];
       if (arn === undefined) return { certificates: [] };
-      if (terms?.certificates?.some((one) => one.arn === arn && one.namespace === metadata.namespace))
+      // A VPC that is on offer is no certificate.
+      if (
+        className !== undefined &&
+        arn.startsWith("arn:") &&
+        isOffered(read, className, arn, metadata.namespace)
+      )
         return { certificates: [arn] };
       return {
         problem: waiting(
