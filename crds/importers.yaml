@@ -70,6 +70,14 @@ spec:
                   type: string
                   maxLength: 2048
                   description: The certificate authority of its Gateways, as PEM.
+                imports:
+                  description: "Which Gateway may connect to which export: digests of the UIDs of a ServiceExport and a Gateway."
+                  maxItems: 10000
+                  type: array
+                  items:
+                    type: string
+                    maxLength: 41
+                    pattern: ^[0-9a-f]{20}\.[0-9a-f]{20}$
                 renewTime:
                   type: string
                   maxLength: 40

@@ -5,12 +5,25 @@ import { withImmutable } from "./schema/rules.ts";
 import { statusOf } from "./schema/status.ts";
 
 export const MAX_IMPORTERS = 200;
+export const MAX_IMPORTS = 10_000;
 
 export const authorityPem = z.string().max(2048);
 
 const spec = z.object({
   clusterName: entryName.describe("What that cluster calls itself."),
   authority: authorityPem.describe("The certificate authority of its Gateways, as PEM."),
+  imports: z
+    .array(
+      z
+        .string()
+        .max(41)
+        .regex(/^[0-9a-f]{20}\.[0-9a-f]{20}$/, "must match two digests with a dot between them"),
+    )
+    .max(MAX_IMPORTS)
+    .optional()
+    .describe(
+      "Which Gateway may connect to which export: digests of the UIDs of a ServiceExport and a Gateway.",
+    ),
   renewTime: timestamp.describe("Its operator changes this every hour."),
 });
 

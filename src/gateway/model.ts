@@ -162,6 +162,8 @@ export const routing = z.strictObject({
   rateLimits: policies(z.array(limit)),
   /** Only the proxies of a ServiceExport have these. They pass on TCP, and read no HTTP. */
   exportedPorts: z.array(exportedPort).optional(),
+  /** The IDs of the Gateways that may connect to those ports. */
+  gateways: z.array(hex).optional(),
   /** For those ports, or for the backends that are imports. */
   mutualTls: mutualTls.optional(),
 });

@@ -384,6 +384,17 @@ multicluster:
         - update
         - watch
     - apiGroups:
+        - gateway.networking.k8s.io
+      resources:
+        - gatewayclasses
+        - gateways
+        - httproutes
+        - referencegrants
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
         - multicluster.x-k8s.io
       resources:
         - serviceexports
@@ -410,6 +421,22 @@ multicluster:
     - apiGroups:
         - netloom.dev
       resources:
+        - authpolicies
+        - ipaddresses
+        - ips
+        - natgateways
+        - networkclasses
+        - networkids
+        - networkinterfaces
+        - networks
+        - ratelimitpolicies
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - netloom.dev
+      resources:
         - importers
         - loadbalancers
       verbs:
@@ -425,19 +452,6 @@ multicluster:
         - importers/status
       verbs:
         - update
-    - apiGroups:
-        - netloom.dev
-      resources:
-        - ipaddresses
-        - natgateways
-        - networkclasses
-        - networkids
-        - networkinterfaces
-        - networks
-      verbs:
-        - get
-        - list
-        - watch
     - apiGroups:
         - rbac.authorization.k8s.io
       resources:

@@ -8,13 +8,12 @@ import { type KubeObject, keyNear, keyOf } from "../../api/object.ts";
 import { childrenOf } from "../../controller/children.ts";
 import type { Context } from "../../controller/context.ts";
 import type { ItemOf } from "../../kube/reader.ts";
-import { unique } from "../../util/collections.ts";
 import { sameData } from "../../util/json.ts";
 import { acceptedIn, type MutualTls, type Routing } from "../model.ts";
 import { importTls, storedTls } from "../multicluster/authority.ts";
 import { partName, ROLE } from "../names.ts";
 import { authCheck } from "../policy/lag.ts";
-import type { Assembly } from "../translate/assemble.ts";
+import { type Assembly, importsOf } from "../translate/assemble.ts";
 import { PEER_KEY_ENTRY, type Pools, packRouting, poolOf, poolsIn, unpackRouting } from "../wire.ts";
 import { type ENDPOINT_READS, locator } from "./endpoints.ts";
 import { endpointCuts, fitEndpoints } from "./quota.ts";
@@ -33,12 +32,10 @@ export class Publisher {
   async publish(ctx: Ctx, gateway: Gateway, network: string | undefined, assembly: Assembly): Promise<void> {
     const checkPolicies = policyCheck(ctx, gateway, assembly.routing, this.#last?.routing);
     await this.#publishEndpoints(ctx, gateway, network, assembly);
-    const imported = unique(
-      assembly.backends.flatMap(({ kind, key }) => (kind === "ServiceImport" ? key : [])),
-    );
     this.#tls = await importTls(
       ctx,
-      imported,
+      gateway,
+      importsOf(assembly),
       () => this.#tls ?? storedTls(ctx, gateway, gateway.metadata.name),
     );
     await this.#publishRouting(ctx, gateway, assembly.routing, checkPolicies);

@@ -28,10 +28,16 @@ export function secured(given: Section, tls: MutualTls | undefined, files: Files
 
 export function exportedPortFor(
   { name, id, port, backend }: ExportedPort,
-  { tls, link, files }: { tls: MutualTls | undefined; link: Link; files: Files },
+  {
+    tls,
+    gateways,
+    link,
+    files,
+  }: { tls: MutualTls | undefined; gateways: readonly string[]; link: Link; files: Files },
 ): { frontend: string; backend: Section } {
   const options = tlsOptions(name, tls, files);
   if (!options) throw new Error(`the routing has no certificate for ${name}`);
+  const admitted = files.add(gateways.map((gateway) => `${gateway}\n`).join(""), "list");
   const pods = `pods${port}`;
   const frontend = section(`frontend port${port}`, [
     "mode tcp",
@@ -41,6 +47,7 @@ export function exportedPortFor(
     // The importers' health checks then fail, and they send their requests to other clusters.
     `tcp-request connection reject if { nbsrv(${pods}) eq 0 }`,
     `tcp-request session reject unless { ssl_c_s_dn(cn) -m str ${name} } { ssl_c_s_dn(ou) -m sub ${id} }`,
+    `tcp-request session reject unless { ssl_c_s_dn(o) -m str -f ${admitted} }`,
     `default_backend ${pods}`,
   ]);
   return { frontend, backend: { name: pods, lines: ["mode tcp"], backend, serverOptions: HEALTH_CHECK } };

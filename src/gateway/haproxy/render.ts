@@ -31,7 +31,10 @@ export function render(routing: Routing, link: Link, threads: number): Rendering
   );
   const scripts = routing.rateLimits.length > 0 ? [files.add(LIMITER_SCRIPT, "lua")] : [];
   const tls = routing.mutualTls;
-  const exported = (routing.exportedPorts ?? []).map((port) => exportedPortFor(port, { tls, link, files }));
+  const gateways = routing.gateways ?? [];
+  const exported = (routing.exportedPorts ?? []).map((port) =>
+    exportedPortFor(port, { tls, gateways, link, files }),
+  );
   const head = [...preamble(threads, scripts), ...frontends, ...exported.map(({ frontend }) => frontend)];
   const sections = [
     ...backends.sections.map((one) => secured(one, tls, files)),

@@ -21,7 +21,6 @@ import { exportNameOf, partName } from "../names.ts";
 import { unpackRouting } from "../wire.ts";
 import { type EXPORTER_READS, exportersOf } from "./publications.ts";
 
-/** A Gateway that loses a route keeps its certificate for this long at most. */
 const LIFETIME_MS = 7 * DAY_MS;
 /** The operator may be down for this long before one expires. */
 const RENEW_BEFORE_MS = 6 * DAY_MS;
@@ -58,12 +57,15 @@ export function storedTls(read: Reader<Secret>, owner: KubeObject, proxies: stri
   return routing.safeParse(attempt((): unknown => JSON.parse(json))).data?.mutualTls;
 }
 
-export const exportIdOf = (uid: string): string => digest(uid);
+/** Stands for a ServiceExport or a Gateway in a certificate. */
+export const idOf = (uid: string): string => digest(uid);
 
 interface Needs {
   /** Each exported Service's key, with the UIDs of its ServiceExports. */
   services: readonly { key: string; uids: readonly string[] }[];
   usage: CertificateRequest["usage"];
+  /** The ID of the Gateway that a client certificate is for. */
+  gateway?: string;
   /** The authorities of other clusters. */
   trusted: readonly string[];
 }
@@ -72,14 +74,18 @@ interface Needs {
 export async function mutualTlsFor(
   ctx: Pick<Context<never, never>, "now" | "wakeAt">,
   authority: KeyPair,
-  { services, usage, trusted }: Needs,
+  { services, usage, gateway, trusted }: Needs,
   present: MutualTls | undefined,
 ): Promise<MutualTls> {
   const { publicKey } = new X509Certificate(authority.cert);
   const certificates: MutualTls["certificates"] = {};
   for (const { key, uids } of services.toSorted(by((one) => one.key))) {
     const name = exportNameOf(key);
-    const subject = [`CN=${name}`, `OU=${uids.map(exportIdOf).sort().join(".")}`];
+    const subject = [
+      `CN=${name}`,
+      `OU=${uids.map(idOf).sort().join(".")}`,
+      ...(gateway ? [`O=${gateway}`] : []),
+    ];
     const renewalOf = (pem: string): number => {
       const certificate = attempt(() => new X509Certificate(pem));
       const isRight = certificate?.verify(publicKey) && certificate.subject === subject.join("\n");
@@ -102,6 +108,7 @@ export async function mutualTlsFor(
 /** For a Gateway whose backends import these Services. Nothing if none of them is exported. */
 export async function importTls(
   ctx: Context<Secret | ItemOf<typeof EXPORTER_READS>, never>,
+  { metadata }: KubeObject,
   imported: readonly string[],
   present: () => MutualTls | undefined,
 ): Promise<MutualTls | undefined> {
@@ -113,5 +120,10 @@ export async function importTls(
     uids: own.map(({ uid = "" }) => uid),
   }));
   const trusted = exporters.flatMap((one) => one.authority ?? []);
-  return mutualTlsFor(ctx, authority, { services, usage: "clientAuth", trusted }, present());
+  return mutualTlsFor(
+    ctx,
+    authority,
+    { services, usage: "clientAuth", gateway: idOf(metadata.uid), trusted },
+    present(),
+  );
 }

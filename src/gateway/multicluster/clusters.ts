@@ -15,6 +15,7 @@ import { selfContainedAccess } from "../../kube/kubeconfig.ts";
 import { messageOf, UserError } from "../../util/errors.ts";
 import { sameData } from "../../util/json.ts";
 import { ensureAuthority } from "./authority.ts";
+import { type ImportingGateway, importingGateways, importsFrom } from "./importing-gateways.ts";
 import { type Identity, Link } from "./link.ts";
 
 export interface ClusterSettings {
@@ -50,6 +51,7 @@ interface Memory {
 export function clusterController({ clusterName, clusterGracePeriodMs }: ClusterSettings): Controller {
   return controller(ClusterSecret, {
     name: "joined-cluster",
+    reads: [importingGateways],
     writes: [RemoteExport, AuthoritySecret],
     debounceMs: 50,
     setup: exportMetrics,
@@ -152,10 +154,16 @@ function connect(
 }
 
 /** Says why the other cluster does not trust this one. A renewal that fails has a day to succeed, and is no fault yet. */
-async function register(ctx: Context<never, never>, cluster: string, link: Link): Promise<Fault | undefined> {
-  if (!link.publications) return undefined;
+async function register(
+  ctx: Context<ImportingGateway, never>,
+  cluster: string,
+  link: Link,
+): Promise<Fault | undefined> {
+  const { publications } = link;
+  if (!publications) return undefined;
+  const imports = importsFrom(ctx, publications);
   try {
-    ctx.wakeAt(await link.register(ctx.now));
+    ctx.wakeAt(await link.register(ctx.now, imports));
   } catch (error) {
     ctx.wakeAt(ctx.now + REGISTER_RETRY_MS);
     if (!link.importer) return faultOf(cluster, error);

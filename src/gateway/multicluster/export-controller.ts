@@ -20,6 +20,7 @@ import { MAX_ENDPOINTS } from "../deploy/shards.ts";
 import type { CloudMulticluster } from "./cloud.ts";
 import { exportPlans } from "./export-plan.ts";
 import { keepExportProxies, targetsOf } from "./export-proxies.ts";
+import { importingGateways } from "./importing-gateways.ts";
 import { ignoring, type Offer, offersOf } from "./offers.ts";
 import { EXPORT_ROLE, EXPORTER_READS, SERVING_LABEL } from "./publications.ts";
 
@@ -34,6 +35,7 @@ export const exportController = (settings: ProxySettings, cloud: CloudMulticlust
       exportPlans,
       provisions,
       Importer,
+      importingGateways,
       EndpointSlice,
       NetworkInterface,
       ...EXPORTER_READS,

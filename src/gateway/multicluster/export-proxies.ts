@@ -1,14 +1,15 @@
 // An export's balancer leads to proxies in the Service's Network. They admit only the Gateways of joined clusters.
 
 import { ConfigMap, Secret } from "../../api/gateway-parts.ts";
-import type { Importer } from "../../api/importer.ts";
+import { Importer } from "../../api/importer.ts";
 import type { LoadBalancer } from "../../api/load-balancer.ts";
 import type { ServiceExport } from "../../api/multicluster.ts";
 import type { NetworkInterface } from "../../api/network-interface.ts";
-import { keyNear, keyOf } from "../../api/object.ts";
+import { type KubeObject, keyNear, keyOf } from "../../api/object.ts";
 import { type EndpointSlice, Service } from "../../api/workloads.ts";
 import type { Context } from "../../controller/context.ts";
 import type { Reader } from "../../kube/reader.ts";
+import { unique } from "../../util/collections.ts";
 import { keepEndpoints } from "../deploy/configuration.ts";
 import { serviceFor } from "../deploy/front.ts";
 import { endpointsOf, membersOfService, onPort } from "../deploy/members.ts";
@@ -18,15 +19,16 @@ import { MAX_ENDPOINTS, withinLimit } from "../deploy/shards.ts";
 import type { Routing } from "../model.ts";
 import { exportNameOf, partName } from "../names.ts";
 import { packRouting, poolOf, unpackRouting } from "../wire.ts";
-import { ensureAuthority, exportIdOf, mutualTlsFor, storedTls } from "./authority.ts";
+import { ensureAuthority, idOf, mutualTlsFor, storedTls } from "./authority.ts";
 import { trustedImporters } from "./importers.ts";
+import { gatewayIdIn, type ImportingGateway, importsByExport, importsFrom } from "./importing-gateways.ts";
 import { exportProxiesName } from "./publications.ts";
 import { IMPORT_LABEL } from "./slices.ts";
 
 const ROLE = "export-proxies";
 const SHARD_ROLE = "export-endpoints";
 
-type Ctx = Context<ProxyPart | Importer, ProxyPart>;
+type Ctx = Context<ProxyPart | Importer | ImportingGateway, ProxyPart>;
 
 export interface Targets {
   network: string;
@@ -79,6 +81,16 @@ export async function keepExportProxies(
   ]);
 }
 
+/** The Gateways that import it now, here and in the clusters that have joined this one. */
+function admittedTo(read: Reader<Importer | ImportingGateway>, { metadata }: KubeObject): string[] {
+  const { namespace = "", name: service, uid } = metadata;
+  const id = idOf(uid);
+  const remote = trustedImporters(read).flatMap(
+    (importer) => read.get(Importer, keyOf(importer), (one) => importsByExport(one).get(id) ?? []) ?? [],
+  );
+  return unique([...importsFrom(read, [{ namespace, service, uid }]), ...remote].map(gatewayIdIn)).sort();
+}
+
 async function keepRouting(ctx: Ctx, proxies: ProxySet, { ports }: Targets): Promise<void> {
   const { owner } = proxies;
   const trusted = trustedImporters(ctx).map(({ spec }) => spec.authority);
@@ -95,10 +107,11 @@ async function keepRouting(ctx: Ctx, proxies: ProxySet, { ports }: Targets): Pro
     rateLimits: [],
     exportedPorts: ports.map(({ port, backend }) => ({
       name: exportNameOf(keyOf(owner)),
-      id: exportIdOf(owner.metadata.uid),
+      id: idOf(owner.metadata.uid),
       port,
       backend,
     })),
+    gateways: admittedTo(ctx, owner),
     mutualTls: await mutualTlsFor(
       ctx,
       await ensureAuthority(ctx),

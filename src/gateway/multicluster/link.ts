@@ -10,7 +10,8 @@ import type { ClusterAccess } from "../../kube/kubeconfig.ts";
 import { Store } from "../../kube/store.ts";
 import { Transport } from "../../kube/transport.ts";
 import { Watcher } from "../../kube/watcher.ts";
-import { groupBy } from "../../util/collections.ts";
+import { groupBy, nonEmpty } from "../../util/collections.ts";
+import { sameData } from "../../util/json.ts";
 import type { Logger } from "../../util/log.ts";
 import { EXPORT_ROLE, publicationOf } from "./publications.ts";
 
@@ -27,7 +28,7 @@ interface Contact {
 }
 
 /** What this cluster tells another about itself. */
-export type Identity = Omit<Importer["spec"], "renewTime">;
+export type Identity = Omit<Importer["spec"], "renewTime" | "imports">;
 
 /** Follows another cluster's exports. All that it writes there is this cluster's Importer. */
 export class Link {
@@ -69,12 +70,13 @@ export class Link {
     return this.#importers.items.get(this.#importer.name);
   }
 
-  /** Creates or renews this cluster's Importer if that is due. Resolves with when it next is. */
-  async register(now: number): Promise<number> {
+  /** Creates or renews this cluster's Importer if that is due, or its imports differ. Resolves with when it next is. */
+  async register(now: number, imports: string[]): Promise<number> {
     const [{ name, identity }, present] = [this.#importer, this.importer];
     const dueAt = present ? Date.parse(present.spec.renewTime) + RENEWAL_MS : 0;
-    if (now < dueAt && dueAt <= now + 2 * RENEWAL_MS) return dueAt;
-    const spec = { ...identity, renewTime: new Date(now).toISOString() };
+    const isCurrent = sameData(present?.spec.imports ?? [], imports);
+    if (isCurrent && now < dueAt && dueAt <= now + 2 * RENEWAL_MS) return dueAt;
+    const spec = { ...identity, imports: nonEmpty(imports), renewTime: new Date(now).toISOString() };
     const written = present
       ? this.#client.update(Importer, { ...present, spec })
       : this.#client.create(Importer, { metadata: { name }, spec });

@@ -1,7 +1,7 @@
 import { Gateway } from "../../api/gateway-api.ts";
 import { keyOf } from "../../api/object.ts";
 import { view } from "../../kube/view.ts";
-import { by, uniqueBy } from "../../util/collections.ts";
+import { by, unique, uniqueBy } from "../../util/collections.ts";
 import { coversHost, HOSTNAME } from "../hostnames.ts";
 import type { Listener, Policies, Policy, Route, Routing } from "../model.ts";
 import { authPolicies } from "../policy/auth.ts";
@@ -21,6 +21,11 @@ export interface Assembly {
   backends: Backend[];
   /** The routes that do not fit. */
   leftOut: string[];
+}
+
+/** The keys of the Services that it imports. */
+export function importsOf({ backends }: Assembly): string[] {
+  return unique(backends.flatMap(({ kind, key }) => (kind === "ServiceImport" ? key : [])));
 }
 
 /** All that each of Netloom's Gateways serves. */

@@ -1,6 +1,8 @@
 // Two API servers, each with an operator. No agent runs here.
 
+import { X509Certificate } from "node:crypto";
 import { test as base, expect, onTestFinished } from "vitest";
+import { Gateway, GatewayClass, HTTPRoute, ReferenceGrant } from "../../../src/api/gateway-api.ts";
 import { ConfigMap, Secret as ProxySecret } from "../../../src/api/gateway-parts.ts";
 import { Importer } from "../../../src/api/importer.ts";
 import { IP } from "../../../src/api/ip.ts";
@@ -11,9 +13,10 @@ import { NetworkInterface } from "../../../src/api/network-interface.ts";
 import { RemoteExport } from "../../../src/api/remote-export.ts";
 import { EndpointSlice, SERVICE_NAME_LABEL, Service } from "../../../src/api/workloads.ts";
 import { SOURCE_LABEL } from "../../../src/gateway/multicluster/slices.ts";
+import { CONTROLLER_NAME } from "../../../src/gateway/names.ts";
 import { poolsIn, unpackRouting } from "../../../src/gateway/wire.ts";
 import { newAuthority } from "../../../src/util/certificates.ts";
-import { encoded } from "../../support/gateway/objects.ts";
+import { encoded, GROUP, http, imported, inNetwork } from "../../support/gateway/objects.ts";
 import { join, readerOf } from "../../support/joining.ts";
 import { network } from "../../support/objects.ts";
 import { privateCluster } from "../../support/private-cluster.ts";
@@ -190,6 +193,42 @@ test("an export trusts an Importer until that lapses, and a broken one holds up 
   await world.patchStatus(Importer, "east", { expiryTime: new Date().toISOString() });
   await world.expectGone(Importer, "east");
   await expect.poll(trusted).toBe(authority);
+});
+
+test("each exporter admits a Gateway only while that has a route and a grant", async ({ first, second }) => {
+  const near = await open(first, "203.0.113.0/28");
+  const far = await open(second, "203.0.113.129/32", near.namespace);
+  await Promise.all([exportWeb(near), exportWeb(far), importWeb(near)]);
+  await join(near, "west", await readerOf(far));
+  await near.create(GatewayClass, "netloom", { controllerName: CONTROLLER_NAME });
+  const routingsIn = async (world, namespace) =>
+    (await world.list(ProxySecret, namespace)).map((one) => JSON.parse(unpackRouting(one) || "{}"));
+  const admittedBy = async (world) => (await routingsIn(world)).find((one) => one.exportedPorts)?.gateways;
+  const expectAdmitted = (ids) =>
+    expect.poll(() => Promise.all([near, far].map(admittedBy))).toEqual([ids.toSorted(), ids.toSorted()]);
+
+  /** Gives the ID in its Gateway's certificate. */
+  const addImporter = async () => {
+    const namespace = await near.newNamespace();
+    const from = [{ group: GROUP, kind: "HTTPRoute", namespace }];
+    const to = [{ group: ServiceImport.group, kind: ServiceImport.name }];
+    await near.create(ReferenceGrant, namespace, { from, to });
+    await network(near, {}, `${namespace}/prod`);
+    const front = { gatewayClassName: "netloom", infrastructure: inNetwork(), listeners: [http("http", 80)] };
+    await near.create(Gateway, `${namespace}/main`, front);
+    const rules = [{ backendRefs: [imported("web", { namespace: near.namespace })] }];
+    await near.create(HTTPRoute, `${namespace}/shop`, { parentRefs: [{ name: "main" }], rules });
+    const pem = async () =>
+      Object.values((await routingsIn(near, namespace))[0]?.mutualTls?.certificates ?? {})[0];
+    await expect.poll(pem).toBeDefined();
+    return { namespace, id: new X509Certificate(await pem()).toLegacyObject().subject.O };
+  };
+  const [ann, bob] = [await addImporter(), await addImporter()];
+  await expectAdmitted([ann.id, bob.id]);
+  await near.remove(ReferenceGrant, ann.namespace);
+  await expectAdmitted([bob.id]);
+  await near.remove(Gateway, `${bob.namespace}/main`);
+  await expectAdmitted([]);
 });
 
 test("the API server accepts the examples", async ({ first: world }) => {

@@ -5,7 +5,7 @@ import { connect } from "node:tls";
 import { expect } from "vitest";
 import { ServiceImport } from "../../../src/api/multicluster.ts";
 import { render } from "../../../src/gateway/haproxy/render.ts";
-import { exportIdOf, mutualTlsFor } from "../../../src/gateway/multicluster/authority.ts";
+import { idOf, mutualTlsFor } from "../../../src/gateway/multicluster/authority.ts";
 import { poolOf } from "../../../src/gateway/wire.ts";
 import { freePorts } from "../../../src/lab/process.ts";
 import { DAY_MS, newAuthority } from "../../../src/util/certificates.ts";
@@ -13,7 +13,12 @@ import { imported } from "../../support/gateway/objects.ts";
 import { test } from "../../support/gateway/rig.ts";
 
 const tlsOf = (authority, usage, other, { key = "test/web", now = Date.now(), present } = {}) => {
-  const needs = { services: [{ key, uids: ["uid"] }], usage, trusted: [other.cert] };
+  const needs = {
+    services: [{ key, uids: ["uid"] }],
+    usage,
+    gateway: usage === "clientAuth" ? "0a" : undefined,
+    trusted: [other.cert],
+  };
   return mutualTlsFor({ now, wakeAt: () => undefined }, authority, needs, present);
 };
 
@@ -27,10 +32,10 @@ async function joined(rig) {
     await haproxy.setEndpoints(pools);
   };
   const pools = new Map([[poolOf("ServiceImport/test/web:80"), [`127.0.0.2:${port}`]]]);
-  const exportWith = (mutualTls) => {
+  const exportWith = (mutualTls, gateways = ["0a"]) => {
     const [name] = Object.keys(mutualTls.certificates);
-    const exportedPorts = [{ name, id: exportIdOf("uid"), port, backend: "Service/test/a:80" }];
-    return load(far, { ...rig.routing, listeners: [], exportedPorts, mutualTls }, rig.pools);
+    const exportedPorts = [{ name, id: idOf("uid"), port, backend: "Service/test/a:80" }];
+    return load(far, { ...rig.routing, listeners: [], exportedPorts, gateways, mutualTls }, rig.pools);
   };
   const importWith = (mutualTls) => load(near, { ...rig.routing, mutualTls }, pools);
   return { east, west, port, near, far, exportWith, importWith };
@@ -50,6 +55,18 @@ test("an import sends nothing to an address that has passed to someone else", as
     await expect.poll(() => rig.outcome("/")).toBe(503);
     await exportWith(await tlsOf(west, "serverAuth", east));
     await expect.poll(() => rig.outcome("/")).toBe("a");
+  }
+});
+
+test("an export refuses a valid certificate once it no longer lists that Gateway", async ({ rig }) => {
+  const { east, west, exportWith, importWith } = await joined(rig);
+  const server = await tlsOf(west, "serverAuth", east);
+  await importWith(await tlsOf(east, "clientAuth", west));
+  for (const others of [["0a0b"], []]) {
+    await exportWith(server, [...others, "0a"]);
+    await expect.poll(() => rig.outcome("/")).toBe("a");
+    await exportWith(server, others);
+    await expect.poll(() => rig.outcome("/"), { timeout: 5000 }).toBeOneOf([502, 503]);
   }
 });
 

@@ -1,12 +1,12 @@
 // Real requests, from one lab's Gateway to a Pod in a second lab.
 
 import { expect, onTestFinished } from "vitest";
-import { HTTPRoute } from "../../../src/api/gateway-api.ts";
+import { Gateway, HTTPRoute } from "../../../src/api/gateway-api.ts";
 import { textOf } from "../../../src/api/gateway-parts.ts";
 import { AUTHORITY_SECRET, ServiceExport, ServiceImport } from "../../../src/api/multicluster.ts";
 import { NATGateway } from "../../../src/api/nat-gateway.ts";
 import { EndpointSlice, Pod, Service } from "../../../src/api/workloads.ts";
-import { exportIdOf } from "../../../src/gateway/multicluster/authority.ts";
+import { idOf } from "../../../src/gateway/multicluster/authority.ts";
 import { IMPORT_LABEL } from "../../../src/gateway/multicluster/slices.ts";
 import { SECOND_HALF } from "../../../src/lab/fabric.ts";
 import { LAB_NAMESPACE } from "../../../src/lab/install.ts";
@@ -96,10 +96,17 @@ test("only the Gateways of a joined cluster reach an export, and they leave one 
     const secret = await world.get(Secret, `${LAB_NAMESPACE}/${AUTHORITY_SECRET}`);
     return { cert: textOf(secret, "tls.crt"), key: textOf(secret, "tls.key") };
   };
-  const dial = async (authority, { name = "west", usage = "clientAuth", uid = metadata.uid } = {}) => {
+  const main = (await site.get(Gateway, "main")).metadata.uid;
+  const dial = async (
+    authority,
+    { name = "west", usage = "clientAuth", uid = metadata.uid, gateway = main } = {},
+  ) => {
     const pair =
       authority &&
-      (await issue(authority, { subject: `CN=${name}.${site.namespace}, OU=${exportIdOf(uid)}`, usage }));
+      (await issue(authority, {
+        subject: `CN=${name}.${site.namespace}, OU=${idOf(uid)}, O=${idOf(gateway)}`,
+        usage,
+      }));
     return far.outside.run(process.execPath, "-e", DIAL, EXPORT_IP, JSON.stringify(pair ?? {}));
   };
   const joined = await authorityOf(site);
@@ -107,6 +114,7 @@ test("only the Gateways of a joined cluster reach an export, and they leave one 
   expect(await dial(joined, { name: "another" }), "the certificate of another export").toBe("refused");
   expect(await dial(joined, { usage: "serverAuth" }), "an exporter's own certificate").toBe("refused");
   expect(await dial(joined, { uid: "earlier" }), "that of an earlier export of its name").toBe("refused");
+  expect(await dial(joined, { gateway: "other" }), "that of a Gateway without a route").toBe("refused");
   expect(await dial(await newAuthority("stranger"))).toBe("refused");
   expect(await dial(undefined), "no certificate").toBe("refused");
   expect((await far.send("request", { ip: EXPORT_IP })).backend, "plain text").toBeUndefined();
