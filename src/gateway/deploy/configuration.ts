@@ -2,21 +2,21 @@
 
 import { randomBytes } from "node:crypto";
 import type { AuthPolicy } from "../../api/auth-policy.ts";
-import type { Gateway } from "../../api/gateway-api.ts";
-import { ConfigMap, Secret } from "../../api/gateway-parts.ts";
+import { ConfigMap, type Secret } from "../../api/gateway-parts.ts";
 import { type KubeObject, keyNear, keyOf } from "../../api/object.ts";
 import { childrenOf } from "../../controller/children.ts";
 import type { Context } from "../../controller/context.ts";
 import type { ItemOf } from "../../kube/reader.ts";
 import { sameData } from "../../util/json.ts";
 import { acceptedIn, type MutualTls, type Routing } from "../model.ts";
-import { importTls, storedTls } from "../multicluster/authority.ts";
-import { partName, ROLE } from "../names.ts";
+import { importTls } from "../multicluster/authority.ts";
 import { authCheck } from "../policy/lag.ts";
 import { type Assembly, importsOf } from "../translate/assemble.ts";
-import { PEER_KEY_ENTRY, type Pools, packRouting, poolOf, poolsIn, unpackRouting } from "../wire.ts";
+import { PEER_KEY_ENTRY, type Pools, poolOf, poolsIn } from "../wire.ts";
 import { type ENDPOINT_READS, locator } from "./endpoints.ts";
+import type { ProxySet } from "./pods.ts";
 import { endpointCuts, fitEndpoints } from "./quota.ts";
+import { keepRouting, storedSecret, storedTls } from "./routing-secret.ts";
 import { joined, Retirement, shardsFor } from "./shards.ts";
 
 export const SHARD_ROLE = "gateway-endpoints";
@@ -26,24 +26,26 @@ type Ctx = Context<ItemOf<typeof ENDPOINT_READS> | AuthPolicy | Secret | ConfigM
 export class Publisher {
   readonly #retirement = new Retirement();
   #last?: { routing: Routing; secret: Secret | undefined; tls: MutualTls | undefined };
-  #tls?: MutualTls;
 
   /** Endpoints go first, so that a proxy never has a route without them. */
-  async publish(ctx: Ctx, gateway: Gateway, network: string | undefined, assembly: Assembly): Promise<void> {
-    const checkPolicies = policyCheck(ctx, gateway, assembly.routing, this.#last?.routing);
-    await this.#publishEndpoints(ctx, gateway, network, assembly);
-    this.#tls = await importTls(
-      ctx,
-      gateway,
-      importsOf(assembly),
-      () => this.#tls ?? storedTls(ctx, gateway, gateway.metadata.name),
-    );
-    await this.#publishRouting(ctx, gateway, assembly.routing, checkPolicies);
+  async publish(ctx: Ctx, proxies: ProxySet, network: string | undefined, assembly: Assembly): Promise<void> {
+    const [{ owner }, { routing }, last] = [proxies, assembly, this.#last];
+    const beforeChange = policyCheck(ctx, owner, routing, last?.routing);
+    await this.#publishEndpoints(ctx, owner, network, assembly);
+    const tls = await importTls(ctx, owner, importsOf(assembly), () => last?.tls ?? storedTls(ctx, proxies));
+    const stored = storedSecret(ctx, proxies);
+    if (last?.routing === routing && last.secret === stored && sameData(last.tls, tls)) return;
+
+    const entries = {
+      [PEER_KEY_ENTRY]: stored?.data?.[PEER_KEY_ENTRY] ?? randomBytes(32).toString("base64"),
+    };
+    await keepRouting(ctx, proxies, { ...routing, mutualTls: tls }, { entries, beforeChange });
+    this.#last = { routing, secret: storedSecret(ctx, proxies), tls };
   }
 
   async #publishEndpoints(
     ctx: Ctx,
-    owner: Gateway,
+    owner: KubeObject,
     network: string | undefined,
     { backends, routing }: Assembly,
   ): Promise<void> {
@@ -59,28 +61,6 @@ export class Publisher {
     const pools = joined(current, this.#retirement.keep(stored, current, ctx.now));
     ctx.wakeAt(this.#retirement.nextAfter(ctx.now));
     await keepEndpoints(ctx, owner, { name: owner.metadata.name, role: SHARD_ROLE }, pools);
-  }
-
-  async #publishRouting(
-    ctx: Ctx,
-    owner: Gateway,
-    routing: Routing,
-    checkPolicies: () => Promise<unknown>,
-  ): Promise<void> {
-    const name = partName(owner.metadata.name);
-    const stored = (): Secret | undefined => ctx.get(Secret, keyNear(owner, name));
-    const tls = this.#tls;
-    if (this.#last?.routing === routing && this.#last.secret === stored() && sameData(this.#last.tls, tls))
-      return;
-
-    // Another release of zlib packs the same text in another way.
-    const json = JSON.stringify({ ...routing, mutualTls: tls });
-    const kept = unpackRouting(stored()) === json ? stored()?.data : undefined;
-    if (!kept) await checkPolicies();
-    const key = stored()?.data?.[PEER_KEY_ENTRY] ?? randomBytes(32).toString("base64");
-    const wanted = [{ metadata: { name }, data: { ...(kept ?? packRouting(json)), [PEER_KEY_ENTRY]: key } }];
-    await ctx.own(Secret, { owner, role: ROLE, mode: "in-step", wanted });
-    this.#last = { routing, secret: stored(), tls };
   }
 }
 
@@ -99,7 +79,7 @@ export async function keepEndpoints(
 /** For the routes that are new in this routing. */
 function policyCheck(
   ctx: Ctx,
-  gateway: Gateway,
+  gateway: KubeObject,
   routing: Routing,
   earlier?: Routing,
 ): () => Promise<unknown> {

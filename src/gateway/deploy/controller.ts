@@ -17,7 +17,7 @@ import { Publisher, SHARD_ROLE } from "./configuration.ts";
 import { ENDPOINT_READS } from "./endpoints.ts";
 import { type Fleet, fleets, refusedParts } from "./fleet.ts";
 import { balancerFor, ownAddressesFor, portsOf, serviceFor } from "./front.ts";
-import { isPartRefused, keep, keepDeployment, PROXY_PARTS, PROXY_PERMISSIONS } from "./parts.ts";
+import { isPartRefused, keep, keepDeployment, PROXY_PARTS, PROXY_PERMISSIONS, removeParts } from "./parts.ts";
 import type { ProxySet, ProxySettings } from "./pods.ts";
 
 const PARTS = [IP, LoadBalancer, ...PROXY_PARTS] as const;
@@ -38,18 +38,19 @@ export function proxiesController(settings: ProxySettings): Controller {
       const plan = ctx.get(gatewayPlans, keyOf(gateway));
       const assembly = ctx.get(assemblies, keyOf(gateway));
       if (isTerminating(gateway)) return;
-      if (!plan || !assembly) return abandon(ctx, gateway);
+      const proxies = proxiesOf(gateway);
+      // The Gateway is another controller's now.
+      if (!plan || !assembly) return removeParts<Part>(ctx, proxies, PARTS, SHARD_ROLE);
 
       const part = keyNear(gateway, partName(gateway.metadata.name));
       const hasProxies = ctx.has(Deployment, part);
       const network = plan.refusal ? undefined : plan.network;
       try {
         if (network !== undefined || hasProxies)
-          await publisher.publish(ctx, gateway, plan.network, assembly);
+          await publisher.publish(ctx, proxies, plan.network, assembly);
         if (network !== undefined) {
           const ports = portsOf(plan.listeners.filter(({ refusal, conflict }) => !refusal && !conflict));
           const own = ctx.get(IP, part);
-          const proxies = proxiesOf(gateway);
           await keepReports(ctx, gateway);
           await keepDeployment(ctx, proxies, network, settings);
           await keep(ctx, proxies, IP, ownAddressesFor(gateway, own), "create-only");
@@ -88,10 +89,4 @@ function keepReports(ctx: Ctx, gateway: Gateway): Promise<void> {
     [SERVING_ENTRY]: ctx.get(fleets, keyOf(gateway), namesIn) ?? "",
   };
   return keep(ctx, proxiesOf(gateway), ConfigMap, [{ metadata: { name }, data }], "in-step");
-}
-
-/** The Gateway is another controller's now. */
-async function abandon(ctx: Ctx, owner: Gateway): Promise<void> {
-  for (const kind of PARTS) await keep<Part>(ctx, proxiesOf(owner), kind, []);
-  await ctx.own(ConfigMap, { owner, role: SHARD_ROLE, mode: "in-step", wanted: [] });
 }

@@ -41,6 +41,16 @@ export function keep<T extends KubeObject>(
   return ctx.own(kind, { owner, role, mode, wanted });
 }
 
+export async function removeParts<T extends KubeObject>(
+  ctx: Context<NoInfer<T> | ConfigMap, NoInfer<T> | ConfigMap>,
+  proxies: ProxySet,
+  kinds: readonly Kind<T>[],
+  shardRole: string,
+): Promise<void> {
+  for (const kind of kinds) await keep<T>(ctx, proxies, kind, []);
+  await keep(ctx, { ...proxies, role: shardRole }, ConfigMap, []);
+}
+
 export async function keepDeployment(
   ctx: Context<ProxyPart, ProxyPart>,
   proxies: ProxySet,

@@ -1,11 +1,11 @@
 // Each cluster has one certificate authority. It issues a certificate to each export, and to each Gateway that imports one.
 
 import { X509Certificate } from "node:crypto";
-import { ENTRIES, Secret, textOf } from "../../api/gateway-parts.ts";
+import { ENTRIES, type Secret, textOf } from "../../api/gateway-parts.ts";
 import { AUTHORITY_SECRET, AuthoritySecret } from "../../api/multicluster.ts";
-import { type KubeObject, keyNear, refKey } from "../../api/object.ts";
+import { type KubeObject, refKey } from "../../api/object.ts";
 import type { Context } from "../../controller/context.ts";
-import type { ItemOf, Reader } from "../../kube/reader.ts";
+import type { ItemOf } from "../../kube/reader.ts";
 import {
   type CertificateRequest,
   DAY_MS,
@@ -16,9 +16,8 @@ import {
 import { by, groupBy, unique } from "../../util/collections.ts";
 import { attempt } from "../../util/errors.ts";
 import { digest } from "../../util/hash.ts";
-import { type MutualTls, routing } from "../model.ts";
-import { exportNameOf, partName } from "../names.ts";
-import { unpackRouting } from "../wire.ts";
+import type { MutualTls } from "../model.ts";
+import { exportNameOf } from "../names.ts";
 import { type EXPORTER_READS, exportersOf } from "./publications.ts";
 
 const LIFETIME_MS = 7 * DAY_MS;
@@ -49,12 +48,6 @@ export async function ensureAuthority(ctx: Context<Secret, Secret>): Promise<Key
 export function parseAuthority(pem: string): string | undefined {
   const certificate = attempt(() => new X509Certificate(pem));
   return certificate?.ca ? certificate.toString() : undefined;
-}
-
-/** What the proxies of that name have now. */
-export function storedTls(read: Reader<Secret>, owner: KubeObject, proxies: string): MutualTls | undefined {
-  const json = unpackRouting(read.get(Secret, keyNear(owner, partName(proxies)))) ?? "";
-  return routing.safeParse(attempt((): unknown => JSON.parse(json))).data?.mutualTls;
 }
 
 /** Stands for a ServiceExport or a Gateway in a certificate. */

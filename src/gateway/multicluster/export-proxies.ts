@@ -1,6 +1,5 @@
 // An export's balancer leads to proxies in the Service's Network. They admit only the Gateways of joined clusters.
 
-import { ConfigMap, Secret } from "../../api/gateway-parts.ts";
 import { Importer } from "../../api/importer.ts";
 import type { LoadBalancer } from "../../api/load-balancer.ts";
 import type { ServiceExport } from "../../api/multicluster.ts";
@@ -13,13 +12,14 @@ import { unique } from "../../util/collections.ts";
 import { keepEndpoints } from "../deploy/configuration.ts";
 import { serviceFor } from "../deploy/front.ts";
 import { endpointsOf, membersOfService, onPort } from "../deploy/members.ts";
-import { keep, keepDeployment, PROXY_PARTS, type ProxyPart } from "../deploy/parts.ts";
+import { keep, keepDeployment, PROXY_PARTS, type ProxyPart, removeParts } from "../deploy/parts.ts";
 import type { ProxySet, ProxySettings } from "../deploy/pods.ts";
+import { keepRouting, storedTls } from "../deploy/routing-secret.ts";
 import { MAX_ENDPOINTS, withinLimit } from "../deploy/shards.ts";
 import type { Routing } from "../model.ts";
-import { exportNameOf, partName } from "../names.ts";
-import { packRouting, poolOf, unpackRouting } from "../wire.ts";
-import { ensureAuthority, idOf, mutualTlsFor, storedTls } from "./authority.ts";
+import { exportNameOf } from "../names.ts";
+import { poolOf } from "../wire.ts";
+import { ensureAuthority, idOf, mutualTlsFor } from "./authority.ts";
 import { trustedImporters } from "./importers.ts";
 import { gatewayIdIn, type ImportingGateway, importsByExport, importsFrom } from "./importing-gateways.ts";
 import { exportProxiesName } from "./publications.ts";
@@ -65,13 +65,10 @@ export async function keepExportProxies(
 ): Promise<void> {
   const name = exportProxiesName(owner.metadata.name);
   const proxies: ProxySet = { owner, role: ROLE, name, labels: { [IMPORT_LABEL]: owner.metadata.name } };
-  if (!targets) {
-    for (const kind of PROXY_PARTS) await keep<ProxyPart>(ctx, proxies, kind, []);
-    return ctx.own(ConfigMap, { owner, role: SHARD_ROLE, mode: "in-step", wanted: [] });
-  }
+  if (!targets) return removeParts<ProxyPart>(ctx, proxies, PROXY_PARTS, SHARD_ROLE);
   const pools = new Map(targets.ports.map(({ backend, endpoints }) => [poolOf(backend), endpoints]));
   await keepEndpoints(ctx, owner, { name, role: SHARD_ROLE }, pools);
-  await keepRouting(ctx, proxies, targets);
+  await keepRouting(ctx, proxies, await routingFor(ctx, proxies, targets));
   await keepDeployment(ctx, proxies, targets.network, settings);
   await keep(ctx, proxies, Service, [
     serviceFor(
@@ -91,7 +88,7 @@ function admittedTo(read: Reader<Importer | ImportingGateway>, { metadata }: Kub
   return unique([...importsFrom(read, [{ namespace, service, uid }]), ...remote].map(gatewayIdIn)).sort();
 }
 
-async function keepRouting(ctx: Ctx, proxies: ProxySet, { ports }: Targets): Promise<void> {
+async function routingFor(ctx: Ctx, proxies: ProxySet, { ports }: Targets): Promise<Routing> {
   const { owner } = proxies;
   const trusted = trustedImporters(ctx).map(({ spec }) => spec.authority);
   const needs = {
@@ -99,7 +96,7 @@ async function keepRouting(ctx: Ctx, proxies: ProxySet, { ports }: Targets): Pro
     usage: "serverAuth",
     trusted,
   } as const;
-  const routing: Routing = {
+  return {
     generation: 0,
     listeners: [],
     routes: [],
@@ -112,15 +109,6 @@ async function keepRouting(ctx: Ctx, proxies: ProxySet, { ports }: Targets): Pro
       backend,
     })),
     gateways: admittedTo(ctx, owner),
-    mutualTls: await mutualTlsFor(
-      ctx,
-      await ensureAuthority(ctx),
-      needs,
-      storedTls(ctx, owner, proxies.name),
-    ),
+    mutualTls: await mutualTlsFor(ctx, await ensureAuthority(ctx), needs, storedTls(ctx, proxies)),
   };
-  const [name, json] = [partName(proxies.name), JSON.stringify(routing)];
-  const stored = ctx.get(Secret, keyNear(owner, name));
-  const data = unpackRouting(stored) === json ? stored?.data : packRouting(json);
-  await keep(ctx, proxies, Secret, [{ metadata: { name }, data }], "in-step");
 }
