@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type RequestListener, STATUS_CODES } from "node:http";
-import { createServer as createSecureServer } from "node:https";
+import { createServer as createSecureServer, type ServerOptions } from "node:https";
 import { collectDefaultMetrics } from "prom-client";
 import type { Transport } from "../kube/transport.ts";
-import { type KeyPair, selfSigned } from "../util/certificates.ts";
+import { selfSigned } from "../util/certificates.ts";
 import { messageOf, UserError } from "../util/errors.ts";
 import type { Logger } from "../util/log.ts";
 import type { Metrics } from "./metrics.ts";
@@ -51,7 +51,11 @@ function metricsRoutes(metrics: Metrics, access?: MetricsAccess): Routes {
   return new Map([["/metrics", read]]);
 }
 
-export async function serve({ host, port }: BindAddress, routes: Routes, tls?: KeyPair): Promise<Endpoint> {
+export async function serve(
+  { host, port }: BindAddress,
+  routes: Routes,
+  tls?: ServerOptions,
+): Promise<Endpoint> {
   const listener: RequestListener = (request, response) => {
     void answer(routes, request).then(({ code, body, contentType = "text/plain; charset=utf-8" }) => {
       response.writeHead(code, { "content-type": contentType }).end(body);
@@ -82,13 +86,21 @@ export interface Addresses {
   metricsAddress?: BindAddress;
   /** Metrics are served over HTTPS, to those whom the API server allows. */
   isMetricsSecure?: boolean;
+  /** Or else over HTTPS, to whoever has the key of this certificate. */
+  metricsClientCertificate?: string;
   probeAddress?: BindAddress;
   log: Logger;
 }
 
+async function onlyFor(client: string | undefined): Promise<ServerOptions | undefined> {
+  if (client === undefined) return undefined;
+  // An empty text outside a list would stand for the system's authorities.
+  return { ...(await selfSigned("localhost")), ca: [client], requestCert: true };
+}
+
 /** Serves probes and metrics while `work` runs. */
 export async function withEndpoints(
-  { metricsAddress, isMetricsSecure, probeAddress, log }: Addresses,
+  { metricsAddress, isMetricsSecure, metricsClientCertificate, probeAddress, log }: Addresses,
   metrics: Metrics,
   whyNotReady: () => string | undefined,
   work: () => Promise<void>,
@@ -105,7 +117,7 @@ export async function withEndpoints(
             metricsRoutes(metrics, metricsAccess(transportOf)),
             await selfSigned("localhost"),
           )
-        : await serve(metricsAddress, metricsRoutes(metrics));
+        : await serve(metricsAddress, metricsRoutes(metrics), await onlyFor(metricsClientCertificate));
     }
     log.info({ probePort: endpoints.probes?.port, metricsPort: endpoints.metrics?.port }, "starting");
     await work();
