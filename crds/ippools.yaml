@@ -160,7 +160,7 @@ spec:
                             message: must be given for In and NotIn, and left out for Exists and DoesNotExist
                             fieldPath: .values
                 maxPerNamespace:
-                  description: The most addresses for one namespace. Lowering it revokes none. Absent means half of each family, but at least 8.
+                  description: The most addresses for one namespace. Lowering it revokes none. Absent means half of each family, but at least one.
                   type: integer
                   minimum: 0
                   maximum: 2147483647

@@ -6,9 +6,6 @@ import { withImmutable, withRules } from "./schema/rules.ts";
 import { labelSelector } from "./schema/selector.ts";
 import { statusOf } from "./schema/status.ts";
 
-/** Half of a very small pool would not cover ordinary use. */
-export const MIN_POOL_SHARE = 8;
-
 const range = z.object({
   first: address.describe("The first address."),
   last: address.describe("The last address."),
@@ -29,7 +26,7 @@ const spec = withRules(
     maxPerNamespace: count
       .optional()
       .describe(
-        `The most addresses for one namespace. Lowering it revokes none. Absent means half of each family, but at least ${MIN_POOL_SHARE}.`,
+        "The most addresses for one namespace. Lowering it revokes none. Absent means half of each family, but at least one.",
       ),
     autoAssign: z
       .boolean()

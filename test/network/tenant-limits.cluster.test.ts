@@ -31,6 +31,13 @@ test("by default a namespace gets half of each family of a pool", async ({ world
   await expectServed(world, IP, 18, 0);
 });
 
+test("one namespace cannot empty a small pool either", async ({ world }) => {
+  await pool(world, "public", { prefixes: ["192.0.2.0/29"] });
+  await burst(world, IP, 6);
+  await expectServed(world, IP, 3, 3);
+  await allocatedIP(world, `${await world.newNamespace()}/other`);
+});
+
 test("a namespace has one total over all pools, which counts what it retains", async ({ world }) => {
   await world.create(TenantLimit, "all", { publicAddresses: 4 });
   await pool(world, "a", { prefixes: ["192.0.2.0/24"], maxPerNamespace: 3 });

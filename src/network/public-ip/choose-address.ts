@@ -1,5 +1,4 @@
 import type { IP } from "../../api/ip.ts";
-import { MIN_POOL_SHARE } from "../../api/ip-pool.ts";
 import type { Labels } from "../../api/object.ts";
 import { selects } from "../../api/schema/selector.ts";
 import { ROLE_LABEL } from "../../controller/children.ts";
@@ -137,7 +136,9 @@ function whyAtQuota(pool: PoolOffer, family: Family, poolState: PoolState): Cond
 /** By family, since one IPv6 prefix would otherwise lift the limit on IPv4. A pool whose cloud chooses has no size. */
 function defaultShare({ spec, addresses }: PoolOffer, family: Family): number | undefined {
   if (spec.prefixes === undefined) return undefined;
-  return Math.max(Number(sizeOf(intersect(addresses, WHOLE_FAMILY[family])) / 2n), MIN_POOL_SHARE);
+  const half = Number(sizeOf(intersect(addresses, WHOLE_FAMILY[family])) / 2n);
+  // A single address cannot be shared.
+  return half > 0 ? half : undefined;
 }
 
 function noPool({ spec }: IP, what: string): ConditionResult {
