@@ -6,6 +6,7 @@ import { IPPool } from "../../src/api/ip-pool.ts";
 import { Network } from "../../src/api/network.ts";
 import { NetworkClass } from "../../src/api/network-class.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
+import { RetainedIP } from "../../src/api/retained-ip.ts";
 import { TAGS } from "../../src/aws/account/tags.ts";
 import { eni, instanceNode, ready, refreshes, test, vpc } from "../support/aws/fixture.ts";
 import { allocatedIP, network, nic, numbered, pool } from "../support/objects.ts";
@@ -179,6 +180,45 @@ test("a class that retains keeps the VPC and the address for their namesakes, bu
     web: { publicIPs: before.web.publicIPs },
   });
   expect(world.shim.count(/^(CreateVpc|AllocateAddress)$/)).toBe(2);
+});
+
+const elasticIPs = async (world) =>
+  (await world.cloud.ec2.describeAddresses({})).Addresses.map(({ PublicIp }) => PublicIp);
+
+test("a tenant cannot give back an address while its class retains, since AWS would keep it", async ({
+  world,
+}) => {
+  await world.edit(NetworkClass, "aws", { reclaimPolicy: "Retain" });
+  await world.create(IP, "www", {});
+  const { ip } = await ready(world, IP, "www");
+  await world.remove(IP, "www");
+  await expect.poll(() => world.get(RetainedIP, ip)).toBeDefined();
+  await world.edit(RetainedIP, ip, { reclaimPolicy: "Delete" });
+  await expect.poll(() => world.events(ip)).toContain("Warning RetainedByClass");
+  expect((await world.get(IPAddress, ip)).metadata.deletionTimestamp).toBeUndefined();
+
+  await world.restartOperator({ gcGracePeriodMs: 0 });
+  await world.edit(NetworkClass, "aws", { reclaimPolicy: "Delete" });
+  await world.expectGone(IPAddress, ip);
+  await expect.poll(() => elasticIPs(world)).toEqual([]);
+});
+
+test("an address that is transferred keeps its Elastic IP, though its holder did not retain it", async ({
+  world,
+}) => {
+  await world.restartOperator({ gcGracePeriodMs: 0 });
+  await world.create(IP, "www", {});
+  const { ip, providerID } = await ready(world, IP, "www");
+  await world.edit(IPAddress, ip, { transferTo: world.ref(IP, "www") });
+  await world.remove(IP, "www");
+  await world.expectGone(IP, "www");
+  await refreshes(world, 2);
+  expect(await elasticIPs(world)).toEqual([ip]);
+
+  await world.create(IP, "www", {});
+  expect(await ready(world, IP, "www")).toMatchObject({ ip, providerID });
+  await refreshes(world, 2);
+  expect([world.shim.count(/^AllocateAddress$/), world.shim.count(/^ReleaseAddress$/)]).toEqual([1, 0]);
 });
 
 test("IPs that come together from a pool with prefixes each get an address of their own", async ({

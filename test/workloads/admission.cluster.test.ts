@@ -1,10 +1,12 @@
 // The chart's webhook, admission policies and FlowSchemas, on an API server of their own.
 
+import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { request } from "node:https";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Agent, fetch } from "undici";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { Cluster } from "../../src/lab/cluster.ts";
 import { Installation } from "../../src/lab/install.ts";
 import { launchOperator } from "../../src/lab/operator.ts";
@@ -157,6 +159,31 @@ test("a Pod cannot gain or lose its Network, grant itself cluster access, or swa
     /must keep the init container/,
   );
   expect(await annotate("joined", "network=other")).toBe("admitted");
+});
+
+test("the webhook reads one body at a time from each client, and holds up no other client", async () => {
+  const { webhooks } = JSON.parse(
+    await kubectl("get", "mutatingwebhookconfiguration/netloom-webhook", "-o=json"),
+  );
+  const { url, caBundle } = webhooks[0].clientConfig;
+  const body = JSON.stringify({ request: { uid: "1", object: pod(inProd) } });
+  const answers = [];
+  /** Resolves once the webhook has the headers. */
+  const begin = async (name, localAddress) => {
+    const headers = { "content-length": body.length, expect: "100-continue" };
+    const sent = request(url, { method: "POST", headers, localAddress, ca: atob(caBundle), agent: false });
+    onTestFinished(() => void sent.destroy());
+    sent.on("response", (response) => answers.push([name, response.resume().statusCode]));
+    await once(sent, "continue");
+    return () => new Promise((resolve) => sent.end(body, resolve));
+  };
+  const finishSlow = await begin("slow", "127.0.0.2");
+  await (await begin("next", "127.0.0.2"))();
+  await (await begin("other", "127.0.0.3"))();
+  await expect.poll(() => answers).toContainEqual(["other", 200]);
+  expect(answers).toHaveLength(1);
+  await finishSlow();
+  await expect.poll(() => Object.fromEntries(answers)).toEqual({ other: 200, slow: 200, next: 200 });
 });
 
 test("the operator may not use its rights on other Pods, other labels or the webhook's rules", async () => {
