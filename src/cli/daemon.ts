@@ -10,6 +10,7 @@ export interface DaemonFlags {
   context?: string;
   metricsBindAddress: BindAddress | false;
   metricsSecure?: boolean;
+  metricsClientCertificate?: string;
   healthProbeBindAddress: BindAddress | false;
   logLevel: LogOptions["level"];
   logEncoding: LogOptions["encoding"];
@@ -43,6 +44,11 @@ export function metricsSecureOption(): Option {
     .default(true);
 }
 
+/** For the processes that run in tenants' Pods. */
+export function metricsClientOption(): Option {
+  return new Option("--metrics-client-certificate <pem>", "serve /metrics over HTTPS, only to this client");
+}
+
 export async function daemonOptions(
   flags: DaemonFlags,
 ): Promise<Addresses & { access: ClusterAccess; env: Environment }> {
@@ -56,6 +62,7 @@ export async function daemonOptions(
     log: createLogger({ level: flags.logLevel, encoding: flags.logEncoding }),
     metricsAddress: flags.metricsBindAddress || undefined,
     isMetricsSecure: flags.metricsSecure,
+    metricsClientCertificate: flags.metricsClientCertificate,
     probeAddress: flags.healthProbeBindAddress || undefined,
   };
 }

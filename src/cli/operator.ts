@@ -120,6 +120,7 @@ async function run(flags: Flags): Promise<void> {
     gatewayNodeLabels: flags.gatewayNodeLabel,
     gatewayReplicas: flags.gatewayReplicas,
     functionsImage: flags.functionsImage,
+    isMetricsSecure: flags.metricsSecure !== false,
     clusterName: flags.clusterName,
     clusterGracePeriodMs: flags.clusterGracePeriod,
   });

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { POD_LINK } from "../agent/names.ts";
-import { addDaemonOptions, type DaemonFlags, daemonOptions } from "./daemon.ts";
+import { addDaemonOptions, type DaemonFlags, daemonOptions, metricsClientOption } from "./daemon.ts";
 import { durationOption } from "./flags.ts";
 import { shutdownSignal } from "./signals.ts";
 
@@ -23,7 +23,7 @@ export function addProxyCommand(program: Command): void {
     .option("--state-dir <folder>", "for HAProxy's files and sockets", "/run/netloom")
     .option("--link <name>", "the link into the Network, which all traffic is bound to", POD_LINK)
     .addOption(durationOption("--drain-time <time>", "how long it takes connections after SIGTERM", "5s"));
-  addDaemonOptions(proxy, { metrics: ":8080", probes: ":8081" }).action(run);
+  addDaemonOptions(proxy, { metrics: ":8080", probes: ":8081" }).addOption(metricsClientOption()).action(run);
 }
 
 async function run(flags: Flags): Promise<void> {

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { BindAddress } from "../controller/endpoints.ts";
 import { UsageError } from "../util/errors.ts";
-import { addDaemonOptions, type DaemonFlags, daemonOptions } from "./daemon.ts";
+import { addDaemonOptions, type DaemonFlags, daemonOptions, metricsClientOption } from "./daemon.ts";
 import { bindOption, durationOption } from "./flags.ts";
 import { shutdownSignal } from "./signals.ts";
 
@@ -26,7 +26,9 @@ export function addRuntimeCommand(program: Command): void {
     .addOption(bindOption("--bind-address <host:port>", "where to take requests", ":8000"))
     .option("--link <name>", "take requests only on this link's addresses")
     .addOption(durationOption("--drain-time <time>", "how long it takes requests after SIGTERM", "5s"));
-  addDaemonOptions(runtime, { metrics: ":8080", probes: ":8081" }).action(run);
+  addDaemonOptions(runtime, { metrics: ":8080", probes: ":8081" })
+    .addOption(metricsClientOption())
+    .action(run);
 }
 
 async function run(flags: Flags): Promise<void> {

@@ -20,6 +20,7 @@ export const DEFAULT_SETTINGS: Settings = {
   functionsImage: `netloom-functions:${packageVersion()}`,
   gatewayReplicas: 2,
   gatewayNodeLabels: {},
+  isMetricsSecure: true,
   clusterName: "local",
   clusterGracePeriodMs: 300_000,
 };

@@ -70,9 +70,11 @@ interface Command {
   /** Variables, each with the Pod's field that it comes from. */
   fields: Labels;
   resources: object;
+  /** The certificate of the one client that may read its metrics. Without it, any may. */
+  metricsClient: string | undefined;
 }
 
-export function containerFor({ name, image, args, fields, resources }: Command): object {
+export function containerFor({ name, image, args, fields, resources, metricsClient }: Command): object {
   return {
     name,
     image,
@@ -83,6 +85,7 @@ export function containerFor({ name, image, args, fields, resources }: Command):
       `--state-dir=${STATE_DIR}`,
       // On the cluster's address alone, which leaves every port of the Network's free.
       `--metrics-bind-address=[$(POD_IP)]:${PORTS.metrics}`,
+      ...(metricsClient === undefined ? [] : [`--metrics-client-certificate=${metricsClient}`]),
       `--health-probe-bind-address=[$(POD_IP)]:${PORTS.probes}`,
     ],
     env: Object.entries({ ...fields, POD_IP: "status.podIP" }).map(([variable, fieldPath]) => ({

@@ -314,8 +314,11 @@ gateway:
       resources:
         - secrets
       verbs:
+        - create
+        - delete
         - get
         - list
+        - update
         - watch
     - apiGroups:
         - netloom.dev
@@ -566,6 +569,18 @@ functions:
       resources:
         - rolebindings
         - roles
+      verbs:
+        - create
+        - delete
+        - get
+        - list
+        - update
+        - watch
+  Role:
+    - apiGroups:
+        - ""
+      resources:
+        - secrets
       verbs:
         - create
         - delete

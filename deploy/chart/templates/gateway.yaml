@@ -34,6 +34,14 @@ spec:
   podMetricsEndpoints:
     - port: metrics
       interval: {{ .Values.monitoring.serviceMonitor.interval }}
+      {{- if eq (include "netloom.isMetricsSecure" .) "true" }}
+      scheme: https
+      # The operator makes this Secret. A token would be the tenant's to replay.
+      tlsConfig:
+        insecureSkipVerify: true
+        cert: { secret: { name: netloom-metrics-client, key: tls.crt } }
+        keySecret: { name: netloom-metrics-client, key: tls.key }
+      {{- end }}
       relabelings:
         - { action: replace, targetLabel: job, replacement: netloom-proxy }
         - { action: replace, targetLabel: gateway, sourceLabels: [__meta_kubernetes_pod_label_netloom_dev_proxy_of] }

@@ -8,10 +8,11 @@ import { Package } from "../../api/package.ts";
 import { RUNTIME_PORT, type Runtime } from "../../api/runtime.ts";
 import { RUNTIME_LABEL, type Service } from "../../api/workloads.ts";
 import { canonicalQuantity } from "../../util/quantity.ts";
+import type { MetricsSettings } from "../../workloads/metrics-client.ts";
 import { annotationsFor, containerFor, deploymentSpec } from "../../workloads/own-pods.ts";
 import { partName } from "./wire.ts";
 
-export interface FunctionSettings {
+export interface FunctionSettings extends MetricsSettings {
   functionsImage: string;
   gatewayNodeLabels: Labels;
 }
@@ -45,6 +46,7 @@ export function serviceFor({ metadata: { name } }: Runtime): Draft<Service> {
 export function deploymentFor(
   { metadata: { name }, spec }: Runtime,
   settings: FunctionSettings,
+  metricsClient: string | undefined,
 ): Draft<Deployment> {
   const { networkRef, replicas, resources = { requests: { cpu: "100m", memory: "256Mi" } } } = spec;
   const labels = labelsOf(name);
@@ -59,6 +61,7 @@ export function deploymentFor(
     ],
     fields: { POD_UID: "metadata.uid" },
     resources: { requests: canonical(resources.requests), limits: canonical(resources.limits) },
+    metricsClient,
   });
   return {
     metadata: { name: partName(name), labels },

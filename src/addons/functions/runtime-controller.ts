@@ -15,6 +15,7 @@ import type { ItemOf, Reader } from "../../kube/reader.ts";
 import { selectClassName } from "../../network/cloud/classes.ts";
 import { peeringLinks } from "../../network/peering/links.ts";
 import { canonicalPrefix } from "../../util/ip/prefix.ts";
+import { ensureMetricsClient, MetricsClientSecret } from "../../workloads/metrics-client.ts";
 import { bindingFor } from "../../workloads/own-pods.ts";
 import { deploymentFor, type FunctionSettings, labelsOf, roleFor, serviceFor } from "./parts.ts";
 import { functionsByRuntime, packagesByRuntime, type Replica, replicaSets } from "./replicas.ts";
@@ -29,7 +30,7 @@ export function runtimeController(settings: FunctionSettings): Controller {
   return controller(Runtime, {
     name: "runtime",
     reads: READS,
-    writes: PARTS,
+    writes: [...PARTS, MetricsClientSecret],
     // It cannot grant the replicas what it does not have.
     permissions: allow(ConfigMap, ["patch"]),
     conditions: ["Available"],
@@ -63,7 +64,7 @@ export function runtimeController(settings: FunctionSettings): Controller {
         "in-step",
       );
       await keep(Service, serviceFor(runtime));
-      await keep(Deployment, deploymentFor(runtime, settings));
+      await keep(Deployment, deploymentFor(runtime, settings, await ensureMetricsClient(ctx, settings)));
       return {
         status,
         conditions: {

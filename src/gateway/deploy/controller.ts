@@ -9,6 +9,7 @@ import { CachedPod, Service } from "../../api/workloads.ts";
 import type { Context } from "../../controller/context.ts";
 import { type Controller, controller } from "../../controller/controller.ts";
 import type { ItemOf } from "../../kube/reader.ts";
+import { MetricsClientSecret } from "../../workloads/metrics-client.ts";
 import { GATEWAY_NAME_LABEL, partName, ROLE, reportName } from "../names.ts";
 import { assemblies } from "../translate/assemble.ts";
 import { gatewayPlans } from "../translate/gateways.ts";
@@ -30,7 +31,7 @@ export function proxiesController(settings: ProxySettings): Controller {
     name: "gateway-proxies",
     enabledWhen: Gateway,
     reads: [gatewayPlans, assemblies, fleets, ...ENDPOINT_READS, AuthPolicy, AuthoritySecret, CachedPod],
-    writes: PARTS,
+    writes: [...PARTS, MetricsClientSecret],
     permissions: PROXY_PERMISSIONS,
     debounceMs: 50,
     memory: () => new Publisher(),

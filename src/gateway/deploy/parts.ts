@@ -8,6 +8,7 @@ import type { Context } from "../../controller/context.ts";
 import { allow } from "../../controller/permissions.ts";
 import { isRace, wasRefused } from "../../kube/errors.ts";
 import type { ItemOf } from "../../kube/reader.ts";
+import { ensureMetricsClient } from "../../workloads/metrics-client.ts";
 import { bindingFor } from "../../workloads/own-pods.ts";
 import { partName } from "../names.ts";
 import { deploymentFor, type ProxySet, type ProxySettings, roleFor } from "./pods.ts";
@@ -61,8 +62,11 @@ export async function keepDeployment(
   await keep(ctx, proxies, ServiceAccount, [{ metadata: { name } }], "create-only");
   await keep(ctx, proxies, Role, [roleFor(proxies.name)]);
   await keep(ctx, proxies, RoleBinding, [bindingFor({ namespace: owner.metadata.namespace, name })]);
+  const metricsClient = await ensureMetricsClient(ctx, settings);
   // People and autoscalers set the number from then on.
   const gatewayReplicas =
     ctx.get(Deployment, keyNear(owner, name))?.spec.replicas ?? settings.gatewayReplicas;
-  await keep(ctx, proxies, Deployment, [deploymentFor(proxies, network, { ...settings, gatewayReplicas })]);
+  await keep(ctx, proxies, Deployment, [
+    deploymentFor(proxies, network, { ...settings, gatewayReplicas }, metricsClient),
+  ]);
 }

@@ -2,10 +2,11 @@
 
 import { ConfigMap, type Deployment, type Role, Secret } from "../../api/gateway-parts.ts";
 import type { Draft, KubeObject, Labels } from "../../api/object.ts";
+import type { MetricsSettings } from "../../workloads/metrics-client.ts";
 import { annotationsFor, containerFor, deploymentSpec } from "../../workloads/own-pods.ts";
 import { PROXY_LABEL, partName, reportName } from "../names.ts";
 
-export interface ProxySettings {
+export interface ProxySettings extends MetricsSettings {
   gatewayImage: string;
   gatewayReplicas: number;
   /** Of the nodes that have an agent. */
@@ -41,6 +42,7 @@ export function deploymentFor(
   { name, labels, podMetadata }: ProxySet,
   network: string,
   { gatewayImage: image, gatewayReplicas: replicas, gatewayNodeLabels }: ProxySettings,
+  metricsClient: string | undefined,
 ): Draft<Deployment> {
   const matchLabels = { [PROXY_LABEL]: name };
   const container = containerFor({
@@ -49,6 +51,7 @@ export function deploymentFor(
     args: [`--gateway=${name}`, "--pod-name=$(POD_NAME)"],
     fields: { POD_NAME: "metadata.name" },
     resources: { requests: { cpu: "100m", memory: "192Mi" } },
+    metricsClient,
   });
   return {
     metadata: { name: partName(name), labels },

@@ -14,6 +14,7 @@ import { outcomeOver, provisions } from "../../network/cloud/provision.ts";
 import { messageOf } from "../../util/errors.ts";
 import { sameData } from "../../util/json.ts";
 import { listSome } from "../../util/text.ts";
+import { MetricsClientSecret } from "../../workloads/metrics-client.ts";
 import { isPartRefused, PROXY_PARTS, PROXY_PERMISSIONS } from "../deploy/parts.ts";
 import type { ProxySettings } from "../deploy/pods.ts";
 import { MAX_ENDPOINTS } from "../deploy/shards.ts";
@@ -42,7 +43,7 @@ export const exportController = (settings: ProxySettings, cloud: CloudMulticlust
       cloud.exportPlans,
       cloud.offersForExports,
     ],
-    writes: [LoadBalancer, AuthoritySecret, ...PROXY_PARTS],
+    writes: [LoadBalancer, AuthoritySecret, MetricsClientSecret, ...PROXY_PARTS],
     permissions: [...allow(ServiceExport, ["update"], "status"), ...PROXY_PERMISSIONS],
     debounceMs: 50,
     async reconcile(exported, ctx) {

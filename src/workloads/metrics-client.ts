@@ -1,0 +1,32 @@
+// Prometheus shows a client certificate to the Pods that Netloom runs for tenants. A tenant could replay a token.
+
+import { ENTRIES, Secret, textOf } from "../api/gateway-parts.ts";
+import { type Kind, refKey } from "../api/object.ts";
+import type { Context } from "../controller/context.ts";
+import { selfSigned } from "../util/certificates.ts";
+
+/** The chart's PodMonitor names it too. */
+const NAME = "netloom-metrics-client";
+
+export const MetricsClientSecret: Kind<Secret> = { ...Secret, local: true, sole: NAME, transform: undefined };
+
+export interface MetricsSettings {
+  isMetricsSecure: boolean;
+}
+
+/** The certificate that those Pods are to ask for, as PEM. Nothing if their metrics are for anyone. */
+export async function ensureMetricsClient(
+  ctx: Context<Secret, Secret>,
+  { isMetricsSecure }: MetricsSettings,
+): Promise<string | undefined> {
+  if (!isMetricsSecure) return undefined;
+  const metadata = { namespace: ctx.operatorNamespace, name: NAME };
+  const present = ctx.get(MetricsClientSecret, refKey(metadata));
+  if (present) return textOf(present, ENTRIES.chain) ?? "";
+  const { cert, key } = await selfSigned(NAME);
+  await ctx.create(MetricsClientSecret, {
+    metadata,
+    data: { [ENTRIES.chain]: btoa(cert), [ENTRIES.key]: btoa(key) },
+  });
+  return cert;
+}
