@@ -169,6 +169,7 @@ rules:
       - addressblocks
       - ipaddresses
       - nattables
+      - networkclasses
     verbs:
       - create
       - delete
@@ -186,7 +187,6 @@ rules:
       - ips
       - loadbalancerroutings
       - loadbalancers
-      - networkclasses
       - networkids
       - networkinterfaces
       - networkpolicies

@@ -5,8 +5,7 @@ import type { BindAddress } from "../controller/endpoints.ts";
 import { DEFAULT_SETTINGS, LEADER_LEASE } from "../operator/settings.ts";
 import { UsageError } from "../util/errors.ts";
 import { keepHeapTight } from "../util/heap.ts";
-import type { DaemonFlags } from "./daemon.ts";
-import { addDaemonOptions, daemonOptions, metricsSecureOption } from "./daemon.ts";
+import { addDaemonOptions, type DaemonFlags, daemonOptions, metricsSecureOption } from "./daemon.ts";
 import { bindOption, boolean, commaList, durationOption, integerFrom, repeatedLabel } from "./flags.ts";
 import { shutdownSignal } from "./signals.ts";
 
@@ -120,6 +119,7 @@ async function run(flags: Flags): Promise<void> {
     gatewayNodeLabels: flags.gatewayNodeLabel,
     gatewayReplicas: flags.gatewayReplicas,
     functionsImage: flags.functionsImage,
+    isMetricsSecure: flags.metricsSecure !== false,
     clusterName: flags.clusterName,
     clusterGracePeriodMs: flags.clusterGracePeriod,
   });

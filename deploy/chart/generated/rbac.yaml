@@ -63,6 +63,7 @@ operator:
         - addressblocks
         - ipaddresses
         - nattables
+        - networkclasses
       verbs:
         - create
         - delete
@@ -80,7 +81,6 @@ operator:
         - ips
         - loadbalancerroutings
         - loadbalancers
-        - networkclasses
         - networkids
         - networkinterfaces
         - networkpolicies
@@ -316,8 +316,11 @@ gateway:
       resources:
         - secrets
       verbs:
+        - create
+        - delete
         - get
         - list
+        - update
         - watch
     - apiGroups:
         - netloom.dev
@@ -386,6 +389,17 @@ multicluster:
         - update
         - watch
     - apiGroups:
+        - gateway.networking.k8s.io
+      resources:
+        - gatewayclasses
+        - gateways
+        - httproutes
+        - referencegrants
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
         - multicluster.x-k8s.io
       resources:
         - serviceexports
@@ -412,6 +426,22 @@ multicluster:
     - apiGroups:
         - netloom.dev
       resources:
+        - authpolicies
+        - ipaddresses
+        - ips
+        - natgateways
+        - networkclasses
+        - networkids
+        - networkinterfaces
+        - networks
+        - ratelimitpolicies
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - netloom.dev
+      resources:
         - importers
         - loadbalancers
       verbs:
@@ -427,19 +457,6 @@ multicluster:
         - importers/status
       verbs:
         - update
-    - apiGroups:
-        - netloom.dev
-      resources:
-        - ipaddresses
-        - natgateways
-        - networkclasses
-        - networkids
-        - networkinterfaces
-        - networks
-      verbs:
-        - get
-        - list
-        - watch
     - apiGroups:
         - rbac.authorization.k8s.io
       resources:
@@ -554,6 +571,18 @@ functions:
       resources:
         - rolebindings
         - roles
+      verbs:
+        - create
+        - delete
+        - get
+        - list
+        - update
+        - watch
+  Role:
+    - apiGroups:
+        - ""
+      resources:
+        - secrets
       verbs:
         - create
         - delete

@@ -24,6 +24,7 @@ import { selectClassName } from "../../network/cloud/classes.ts";
 import { peeringLinks } from "../../network/peering/links.ts";
 import { canonicalPrefix } from "../../util/ip/prefix.ts";
 import { labelledNetworkOf, networkNamed, whyNotShared } from "../../workloads/members.ts";
+import { ensureMetricsClient, MetricsClientSecret } from "../../workloads/metrics-client.ts";
 import { bindingFor } from "../../workloads/own-pods.ts";
 import { deploymentFor, type FunctionSettings, labelsOf, roleFor, serviceFor } from "./parts.ts";
 import { functionsByRuntime, packagesByRuntime, type Replica, replicaSets } from "./replicas.ts";
@@ -38,7 +39,7 @@ export function runtimeController(settings: FunctionSettings): Controller {
   return controller(Runtime, {
     name: "runtime",
     reads: READS,
-    writes: PARTS,
+    writes: [...PARTS, MetricsClientSecret],
     // It cannot grant the replicas what it does not have.
     permissions: allow(ConfigMap, ["patch"]),
     conditions: ["Available"],
@@ -75,7 +76,7 @@ export function runtimeController(settings: FunctionSettings): Controller {
         "in-step",
       );
       await keep(Service, serviceFor(runtime));
-      await keep(Deployment, deploymentFor(runtime, settings));
+      await keep(Deployment, deploymentFor(runtime, settings, await ensureMetricsClient(ctx, settings)));
       return {
         status,
         conditions: {

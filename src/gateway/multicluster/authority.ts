@@ -1,11 +1,11 @@
 // Each cluster has one certificate authority. It issues a certificate to each export, and to each Gateway that imports one.
 
 import { X509Certificate } from "node:crypto";
-import { ENTRIES, Secret, textOf } from "../../api/gateway-parts.ts";
+import { ENTRIES, type Secret, textOf } from "../../api/gateway-parts.ts";
 import { AUTHORITY_SECRET, AuthoritySecret } from "../../api/multicluster.ts";
-import { type KubeObject, keyNear, refKey } from "../../api/object.ts";
+import { type KubeObject, refKey } from "../../api/object.ts";
 import type { Context } from "../../controller/context.ts";
-import type { ItemOf, Reader } from "../../kube/reader.ts";
+import type { ItemOf } from "../../kube/reader.ts";
 import {
   type CertificateRequest,
   DAY_MS,
@@ -16,12 +16,10 @@ import {
 import { by, groupBy, unique } from "../../util/collections.ts";
 import { attempt } from "../../util/errors.ts";
 import { digest } from "../../util/hash.ts";
-import { type MutualTls, routing } from "../model.ts";
-import { exportNameOf, partName } from "../names.ts";
-import { unpackRouting } from "../wire.ts";
+import type { MutualTls } from "../model.ts";
+import { exportNameOf } from "../names.ts";
 import { type EXPORTER_READS, exportersOf } from "./publications.ts";
 
-/** A Gateway that loses a route keeps its certificate for this long at most. */
 const LIFETIME_MS = 7 * DAY_MS;
 /** The operator may be down for this long before one expires. */
 const RENEW_BEFORE_MS = 6 * DAY_MS;
@@ -52,18 +50,15 @@ export function parseAuthority(pem: string): string | undefined {
   return certificate?.ca ? certificate.toString() : undefined;
 }
 
-/** What the proxies of that name have now. */
-export function storedTls(read: Reader<Secret>, owner: KubeObject, proxies: string): MutualTls | undefined {
-  const json = unpackRouting(read.get(Secret, keyNear(owner, partName(proxies)))) ?? "";
-  return routing.safeParse(attempt((): unknown => JSON.parse(json))).data?.mutualTls;
-}
-
-export const exportIdOf = (uid: string): string => digest(uid);
+/** Stands for a ServiceExport or a Gateway in a certificate. */
+export const idOf = (uid: string): string => digest(uid);
 
 interface Needs {
   /** Each exported Service's key, with the UIDs of its ServiceExports. */
   services: readonly { key: string; uids: readonly string[] }[];
   usage: CertificateRequest["usage"];
+  /** The ID of the Gateway that a client certificate is for. */
+  gateway?: string;
   /** The authorities of other clusters. */
   trusted: readonly string[];
 }
@@ -72,14 +67,18 @@ interface Needs {
 export async function mutualTlsFor(
   ctx: Pick<Context<never, never>, "now" | "wakeAt">,
   authority: KeyPair,
-  { services, usage, trusted }: Needs,
+  { services, usage, gateway, trusted }: Needs,
   present: MutualTls | undefined,
 ): Promise<MutualTls> {
   const { publicKey } = new X509Certificate(authority.cert);
   const certificates: MutualTls["certificates"] = {};
   for (const { key, uids } of services.toSorted(by((one) => one.key))) {
     const name = exportNameOf(key);
-    const subject = [`CN=${name}`, `OU=${uids.map(exportIdOf).sort().join(".")}`];
+    const subject = [
+      `CN=${name}`,
+      `OU=${uids.map(idOf).sort().join(".")}`,
+      ...(gateway ? [`O=${gateway}`] : []),
+    ];
     const renewalOf = (pem: string): number => {
       const certificate = attempt(() => new X509Certificate(pem));
       const isRight = certificate?.verify(publicKey) && certificate.subject === subject.join("\n");
@@ -102,6 +101,7 @@ export async function mutualTlsFor(
 /** For a Gateway whose backends import these Services. Nothing if none of them is exported. */
 export async function importTls(
   ctx: Context<Secret | ItemOf<typeof EXPORTER_READS>, never>,
+  { metadata }: KubeObject,
   imported: readonly string[],
   present: () => MutualTls | undefined,
 ): Promise<MutualTls | undefined> {
@@ -113,5 +113,10 @@ export async function importTls(
     uids: own.map(({ uid = "" }) => uid),
   }));
   const trusted = exporters.flatMap((one) => one.authority ?? []);
-  return mutualTlsFor(ctx, authority, { services, usage: "clientAuth", trusted }, present());
+  return mutualTlsFor(
+    ctx,
+    authority,
+    { services, usage: "clientAuth", gateway: idOf(metadata.uid), trusted },
+    present(),
+  );
 }

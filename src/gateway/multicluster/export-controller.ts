@@ -14,12 +14,14 @@ import { outcomeOver, provisions } from "../../network/cloud/provision.ts";
 import { messageOf } from "../../util/errors.ts";
 import { sameData } from "../../util/json.ts";
 import { listSome } from "../../util/text.ts";
+import { MetricsClientSecret } from "../../workloads/metrics-client.ts";
 import { isPartRefused, PROXY_PARTS, PROXY_PERMISSIONS } from "../deploy/parts.ts";
 import type { ProxySettings } from "../deploy/pods.ts";
 import { MAX_ENDPOINTS } from "../deploy/shards.ts";
 import type { CloudMulticluster } from "./cloud.ts";
 import { exportPlans } from "./export-plan.ts";
 import { keepExportProxies, targetsOf } from "./export-proxies.ts";
+import { importingGateways } from "./importing-gateways.ts";
 import { ignoring, type Offer, offersOf } from "./offers.ts";
 import { EXPORT_ROLE, EXPORTER_READS, SERVING_LABEL } from "./publications.ts";
 
@@ -34,13 +36,14 @@ export const exportController = (settings: ProxySettings, cloud: CloudMulticlust
       exportPlans,
       provisions,
       Importer,
+      importingGateways,
       EndpointSlice,
       NetworkInterface,
       ...EXPORTER_READS,
       cloud.exportPlans,
       cloud.offersForExports,
     ],
-    writes: [LoadBalancer, AuthoritySecret, ...PROXY_PARTS],
+    writes: [LoadBalancer, AuthoritySecret, MetricsClientSecret, ...PROXY_PARTS],
     permissions: [...allow(ServiceExport, ["update"], "status"), ...PROXY_PERMISSIONS],
     debounceMs: 50,
     async reconcile(exported, ctx) {

@@ -1,7 +1,7 @@
 import { Gateway } from "../../api/gateway-api.ts";
 import { keyOf } from "../../api/object.ts";
 import { view } from "../../kube/view.ts";
-import { by, uniqueBy } from "../../util/collections.ts";
+import { by, unique, uniqueBy } from "../../util/collections.ts";
 import { coversHost, HOSTNAME } from "../hostnames.ts";
 import type { Listener, Policies, Policy, Route, Routing } from "../model.ts";
 import { authPolicies } from "../policy/auth.ts";
@@ -21,6 +21,11 @@ export interface Assembly {
   backends: Backend[];
   /** The routes that do not fit. */
   leftOut: string[];
+}
+
+/** The keys of the Services that it imports. */
+export function importsOf({ backends }: Assembly): string[] {
+  return unique(backends.flatMap(({ kind, key }) => (kind === "ServiceImport" ? key : [])));
 }
 
 /** All that each of Netloom's Gateways serves. */
@@ -113,16 +118,9 @@ function routeOf(
     parents.flatMap((parent) => (parent.gateway === gateway ? parent.hosts : [])),
     ({ listener, hostname }) => `${listener} ${hostname}`,
   );
-  if (isUnsupported) return { key, hosts, rules, isClosed: true };
   const atRoute = (kind: keyof Policies): string | undefined =>
     (own[kind] ?? (mandatory[kind] ? undefined : inherited[kind]))?.key;
-  return {
-    key,
-    hosts,
-    rules,
-    auth: atRoute("auth"),
-    rateLimit: atRoute("rateLimit"),
-    gatewayAuth: mandatory.auth?.key,
-    gatewayRateLimit: mandatory.rateLimit?.key,
-  };
+  const route = { key, hosts, rules, auth: atRoute("auth"), rateLimit: atRoute("rateLimit") };
+  if (isUnsupported) return { ...route, isClosed: true };
+  return { ...route, gatewayAuth: mandatory.auth?.key, gatewayRateLimit: mandatory.rateLimit?.key };
 }
