@@ -1,14 +1,19 @@
 // Prometheus shows a client certificate to the Pods that Netloom runs for tenants. A tenant could replay a token.
 
 import { ENTRIES, Secret, textOf } from "../api/gateway-parts.ts";
-import { type Kind, refKey } from "../api/object.ts";
+import { type Kind, named, refKey } from "../api/object.ts";
 import type { Context } from "../controller/context.ts";
 import { selfSigned } from "../util/certificates.ts";
 
 /** The chart's PodMonitor names it too. */
-const NAME = "netloom-metrics-client";
+export const METRICS_CLIENT = "netloom-metrics-client";
 
-export const MetricsClientSecret: Kind<Secret> = { ...Secret, local: true, sole: NAME, transform: undefined };
+export const MetricsClientSecret: Kind<Secret> = {
+  ...Secret,
+  local: true,
+  scope: named({ name: METRICS_CLIENT }),
+  transform: undefined,
+};
 
 export interface MetricsSettings {
   isMetricsSecure: boolean;
@@ -20,10 +25,10 @@ export async function ensureMetricsClient(
   { isMetricsSecure }: MetricsSettings,
 ): Promise<string | undefined> {
   if (!isMetricsSecure) return undefined;
-  const metadata = { namespace: ctx.operatorNamespace, name: NAME };
+  const metadata = { namespace: ctx.operatorNamespace, name: METRICS_CLIENT };
   const present = ctx.get(MetricsClientSecret, refKey(metadata));
   if (present) return textOf(present, ENTRIES.chain) ?? "";
-  const { cert, key } = await selfSigned(NAME);
+  const { cert, key } = await selfSigned(METRICS_CLIENT);
   await ctx.create(MetricsClientSecret, {
     metadata,
     data: { [ENTRIES.chain]: btoa(cert), [ENTRIES.key]: btoa(key) },

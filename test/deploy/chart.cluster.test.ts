@@ -13,7 +13,7 @@ import { launchOperator } from "../../src/lab/operator.ts";
 import { CLUSTER_TOOLS, ensurePrograms, HELM_TOOLS } from "../../src/lab/programs.ts";
 import { packagePath } from "../../src/util/package.ts";
 import { run } from "../../src/util/programs.ts";
-import { MetricsClientSecret } from "../../src/workloads/metrics-client.ts";
+import { METRICS_CLIENT } from "../../src/workloads/metrics-client.ts";
 import { manifest, netloom } from "../support/cli.ts";
 import { scratchDir } from "../support/scratch.ts";
 import { CLUSTER_API_CRDS, GATEWAY_CRDS, UPSTREAM_CRDS } from "../support/upstream.ts";
@@ -272,7 +272,7 @@ test("only with gateway.enabled may the operator read Secrets, and then it has a
   const monitor = (await get("podmonitor/net-netloom-proxy")).spec;
   expect(selects(monitor.selector, metadata.labels)).toBe(true);
   expect(spec.containers[0].ports.map(({ name }) => name)).toContain(monitor.podMetricsEndpoints[0].port);
-  const name = MetricsClientSecret.sole;
+  const name = METRICS_CLIENT;
   expect(monitor.podMetricsEndpoints).toMatchObject([
     { scheme: "https", tlsConfig: { cert: { secret: { name } }, keySecret: { name } } },
   ]);

@@ -29,7 +29,7 @@ const HOW_TOS = [...readPage("docs/README.md").matchAll(/^\d+\. \[.*?\]\((how-to
 const NOT_RUN = ["install", "lab", "monitoring", "operations"].map((name) => `docs/how-to/${name}.md`);
 
 /** Commands that change nothing. They are repeated until they print what the page shows, whatever their exit status. */
-const READ_ONLY = /^(kubectl (get|describe|auth)|netloom (status|explain|whois|audit|lab exec)|grep) /;
+const READ_ONLY = /^(kubectl (get|describe|auth|exec)|netloom (status|explain|whois|audit|lab exec)|grep) /;
 const POLLING = { timeoutMs: 30_000, intervalMs: 200 };
 const COMMAND_TIMEOUT = "150s";
 /** One run reports several wrong outputs. After this many, the rest most likely follow from those. */

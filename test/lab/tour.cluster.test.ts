@@ -25,6 +25,9 @@ test("the tour sends real packets", async ({ skip }) => {
   await (await sandboxOrSkip(skip)).close();
   const { tour, TMPDIR } = startTour();
   expect(await tour.exited, tour.log).toBe(0);
+  for (const tenant of ["red", "blue"])
+    expect(tour.log).toContain(`${tenant}/web calls its Service db: the database of ${tenant}`);
+  expect(tour.log.match(/red\/\w+ calls .*: no answer/g)).toHaveLength(3);
   const [, ip, port, endPort] = /db has (\S+), ports (\d+) to (\d+)/.exec(tour.log);
   const [, seenIP, seenPort] = /outside saw (\S+) port (\d+)/.exec(tour.log);
   expect([seenIP, Number(seenPort) >= Number(port) && Number(seenPort) <= Number(endPort)]).toEqual([

@@ -1,7 +1,5 @@
 // What a Pod sends over its link to the cluster, where no router of Netloom's sees it.
 
-import { clusterServicesOf } from "../../agent/pods/access.ts";
-import { DEFAULT_CLUSTER_SERVICES, KUBE_DNS } from "../../agent/settings.ts";
 import { API_ACCESS, CLUSTER_ACCESS, CLUSTER_PORTS } from "../../api/annotations.ts";
 import { Namespace } from "../../api/builtin.ts";
 import type { Network } from "../../api/network.ts";
@@ -9,6 +7,7 @@ import { NetworkInterface } from "../../api/network-interface.ts";
 import { type ObjectRef, parseKey, refKey } from "../../api/object.ts";
 import { Pod, Service } from "../../api/workloads.ts";
 import { podAnnotations, readAnnotations } from "../../workloads/annotations.ts";
+import { clusterServicesOf, DEFAULT_CLUSTER_SERVICES, KUBE_DNS } from "../../workloads/cluster-services.ts";
 import { originOf } from "../names.ts";
 import type { Packet } from "./deliver.ts";
 import { peeringTo } from "./peerings.ts";
@@ -29,15 +28,11 @@ export function accessOf({ snapshot }: World, ref: ObjectRef): Access {
   const { values = {} } = pod ? readAnnotations(podAnnotations, pod) : {};
   const isOpen = values[CLUSTER_ACCESS] === true;
   const namespace = snapshot.get(Namespace, { name: ref.namespace ?? "" });
-  try {
-    return {
-      isOpen,
-      services: clusterServicesOf(namespace, DEFAULT_CLUSTER_SERVICES, isOpen || values[API_ACCESS]),
-    };
-  } catch {
-    // With a wrong list no new Pod starts, and what the running ones got is not known.
-    return { isOpen, services: [] };
-  }
+  // With a wrong list no new Pod starts, and what the running ones got is not known.
+  return {
+    isOpen,
+    services: clusterServicesOf(namespace, DEFAULT_CLUSTER_SERVICES, isOpen || values[API_ACCESS]) ?? [],
+  };
 }
 
 /** Nothing if the packet goes to the Network's router. */

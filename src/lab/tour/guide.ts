@@ -1,7 +1,5 @@
-import type { Kind, KubeObject } from "../../api/object.ts";
-import { parseKey } from "../../api/object.ts";
-import type { CommonStatus } from "../../api/schema/status.ts";
-import { conditionOf } from "../../api/schema/status.ts";
+import { type Kind, type KubeObject, parseKey } from "../../api/object.ts";
+import { type CommonStatus, conditionOf } from "../../api/schema/status.ts";
 import type { Client } from "../../kube/client.ts";
 import { pollUntil } from "../../util/async.ts";
 import { packagePath } from "../../util/package.ts";
@@ -28,9 +26,10 @@ export class Guide {
     console.log(`   ${text}`);
   }
 
-  async apply(example: string): Promise<void> {
-    this.#showCommand(`kubectl apply -f examples/${example}`);
-    await this.#cluster.kubectl(["apply", "-f", packagePath(`examples/${example}`)]);
+  async apply(example: string, namespace?: string): Promise<void> {
+    const scope = namespace === undefined ? [] : ["-n", namespace];
+    this.#showCommand(["kubectl apply", ...scope, `-f examples/${example}`].join(" "));
+    await this.#cluster.kubectl(["apply", ...scope, "-f", packagePath(`examples/${example}`)]);
   }
 
   /** Runs kubectl with these space-separated arguments, and shows what it prints. */

@@ -5,11 +5,13 @@ import { Client } from "../../kube/client.ts";
 import { loadAccess } from "../../kube/kubeconfig.ts";
 import { Transport } from "../../kube/transport.ts";
 import { whenAborted } from "../../util/async.ts";
-import { UserError } from "../../util/errors.ts";
+import { messageOf, UserError } from "../../util/errors.ts";
 import type { Environment } from "../../util/programs.ts";
 import { Cluster } from "../cluster.ts";
+import { withDebianPrograms } from "../debian.ts";
 import { Lab } from "../lab.ts";
 import { launchOperator } from "../operator.ts";
+import { ensurePodTools, type PodTools } from "../pods.ts";
 import { CLUSTER_TOOLS, ensurePrograms } from "../programs.ts";
 import { openSandbox } from "../sandbox.ts";
 import {
@@ -19,6 +21,7 @@ import {
   showScaleOut,
   TOUR_GRACE_PERIOD,
 } from "./addressing.ts";
+import { showApplication } from "./application.ts";
 import { Guide } from "./guide.ts";
 import { PacketTour } from "./packets.ts";
 import { showBalancers, showHandMadeNodes, showPeering, showPlacement, showPolicy } from "./services.ts";
@@ -39,9 +42,10 @@ export async function runTour({ env, stay, colour, signal }: TourOptions): Promi
     if (!(error instanceof UserError)) throw error;
     console.log(`This tour shows the control plane only, and sends no packets: ${error.message}.`);
   });
+  const pods = sandbox ? await podToolsOrNone(env) : undefined;
   const dir = mkdtempSync(join(tmpdir(), "netloom-"));
   const lab = sandbox
-    ? new Lab(sandbox, { dir, programs, nodes: 3, operatorFlags: OPERATOR_FLAGS })
+    ? new Lab(sandbox, { dir, programs, nodes: 3, pods, services: true, operatorFlags: OPERATOR_FLAGS })
     : undefined;
   const cluster = lab?.cluster ?? new Cluster({ dir, programs });
   try {
@@ -65,6 +69,15 @@ export async function runTour({ env, stay, colour, signal }: TourOptions): Promi
   }
 }
 
+async function podToolsOrNone(env: Environment): Promise<PodTools | undefined> {
+  try {
+    return await ensurePodTools(await withDebianPrograms({ curl: "curl" }, env));
+  } catch (error) {
+    console.log(`This tour runs no Pods: ${messageOf(error)}`);
+    return undefined;
+  }
+}
+
 async function showAround(cluster: Cluster, lab: Lab | undefined, colour: boolean): Promise<void> {
   console.error(
     `Starting a cluster on loopback, and the operator${lab ? ", three nodes and an outside host" : ""}...`,
@@ -77,6 +90,7 @@ async function showAround(cluster: Cluster, lab: Lab | undefined, colour: boolea
   const packets = lab && new PacketTour(guide, lab);
   try {
     if (!lab) await showHandMadeNodes(guide);
+    if (lab?.pods) await showApplication(guide, cluster);
     await showNetworks(guide);
     await showInterfaces(guide);
     await packets?.showEgress();
