@@ -1,5 +1,6 @@
 // Why nothing takes a packet for a private address.
 
+import { DEFAULT_CLUSTER_SERVICES } from "../../agent/settings.ts";
 import { ClusterNetwork } from "../../api/cluster-network.ts";
 import { networkKeyOf } from "../../api/member.ts";
 import type { Network } from "../../api/network.ts";
@@ -10,6 +11,7 @@ import { peerOf } from "../../network/peering/link.ts";
 import { SPECIAL_PREFIXES } from "../../util/ip/prefix.ts";
 import { listSome } from "../../util/text.ts";
 import { fullNameOf, originOf } from "../names.ts";
+import { accessOf } from "./cluster-link.ts";
 import type { Packet } from "./deliver.ts";
 import { whyNotInEffect } from "./peerings.ts";
 import { around } from "./ranges.ts";
@@ -84,12 +86,17 @@ function whatMayHide(
   const { hidden } = world;
   const mayBeClusters = hidden.has(ClusterNetwork) || world.clusterAround(destination);
   if (!mayBeClusters || around(destination, SPECIAL_PREFIXES)) return undefined;
-  const isPod = originOf(sender) !== undefined;
-  if (isPod && hidden.has(Pod) && !sender.status.attachment?.podIPs)
+  const pod = originOf(sender);
+  if (pod && hidden.has(Pod) && !sender.status.attachment?.podIPs)
     return "the Pod has access to the cluster by its manifest";
   if (protocol !== "TCP" && protocol !== "UDP") return undefined;
-  if (isPod && hidden.has(Service) && CLUSTER_SERVICE_PORTS.includes(port))
+  if (pod && hidden.has(Service) && CLUSTER_SERVICE_PORTS.includes(port))
     return "it is the Service of the cluster's DNS or API server";
+  const listed =
+    pod && hidden.has(Service)
+      ? accessOf(world, pod).services.filter((key) => !DEFAULT_CLUSTER_SERVICES.includes(key))
+      : [];
+  if (listed.length > 0) return `it is Service ${listSome(listed)}`;
 
   const peers = (network.spec.peerings ?? [])
     .filter((peering) => !whyNotInEffect(network, peering))
