@@ -1,0 +1,93 @@
+// Cyclonus writes NetworkPolicies, probes every pair of its Pods, and compares that with its own model of Kubernetes.
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { XMLParser } from "fast-xml-parser";
+import { Lab } from "../../src/lab/lab.ts";
+import { ensurePodTools } from "../../src/lab/pods.ts";
+import { CLUSTER_TOOLS, ensurePrograms } from "../../src/lab/programs.ts";
+import { openSandbox } from "../../src/lab/sandbox.ts";
+import { UserError } from "../../src/util/errors.ts";
+import { ADMISSION_FLAGS, shareNetwork } from "./namespaces.ts";
+import { ensureSuiteTools } from "./tools.ts";
+
+/** SCTP, and then what Cyclonus leaves out by itself. */
+export const LEFT_OUT = [
+  "sctp",
+  "multi-peer",
+  "upstream-e2e",
+  "example",
+  "end-port",
+  "namespaces-by-default-label",
+];
+
+/** Both waits are shorter than Cyclonus's own, which only makes it stricter. */
+export const DEFAULT_FLAGS = [
+  "--server-protocol=tcp,udp",
+  `--exclude=${LEFT_OUT.join(",")}`,
+  "--job-timeout-seconds=1",
+  "--perturbation-wait-seconds=1",
+];
+
+/** The cases in a JUnit report. */
+export function casesIn(xml) {
+  const parser = new XMLParser({
+    ignoreAttributes: false,
+    attributeNamePrefix: "",
+    isArray: (name) => name === "testcase",
+  });
+  const { testcase = [] } = parser.parse(xml).testsuite;
+  return testcase.map(({ name, failure }) => ({ name, passed: failure === undefined }));
+}
+
+/** Runs it in a lab of its own, with its output on that file descriptor. Resolves with the cases that ran. */
+export async function runCyclonus({ flags, output, signal }) {
+  const tools = await ensureSuiteTools(process.env);
+  const options = {
+    programs: await ensurePrograms(CLUSTER_TOOLS, process.env),
+    pods: await ensurePodTools(process.env),
+    nodes: 3,
+    services: true,
+    images: { agnhost: tools("agnhost") },
+    apiServerFlags: ADMISSION_FLAGS,
+  };
+  const sandbox = await openSandbox(process.env);
+  const dir = mkdtempSync(join(tmpdir(), "netloom-conformance-"));
+  const lab = new Lab(sandbox, { ...options, dir });
+  try {
+    await lab.start();
+    const { cluster } = lab;
+    await shareNetwork(cluster, "ns");
+    const report = cluster.path("cyclonus.xml");
+    const child = spawn(
+      tools("cyclonus"),
+      ["generate", ...DEFAULT_FLAGS, ...flags, `--junit-results-file=${report}`],
+      {
+        env: { HOME: dir, KUBECONFIG: cluster.kubeconfig },
+        stdio: ["ignore", output, output],
+        signal,
+      },
+    );
+    // Its exit code says only whether it got to the end.
+    const [code] = await once(child, "exit");
+    if (code !== 0 || !existsSync(report))
+      throw new UserError("Cyclonus ended without results; its output says why");
+    await checkJoined(cluster);
+    return casesIn(readFileSync(report, "utf8"));
+  } finally {
+    await lab.stop();
+    rmSync(dir, { recursive: true, force: true });
+  }
+}
+
+/** Otherwise the results would be those of the cluster's own network. */
+async function checkJoined(cluster) {
+  const { items } = JSON.parse(
+    await cluster.kubectl(["get", "pods", "--all-namespaces", "--selector=pod", "--output=json"]),
+  );
+  if (items.length === 0 || items.some(({ metadata }) => !metadata.annotations?.["netloom.dev/network"]))
+    throw new UserError("the suite's Pods did not run in the Network");
+}
