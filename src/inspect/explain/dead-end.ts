@@ -1,6 +1,5 @@
 // Why nothing takes a packet for a private address.
 
-import { DEFAULT_CLUSTER_SERVICES } from "../../agent/settings.ts";
 import { ClusterNetwork } from "../../api/cluster-network.ts";
 import { networkKeyOf } from "../../api/member.ts";
 import type { Network } from "../../api/network.ts";
@@ -10,6 +9,7 @@ import { Pod, Service } from "../../api/workloads.ts";
 import { peerOf } from "../../network/peering/link.ts";
 import { SPECIAL_PREFIXES } from "../../util/ip/prefix.ts";
 import { listSome } from "../../util/text.ts";
+import { DEFAULT_CLUSTER_SERVICES } from "../../workloads/cluster-services.ts";
 import { fullNameOf, originOf } from "../names.ts";
 import { accessOf } from "./cluster-link.ts";
 import type { Packet } from "./deliver.ts";
