@@ -61,7 +61,7 @@ test("without namespaces it says so, shows the control plane, and ends by itself
 
 test.runIf(process.platform === "linux")("Ctrl-C in the middle leaves no process and no file", async () => {
   const { tour, TMPDIR } = startTour(["--stay"]);
-  await tour.until(() => tour.log.includes(". Networks get"));
+  await tour.until(() => tour.log.includes("\n1. "));
   const children = childrenOf(tour);
   expect(children.length).toBeGreaterThanOrEqual(4);
 

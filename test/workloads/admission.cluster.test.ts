@@ -166,7 +166,7 @@ test("the webhook reads one body at a time from each client, and holds up no oth
     await kubectl("get", "mutatingwebhookconfiguration/netloom-webhook", "-o=json"),
   );
   const { url, caBundle } = webhooks[0].clientConfig;
-  const body = JSON.stringify({ request: { uid: "1", object: pod(inProd) } });
+  const body = JSON.stringify({ request: { uid: "1", namespace: "shop", object: pod(inProd) } });
   const answers = [];
   /** Resolves once the webhook has the headers. */
   const begin = async (name, localAddress) => {

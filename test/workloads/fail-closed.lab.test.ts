@@ -128,7 +128,10 @@ test("the node keeps the cluster's link closed when the Pod gets round its own r
   const claim = (ip) => inside.run("arping", "-c1", "-w1", "-I", "eth0", "-s", ip, gateway);
   const forged = "10.244.1.200";
   await inside.run("nft", "flush", "ruleset");
-  await inside.ip(`address add ${forged}/32 dev eth0`, `rule add pref 1 from ${forged} table 176`);
+  await inside.ip(
+    `address add ${forged}/32 dev eth0`,
+    ...[forged, inside.podIP].map((ip) => `rule add pref 1 from ${ip} table 176`),
+  );
 
   const expectClosed = async () => {
     await node.reaches(inside.podIP, 9000);

@@ -52,5 +52,7 @@ function untilAllHaveEgress(guide: Guide): Promise<void> {
   const isSettled = (nic: NetworkInterface): boolean =>
     (nic.status.nat ?? nic.status.publicIPs) !== undefined &&
     conditionOf(nic, "Programmed")?.reason !== "Programming";
-  return guide.until(NetworkInterface, (nics) => nics.every(isSettled));
+  return guide.until(NetworkInterface, (nics) =>
+    nics.filter(({ metadata }) => metadata.namespace === "shop").every(isSettled),
+  );
 }
