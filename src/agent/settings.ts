@@ -15,6 +15,8 @@ export interface NodeSettings {
   closedPrefixes: string[];
   /** Whether nftables can filter what a link sends, which came with Linux 5.16. */
   hasEgressHook: boolean;
+  /** Whether nftables can tell that a socket would take a packet. Some kernels are built without that. */
+  hasSocketMatch: boolean;
   /** The kernel table that public addresses are exported to. Without one, they are answered for on the uplink. */
   exportTable?: number;
   /** Starts the name of every network namespace that the agent owns. */

@@ -9,6 +9,8 @@ import { withLength } from "../ip/entries.ts";
 import { listings } from "../ip/observe.ts";
 import { divert, EVERYWHERE, podSysctls, undivert } from "../ip/pod.ts";
 import { dropTable, POD_TABLES, podGuard } from "../nft/pod.ts";
+import { fallBackToPodIP } from "../nft/pod-ip.ts";
+import type { NodeSettings } from "../settings.ts";
 import { HOST, NETNS_DIR, type Netns } from "../system/netns.ts";
 import type { ClusterSide } from "./sandboxes.ts";
 
@@ -112,10 +114,12 @@ async function sourceFor(ip: string): Promise<string | undefined> {
 export async function closeCluster(
   netns: Netns,
   cluster: ClusterSide,
-  hasEgressHook: boolean,
+  networkLink: string,
+  { hasEgressHook, hasSocketMatch }: NodeSettings,
 ): Promise<void> {
+  const fallback = hasSocketMatch ? fallBackToPodIP(cluster, networkLink) : [];
   await Promise.all([
-    cluster.isOpen || netns.run("nft", ["-f", "-"], podGuard(cluster, hasEgressHook)),
+    cluster.isOpen || netns.run("nft", ["-f", "-"], [...podGuard(cluster, hasEgressHook), ...fallback]),
     cluster.routesPodIPs && netns.sysctl(podSysctls(cluster)),
     netns.batches(divert(cluster)),
   ]);

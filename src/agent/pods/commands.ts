@@ -85,7 +85,7 @@ export class PodCommands {
       throw new CniError(CODES.badVariable, "CNI_IFNAME must be a name that no link of the Pod has");
 
     const cluster = inside.cluster && { ...inside.cluster, ...access };
-    if (cluster) await closeCluster(netns, cluster, this.#agent.settings.hasEgressHook);
+    if (cluster) await closeCluster(netns, cluster, link, this.#agent.settings);
     const sandbox = {
       nic,
       podUid: pod.metadata.uid,

@@ -5,6 +5,7 @@ import { UserError } from "../../util/errors.ts";
 import { familyOfText } from "../../util/ip/address.ts";
 import { canonicalPrefix } from "../../util/ip/prefix.ts";
 import { TABLE } from "../names.ts";
+import { HAS_SOCKET } from "../nft/pod-ip.ts";
 import type { NodeSettings } from "../settings.ts";
 import { HOST } from "./netns.ts";
 
@@ -22,15 +23,18 @@ export interface Machine {
   /** The link of its default route. */
   defaultLink?: string;
   hasEgressHook: boolean;
+  hasSocketMatch: boolean;
 }
 
 export type NodeOptions = Omit<NodeSettings, Discovered> &
   Partial<Pick<NodeSettings, "address" | "uplink" | "mtu">>;
-type Discovered = "address" | "underlay" | "uplink" | "hostAddresses" | "mtu" | "hasEgressHook";
+type Discovered =
+  "address" | "underlay" | "uplink" | "hostAddresses" | "mtu" | "hasEgressHook" | "hasSocketMatch";
 
 /** kube-proxy puts the address of every Service there. */
 const IPVS_LINK = "kube-ipvs0";
 const EGRESS_TRIAL = `table netdev ${TABLE}_trial { chain trial { type filter hook egress device "lo" priority 0; }; }`;
+const SOCKET_TRIAL = `table inet ${TABLE}_trial { chain trial { ${HAS_SOCKET} fib daddr type local reject; }; }`;
 const TUNNEL_OVERHEAD = { IPv4: 50, IPv6: 70 };
 const IPV6_MINIMUM_MTU = 1280;
 
@@ -44,17 +48,22 @@ export async function lookAtMachine(): Promise<Machine> {
   return {
     links: addressedLinks.parse(await ip("address", "show")),
     defaultLink: routes.find(({ dev }) => dev)?.dev,
-    hasEgressHook: await HOST.run("nft", ["--check", EGRESS_TRIAL]).then(
-      () => true,
-      () => false,
-    ),
+    hasEgressHook: await kernelTakes(EGRESS_TRIAL),
+    hasSocketMatch: await kernelTakes(SOCKET_TRIAL),
   };
+}
+
+function kernelTakes(rules: string): Promise<boolean> {
+  return HOST.run("nft", ["--check", rules]).then(
+    () => true,
+    () => false,
+  );
 }
 
 /** Fills in what the flags left out. */
 export function settingsFor(
   requested: NodeOptions,
-  { links, defaultLink, hasEgressHook }: Machine,
+  { links, defaultLink, hasEgressHook, hasSocketMatch }: Machine,
 ): NodeSettings {
   const addressesOf = (link: Machine["links"][number]) =>
     link.addr_info.filter(({ scope }) => scope === "global");
@@ -93,6 +102,7 @@ export function settingsFor(
     ),
     mtu,
     hasEgressHook,
+    hasSocketMatch,
     closedPrefixes: unique([...requested.closedPrefixes, ...onUnderlay]),
   };
 }
