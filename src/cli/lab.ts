@@ -43,10 +43,11 @@ export function addLabCommand(program: Command): void {
     .addOption(
       new Option("--guests <count>", "make the nodes QEMU guests with a real kubelet, and install the chart")
         .argParser(integerFrom(1, MAX_GUESTS))
-        .conflicts(["nodes", "singleNic", "aws", "beside", "pods", "services"]),
+        .conflicts(["nodes", "singleNic", "dualStack", "aws", "beside", "pods", "services"]),
     )
     .option("--kvm", "run the guests with KVM, instead of emulation")
     .option("--single-nic", "give each node one link for both underlay and uplink")
+    .option("--dual-stack", "give Pods and Services IPv6 addresses too")
     .option("--aws", "also start moto, an emulator of AWS, for Networks that name a class")
     .option(
       "--beside <dir>",

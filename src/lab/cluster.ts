@@ -22,6 +22,8 @@ export interface ClusterOptions {
   untuned?: boolean;
   /** More flags for kube-apiserver. */
   apiServerFlags?: readonly string[];
+  /** Services can have IPv6 addresses too. */
+  dualStack?: boolean;
   /** Defaults to RBAC alone. */
   authorizationModes?: readonly string[];
   /** More authorities to trust client certificates of, as PEM. */
@@ -151,7 +153,7 @@ export class Cluster {
       `--service-account-issuer=${this.server}`,
       `--service-account-key-file=${this.path("service-account.key")}`,
       `--service-account-signing-key-file=${this.path("service-account.key")}`,
-      "--service-cluster-ip-range=10.96.0.0/16",
+      `--service-cluster-ip-range=10.96.0.0/16${this.#options.dualStack ? ",fd00:96::/112" : ""}`,
       ...(this.#options.untuned ? [] : ["--enable-priority-and-fairness=false"]),
       ...(this.#options.apiServerFlags ?? []),
     ]);

@@ -30,6 +30,7 @@ export interface UpOptions {
   guests?: number;
   kvm?: boolean;
   singleNic?: boolean;
+  dualStack?: boolean;
   aws?: boolean;
   functions?: boolean;
   /** The folder of a running lab. */

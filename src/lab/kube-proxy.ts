@@ -1,6 +1,6 @@
 // Kubernetes' own kube-proxy, for nodes that share the machine's kernel.
 
-import { POD_RANGE } from "./guests/network.ts";
+import { IPV6_POD_RANGE, POD_RANGE } from "./guests/network.ts";
 
 const TOOLS = "/run";
 
@@ -16,7 +16,7 @@ export function kubeProxyCommand(
     // With more on its PATH, it would load kernel modules to clean up after its other modes.
     ["--tmpfs", TOOLS, "--symlink", programs.nft, `${TOOLS}/nft`, "--setenv", "PATH", TOOLS],
     ["--", programs.kubeProxy, `--kubeconfig=${kubeconfig}`, `--hostname-override=${node}`],
-    ["--proxy-mode=nftables", `--cluster-cidr=${POD_RANGE}`, "--oom-score-adj=0"],
+    ["--proxy-mode=nftables", `--cluster-cidr=${POD_RANGE},${IPV6_POD_RANGE}`, "--oom-score-adj=0"],
     // Zero leaves each of these sysctls alone.
     ["max-per-core", "tcp-timeout-established", "tcp-timeout-close-wait"].map(
       (name) => `--conntrack-${name}=0`,

@@ -13,7 +13,7 @@ import { corednsObjects } from "./coredns.ts";
 import { withDebianPrograms } from "./debian.ts";
 import type { LabNode } from "./fabric.ts";
 import { withFunctionTools } from "./function-tools.ts";
-import { CLUSTER_DNS, CONTROL_HOST } from "./guests/network.ts";
+import { CLUSTER_DNS, CONTROL_HOST, podRangeOf } from "./guests/network.ts";
 import { dnsFilterOn, LAB_NAMESPACE } from "./install.ts";
 import { kubeProxyCommand } from "./kube-proxy.ts";
 import { KUBELET_ADDRESS, KUBELET_AUTHORITY, kubeletSocket } from "./kubelet/access.ts";
@@ -46,6 +46,8 @@ export interface PodTools {
 export interface PodOptions {
   /** Run kube-proxy and CoreDNS too. */
   services?: boolean;
+  /** Give Pods IPv6 addresses too. */
+  dualStack?: boolean;
   images?: Images;
 }
 
@@ -78,7 +80,8 @@ export async function ensurePlugin(env: Environment): Promise<string> {
   return path;
 }
 
-const podRange = ({ number }: LabNode): string => `10.244.${number}.0/24`;
+const ipv6RangeOf = ({ number }: LabNode): string => `fd00:244:0:${number}::/64`;
+const ipv6AddressOf = ({ number }: LabNode): string => `2001:db8:3::${number}`;
 
 /** Where kube-proxy sends the API server's ClusterIP. Without kube-proxy, the relay is at that ClusterIP itself. */
 const API_ENDPOINT = { host: CONTROL_HOST.address, port: 6443 };
@@ -207,7 +210,7 @@ export class PodRuntime {
     const manifests = nodes.map(async (node) => {
       const relay = await Relay.into(this.#sandbox, kubeletSocket(node.name));
       this.relays.push(relay);
-      return JSON.stringify(clusterNode(node, relay.port));
+      return JSON.stringify(clusterNode(node, relay.port, this.#options.dualStack));
     });
     await this.#cluster.kubectl(["create", "-f", "-"], { input: (await Promise.all(manifests)).join("\n") });
   }
@@ -226,10 +229,11 @@ export class PodRuntime {
 
   async #wire(node: LabNode, nodes: readonly LabNode[]): Promise<void> {
     const { confDir } = this.foldersOf(node);
+    const ifDualStack = <T>(...items: T[]): T[] => (this.#options.dualStack ? items : []);
     const ipam = {
       type: "host-local",
-      subnet: podRange(node),
-      routes: [{ dst: "0.0.0.0/0" }],
+      ranges: [podRangeOf(node), ...ifDualStack(ipv6RangeOf(node))].map((subnet) => [{ subnet }]),
+      routes: ["0.0.0.0/0", ...ifDualStack("::/0")].map((dst) => ({ dst })),
       dataDir: this.#path(node, "ipam"),
     };
     const config = { cniVersion: "1.0.0", name: "cluster", plugins: [{ type: "ptp", ipam }] };
@@ -238,7 +242,11 @@ export class PodRuntime {
     const others = nodes.filter((other) => other !== node);
     const api = this.#options.services ? API_ENDPOINT : API_SERVICE;
     await this.#sandbox.ip(node.name, [
-      ...others.map((other) => `route add ${podRange(other)} via ${other.address}`),
+      ...others.map((other) => `route add ${podRangeOf(other)} via ${other.address}`),
+      ...ifDualStack(
+        `address add ${ipv6AddressOf(node)}/64 dev eth0`,
+        ...others.map((other) => `route add ${ipv6RangeOf(other)} via ${ipv6AddressOf(other)}`),
+      ),
       `address add ${api.host}/32 dev lo`,
     ]);
     const port = Number(new URL(this.#cluster.server).port);
@@ -250,12 +258,14 @@ export class PodRuntime {
   }
 }
 
-function clusterNode({ name, address, zone }: LabNode, kubeletPort: number): object {
+function clusterNode(node: LabNode, kubeletPort: number, isDualStack = false): object {
+  const { name, zone } = node;
+  const addresses = [node.address, ...(isDualStack ? [ipv6AddressOf(node)] : [])];
   const labels = { "kubernetes.io/hostname": name, "kubernetes.io/os": "linux", [ZONE_LABEL]: zone };
   const capacity = { cpu: "64", memory: "256Gi", "ephemeral-storage": "1Ti", pods: "250" };
   const status = {
     capacity,
-    addresses: [{ type: "InternalIP", address }, KUBELET_ADDRESS],
+    addresses: [...addresses.map((address) => ({ type: "InternalIP", address })), KUBELET_ADDRESS],
     daemonEndpoints: { kubeletEndpoint: { Port: kubeletPort } },
     conditions: [{ type: "Ready", status: "True" }],
   };

@@ -20,6 +20,7 @@ const options = z.object({
   guests: z.number().optional(),
   kvm: z.boolean().optional(),
   singleNic: z.boolean().optional(),
+  dualStack: z.boolean().optional(),
   aws: z.boolean().optional(),
   beside: handle.optional(),
   functions: z.boolean().optional(),

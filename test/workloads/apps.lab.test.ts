@@ -7,10 +7,12 @@ import { Network } from "../../src/api/network.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
 import { EndpointSlice, Pod, Service } from "../../src/api/workloads.ts";
 import { API_SERVICE } from "../../src/lab/cluster.ts";
-import { OUT4, testWithPods as test } from "../support/lab/fixture.ts";
+import { OUT4, OUT6, testInLab } from "../support/lab/fixture.ts";
 import { pod } from "../support/lab/pods.ts";
 import { gateway, network } from "../support/objects.ts";
 import { addressOf, annotated, expectWarning } from "../support/workloads.ts";
+
+const test = testInLab("file", { pods: true, dualStack: true });
 
 const labelled = (world, namespace = world.namespace, labels = {}) =>
   world.label(Namespace, namespace, annotated({ network: "prod", ...labels }));
@@ -82,7 +84,8 @@ test("Pods reach each other at their podIPs and ClusterIPs, and another tenant's
     .toEqual(["far", "near"]);
   await client.cannotReach(ip, 7001);
   const bound = await clusterIP(world, "bound", { selector: { app: "web" }, ports: both(80, 7002) });
-  await vm.reaches(bound, 80, { name: "far" });
+  await vm.reachesBoth(bound, 80, { name: "far" });
+  await vm.reachesBoth(far.v4, 7002, { name: "far", from: vm.v4 });
 
   await Promise.all([
     stranger.cannotReach(ip, 80),
@@ -91,6 +94,38 @@ test("Pods reach each other at their podIPs and ClusterIPs, and another tenant's
     client.cannotReach(stranger.podIP, 7000),
     world.host("node-1").cannotReach(near.podIP, 7000),
   ]);
+});
+
+test("IPv6 podIPs and ClusterIPs work too, under the same policies", async ({ world }) => {
+  await labelled(world);
+  const other = await otherTenant(world, ["10.0.0.0/16", "fd00:1::/64"]);
+  const [client, near, far, stranger, vm] = await Promise.all([
+    app(world, "client", "client", 1),
+    app(world, "near", "web", 1),
+    app(world, "far", "web", 2, { annotations: { "cluster-ports": "7001" } }),
+    app(world, `${other}/stranger`, "client", 1),
+    world.workload("vm", 3),
+  ]);
+  for (const server of [near, far])
+    await client.reachesBoth(server.podIP6, 7000, { name: server.name, from: client.podIP6 });
+  await world.host("node-1").reaches(far.podIP6, 7001);
+
+  const ipv6 = { selector: { app: "web" }, ipFamilies: ["IPv6"] };
+  const ip = await clusterIP(world, "web", ipv6);
+  await expect.poll(answerers(client, ip)).toEqual(["far", "near"]);
+  await expect.poll(answerers(near, ip)).toEqual(["far", "near"]);
+  await client.reachesBoth(ip, 80, { from: client.podIP6 });
+  await vm.reachesBoth(ip, 80, { from: vm.v6 });
+  await Promise.all([stranger.cannotReach(ip, 80), stranger.cannotReach(near.podIP6, 7000)]);
+
+  await far.do("serve", [7002], far.podIP6);
+  await clusterIP(world, "bound", { ...ipv6, type: "LoadBalancer", ports: both(80, 7002) });
+  await world.outside.reachesBoth(await addressOf(world, "bound"), 80, { name: "far", from: OUT6 });
+
+  const from = [{ ipBlock: { cidr: `${client.podIP6}/128` } }];
+  await world.create(KubernetesPolicy, "web", { podSelector: {}, ingress: [{ from }] });
+  await Promise.all([vm.losesReach(ip, 80), near.losesReach(far.podIP6, 7000)]);
+  await client.reachesBoth(ip, 80);
 });
 
 test("a ClusterIP keeps Kubernetes' meaning", async ({ world }) => {

@@ -6,6 +6,7 @@ import type { Sandbox } from "../sandbox.ts";
 export const MAX_GUESTS = 8;
 export const CONTROL_HOST = { netns: "control", address: "192.0.2.253" };
 export const POD_RANGE = "10.244.0.0/16";
+export const IPV6_POD_RANGE = "fd00:244::/48";
 export const CLUSTER_DNS = "10.96.0.10";
 export const LINKS = ["eth0", "eth1"];
 

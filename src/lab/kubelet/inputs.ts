@@ -26,7 +26,7 @@ export function expand(text: string, variables: Readonly<Record<string, string |
 }
 
 export class Inputs {
-  podIP = "";
+  podIPs: readonly string[] = [];
   readonly #transport: Transport;
   readonly #pod: LabPod;
   readonly #hostIP: string;
@@ -136,9 +136,10 @@ export class Inputs {
       "spec.nodeName": spec.nodeName,
       "spec.serviceAccountName": spec.serviceAccountName,
       "status.hostIP": this.#hostIP,
-      "status.podIP": this.podIP,
-      "status.podIPs": this.podIP,
-    }[path.replace(/IPs$/, "IP")];
+      "status.hostIPs": this.#hostIP,
+      "status.podIP": this.podIPs[0],
+      "status.podIPs": this.podIPs.join(),
+    }[path];
     if (value === undefined) throw new Error(`the lab cannot give a Pod ${path}`);
     return value;
   }

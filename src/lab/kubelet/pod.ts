@@ -159,7 +159,7 @@ export class PodRunner {
   async #prepareContainers(): Promise<void> {
     const { metadata, spec } = this.#pod;
     const [host = ""] = this.#progress.ips;
-    this.#inputs.podIP = host;
+    this.#inputs.podIPs = this.#progress.ips;
     const resolver = this.#writeResolver();
     for (const one of [...spec.initContainers, ...spec.containers]) {
       const program = programOf(one.image, this.#kubelet.images);

@@ -39,9 +39,12 @@ export async function createPod(world, name, options) {
 
 /** The inside of a Pod that has joined, once it is Ready. */
 export async function joined(world, name) {
-  const { podIP } = await expectPodCondition(world, name, { type: "Ready", status: "True" });
+  const { podIP, podIPs } = await expectPodCondition(world, name, { type: "Ready", status: "True" });
   const status = await world.ready(NetworkInterface, interfaceKeyOf(await world.get(Pod, name)));
-  return Object.assign(world.host(status.attachment.netns, name.split("/").at(-1), status), { podIP });
+  return Object.assign(world.host(status.attachment.netns, name.split("/").at(-1), status), {
+    podIP,
+    podIP6: podIPs[1]?.ip,
+  });
 }
 
 export async function pod(world, name, options) {
