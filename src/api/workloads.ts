@@ -15,6 +15,8 @@ export const SERVICE_NAME_LABEL = "kubernetes.io/service-name";
 export const IMPORT_PREFIX = "import-";
 /** On all that is made for a Runtime. */
 export const RUNTIME_LABEL = "netloom.dev/runtime";
+/** On the Pods of a Gateway or an export. Gateway API's own label is on other controllers' Pods too. */
+export const PROXY_LABEL = "netloom.dev/proxy-of";
 export const SOURCE_RANGES = "service.beta.kubernetes.io/load-balancer-source-ranges";
 
 interface PortOwner {

@@ -9,8 +9,6 @@ export const LATTICE_CONTROLLER = "netloom.dev/lattice";
 export const ROLE = "gateway";
 
 export const GATEWAY_NAME_LABEL = `${GATEWAY_GROUP}/gateway-name`;
-/** Other controllers' Pods have the label above too. */
-export const PROXY_LABEL = "netloom.dev/proxy-of";
 
 /** A name that suits every kind, Service included. Most of a Gateway's parts have it without a `purpose`. */
 export function partName(gateway: string, ...purpose: string[]): string {

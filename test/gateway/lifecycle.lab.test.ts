@@ -5,8 +5,8 @@ import { IP } from "../../src/api/ip.ts";
 import { IPAddress } from "../../src/api/ip-address.ts";
 import { LoadBalancer } from "../../src/api/load-balancer.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
-import { Pod, Service } from "../../src/api/workloads.ts";
-import { CONTROLLER_NAME, PROXY_LABEL, partName } from "../../src/gateway/names.ts";
+import { Pod, PROXY_LABEL, Service } from "../../src/api/workloads.ts";
+import { CONTROLLER_NAME, partName } from "../../src/gateway/names.ts";
 import { packagePath } from "../../src/util/package.ts";
 import {
   bearer,

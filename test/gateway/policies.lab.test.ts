@@ -4,8 +4,9 @@ import { Gateway, HTTPRoute } from "../../src/api/gateway-api.ts";
 import { LoadBalancer } from "../../src/api/load-balancer.ts";
 import { NetworkPolicy } from "../../src/api/network-policy.ts";
 import { RateLimitPolicy } from "../../src/api/rate-limit-policy.ts";
+import { PROXY_LABEL } from "../../src/api/workloads.ts";
 import { balancerName } from "../../src/gateway/deploy/front.ts";
-import { CONTROLLER_NAME, PROXY_LABEL, partName } from "../../src/gateway/names.ts";
+import { CONTROLLER_NAME, partName } from "../../src/gateway/names.ts";
 import {
   bearer,
   conditions,

@@ -46,7 +46,11 @@ test("cluster DNS shows a Pod its Network's Services, and hides the others", asy
     ),
   );
   const nameOf = (service, namespace = world.namespace) => `${service}.${namespace}.svc.cluster.local`;
-  await world.create(Service, "alias", { type: "ExternalName", externalName: nameOf("hidden", other) });
+  for (const [name, target] of [
+    ["dangling", "missing"],
+    ["alias", "hidden"],
+  ])
+    await world.create(Service, name, { type: "ExternalName", externalName: nameOf(target, other) });
   const client = await pod(world, "client", { annotations: {} });
 
   const ask = async (host, server, verb, subject) => {
@@ -59,9 +63,11 @@ test("cluster DNS shows a Pod its Network's Services, and hides the others", asy
   await expect.poll(() => lookUp(nameOf("own"))).toBe(own);
   expect(
     await Promise.all(
-      [nameOf("kubernetes", "default"), nameOf("hidden", other), nameOf("alias")].map(lookUp),
+      [nameOf("kubernetes", "default"), nameOf("hidden", other), nameOf("alias"), nameOf("dangling")].map(
+        lookUp,
+      ),
     ),
-  ).toEqual([API_SERVICE.host, "ENOTFOUND", "ENOTFOUND"]);
+  ).toEqual([API_SERVICE.host, "ENOTFOUND", "ENODATA", "ENODATA"]);
   expect(await Promise.all([own, hidden].map((ip) => ask(client, CLUSTER_DNS, "reverse", ip)))).toEqual([
     nameOf("own"),
     "ENOTFOUND",

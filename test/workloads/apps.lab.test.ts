@@ -5,7 +5,7 @@ import { Namespace } from "../../src/api/builtin.ts";
 import { KubernetesPolicy } from "../../src/api/kubernetes-policy.ts";
 import { Network } from "../../src/api/network.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
-import { EndpointSlice, Pod, Service } from "../../src/api/workloads.ts";
+import { EndpointSlice, Pod, PROXY_LABEL, Service } from "../../src/api/workloads.ts";
 import { API_SERVICE } from "../../src/lab/cluster.ts";
 import { OUT4, OUT6, testInLab } from "../support/lab/fixture.ts";
 import { pod } from "../support/lab/pods.ts";
@@ -85,7 +85,6 @@ test("Pods reach each other at their podIPs and ClusterIPs, and another tenant's
   await client.cannotReach(ip, 7001);
   const bound = await clusterIP(world, "bound", { selector: { app: "web" }, ports: both(80, 7002) });
   await vm.reachesBoth(bound, 80, { name: "far" });
-  await vm.reachesBoth(far.v4, 7002, { name: "far", from: vm.v4 });
 
   await Promise.all([
     stranger.cannotReach(ip, 80),
@@ -94,6 +93,35 @@ test("Pods reach each other at their podIPs and ClusterIPs, and another tenant's
     client.cannotReach(stranger.podIP, 7000),
     world.host("node-1").cannotReach(near.podIP, 7000),
   ]);
+});
+
+test("a program that is bound to its podIP hears its Network, unless it may be hiding from it", async ({
+  world,
+}) => {
+  const annotations = { network: "prod" };
+  const earlier = await app(world, "earlier", "web", 1, { annotations });
+  await labelled(world);
+  const [server, proxy, vm] = await Promise.all([
+    app(world, "server", "web", 1, { annotations: { "cluster-ports": "7003" } }),
+    app(world, "proxy", "web", 2, { labels: { [PROXY_LABEL]: "main" } }),
+    world.workload("vm", 3),
+  ]);
+  for (const host of [earlier, server, proxy]) {
+    await host.do("serve", [7002, 7003], host.podIP);
+    await vm.reaches(host.v4, 7000);
+  }
+  await vm.reachesBoth(server.v4, 7002, { name: "server", from: vm.v4 });
+  for (const [host, port] of [
+    [earlier, 7002],
+    [proxy, 7002],
+    [server, 7003],
+  ])
+    expect(await vm.call(host.v4, port), host.name).toMatchObject({ error: "ECONNREFUSED" });
+
+  const flow = await vm.hold(server.v4, 7004, 1, "UDP");
+  expect(await flow.ask()).toMatchObject([{ error: "ECONNREFUSED" }]);
+  await server.serve(7004);
+  expect(await flow.names(), "a flow that began before its server").toEqual(["server"]);
 });
 
 test("IPv6 podIPs and ClusterIPs work too, under the same policies", async ({ world }) => {

@@ -8,7 +8,7 @@ import { dialectOf, quote } from "./syntax.ts";
 export const HAS_SOCKET = "socket transparent <= 1";
 
 /** Hands a call that no socket takes to the podIP. The rules go into the table of the Pod's guard. */
-export function fallBackToPodIP({ addresses }: ClusterSide, networkLink: string): string[] {
+export function fallBackToPodIP({ addresses, openPorts }: ClusterSide, networkLink: string): string[] {
   const table = `inet ${TABLE}`;
   const chain = (name: string, hook: string, rules: readonly string[]): string[] => [
     `add chain ${table} ${name} { type ${hook}; }`,
@@ -21,6 +21,8 @@ export function fallBackToPodIP({ addresses }: ClusterSide, networkLink: string)
     ...chain("to_pod_ip", "nat hook prerouting priority -90", [
       fromOthers,
       `${HAS_SOCKET} accept`,
+      // These are meant for the cluster.
+      ...openPorts.map((port) => `tcp dport ${port} accept`),
       ...addresses.map(
         ({ ip }) => `meta l4proto { tcp, udp } fib daddr type local dnat ${dialectOf(ip).ip} to ${ip}`,
       ),

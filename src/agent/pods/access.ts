@@ -2,6 +2,7 @@
 
 import { API_ACCESS, allowsClusterAccess, CLUSTER_ACCESS, CLUSTER_PORTS } from "../../api/annotations.ts";
 import { Namespace } from "../../api/builtin.ts";
+import { networkOfNamespace } from "../../api/membership.ts";
 import { parseKey } from "../../api/object.ts";
 import { type NamedPort, type Pod, Service } from "../../api/workloads.ts";
 import { allow, type Permission } from "../../controller/permissions.ts";
@@ -10,6 +11,7 @@ import { ALL } from "../../kube/collection.ts";
 import { tryParseAddress } from "../../util/ip/address.ts";
 import { podAnnotations, readAnnotations } from "../../workloads/annotations.ts";
 import { clusterServicesOf, KUBE_DNS, UNREADABLE_LIST } from "../../workloads/cluster-services.ts";
+import { isOwnPod } from "../../workloads/own-pods.ts";
 import type { CniSettings } from "../cni/install.ts";
 import { CniError, CODES } from "../cni/protocol.ts";
 import { merged } from "../desired/closed.ts";
@@ -27,7 +29,15 @@ export const ACCESS_PERMISSIONS: readonly Permission[] = [
 
 type Access = Pick<
   ClusterSide,
-  "dns" | "dnsFilters" | "apiServer" | "probePorts" | "openPorts" | "isOpen" | "routesPodIPs" | "ranges"
+  | "dns"
+  | "dnsFilters"
+  | "apiServer"
+  | "probePorts"
+  | "openPorts"
+  | "isOpen"
+  | "routesPodIPs"
+  | "fallsBackToPodIP"
+  | "ranges"
 >;
 
 export async function accessOf(
@@ -62,6 +72,9 @@ export async function accessOf(
     apiServer: servers.flat(),
     isOpen,
     routesPodIPs: !isOpen,
+    // A Pod that was written for Netloom may bind a port to its podIP to keep it from the Network.
+    fallsBackToPodIP:
+      !isOpen && !isOwnPod(pod) && namespace !== undefined && networkOfNamespace(namespace) !== undefined,
     probePorts: isOpen ? [] : probePortsOf(pod),
     openPorts: isOpen ? [] : (values[CLUSTER_PORTS] ?? []),
     ranges: isOpen ? merged([...closedPrefixes, ...clusterPrefixes]) : [],

@@ -117,7 +117,7 @@ export async function closeCluster(
   networkLink: string,
   { hasEgressHook, hasSocketMatch }: NodeSettings,
 ): Promise<void> {
-  const fallback = hasSocketMatch ? fallBackToPodIP(cluster, networkLink) : [];
+  const fallback = hasSocketMatch && cluster.fallsBackToPodIP ? fallBackToPodIP(cluster, networkLink) : [];
   await Promise.all([
     cluster.isOpen || netns.run("nft", ["-f", "-"], [...podGuard(cluster, hasEgressHook), ...fallback]),
     cluster.routesPodIPs && netns.sysctl(podSysctls(cluster)),

@@ -27,6 +27,8 @@ const clusterSide = z.object({
     .default([]),
   /** Whether its podIPs lead into the Network. They do not with cluster access, or in a Pod that an earlier release started. */
   routesPodIPs: z.boolean().default(false),
+  /** Whether a call to its address in the Network goes to its podIP if nothing listens there. */
+  fallsBackToPodIP: z.boolean().default(false),
   /** The ports of the kubelet's probes and hooks. */
   probePorts: z.array(z.number()),
   /** The ports that the whole cluster may call. */

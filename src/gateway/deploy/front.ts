@@ -5,10 +5,11 @@ import type { IP } from "../../api/ip.ts";
 import type { LoadBalancer } from "../../api/load-balancer.ts";
 import type { Draft } from "../../api/object.ts";
 import type { Service } from "../../api/workloads.ts";
+import { PROXY_LABEL } from "../../api/workloads.ts";
 import { nonEmpty, unique } from "../../util/collections.ts";
 import { canonicalAddress } from "../../util/ip/address.ts";
 import type { Listener } from "../model.ts";
-import { PROXY_LABEL, partName } from "../names.ts";
+import { partName } from "../names.ts";
 
 /** The Gateway holds its address itself, so that it outlasts a balancer. */
 export function ownAddressesFor(gateway: Gateway, own: IP | undefined): Draft<IP>[] {

@@ -2,9 +2,10 @@
 
 import { ConfigMap, type Deployment, type Role, Secret } from "../../api/gateway-parts.ts";
 import type { Draft, KubeObject, Labels } from "../../api/object.ts";
+import { PROXY_LABEL } from "../../api/workloads.ts";
 import type { MetricsSettings } from "../../workloads/metrics-client.ts";
 import { annotationsFor, containerFor, deploymentSpec } from "../../workloads/own-pods.ts";
-import { PROXY_LABEL, partName, reportName } from "../names.ts";
+import { partName, reportName } from "../names.ts";
 
 export interface ProxySettings extends MetricsSettings {
   gatewayImage: string;

@@ -11,12 +11,18 @@ export interface Visibility {
 /** Where multi-cluster Services have their names. */
 const CLUSTER_SET = "clusterset.local";
 
+const fold = (name: string): string => name.toLowerCase().replace(/\.$/, "");
+
+/** The cluster's zone that a name is in, if any. */
+export function zoneOf(name: string, domain: string): string | undefined {
+  return [domain, CLUSTER_SET].find((zone) => fold(name).endsWith(`.${zone}`));
+}
+
 /** True for every name outside the cluster's zones. Inside them a name ends in `SERVICE.NAMESPACE.svc` or `NAMESPACE.pod`. */
 export function isVisible(name: string, domain: string, { namespaces, services }: Visibility): boolean {
-  const folded = name.toLowerCase().replace(/\.$/, "");
-  const zone = [domain, CLUSTER_SET].find((one) => folded.endsWith(`.${one}`));
+  const zone = zoneOf(name, domain);
   if (zone === undefined) return true;
-  const [type, namespace, service] = folded
+  const [type, namespace, service] = fold(name)
     .slice(0, -zone.length - 1)
     .split(".")
     .toReversed();

@@ -51,10 +51,10 @@ test.for([
   ["its own Service", OWN, "A", { answers: [address(OWN)] }, "NOERROR"],
   ["another tenant's", OTHERS, "A", { answers: [address(OTHERS)] }, "NXDOMAIN"],
   [
-    "an alias of another tenant's",
-    OWN,
+    "an outside alias of another tenant's",
+    "db.example",
     "A",
-    { answers: [{ name: OWN, type: "CNAME", data: OTHERS }] },
+    { answers: [{ name: "db.example", type: "CNAME", data: OTHERS }] },
     "NXDOMAIN",
   ],
   ["its own address", REVERSE, "PTR", { answers: [{ name: REVERSE, type: "PTR", data: OWN }] }, "NOERROR"],
@@ -65,7 +65,6 @@ test.for([
     { answers: [{ name: REVERSE, type: "PTR", data: OTHERS }] },
     "NXDOMAIN",
   ],
-  ["a name that brings another tenant's along", OWN, "SRV", { additionals: [address(OTHERS)] }, "NXDOMAIN"],
   ["the whole zone", domain, "AXFR", { answers: [address(OWN)] }, "REFUSED"],
 ])("a query for %s", async ([, name, type, upstream, rcode]) => {
   const reply = dns.decode(await ask(queryFor(name, type), replyWith(upstream)));
@@ -81,6 +80,18 @@ test("a hidden address and an unused one get the very same reply", async () => {
   ].map((upstream) => ask(queryFor(REVERSE, "PTR"), replyWith(upstream)));
   const [unused, hidden] = await Promise.all(replies);
   expect(hidden).toEqual(unused);
+});
+
+test("a name that leads to another tenant's Service reads like one that leads to no Service", async () => {
+  const soa = { name: domain, type: "SOA", data: { mname: "ns", rname: "admin" } };
+  const replies = [
+    { flags: dns.AUTHORITATIVE_ANSWER, authorities: [soa] },
+    { answers: [{ name: OWN, type: "CNAME", data: OTHERS }, address(OTHERS)] },
+    { answers: [address(OWN)], additionals: [address(OTHERS)] },
+  ].map((upstream) => ask(queryFor(OWN), replyWith(upstream)));
+  const [dangling, ...hidden] = await Promise.all(replies);
+  expect(dns.decode(dangling)).toMatchObject({ rcode: "NOERROR", answers: [], additionals: [] });
+  expect(hidden).toEqual([dangling, dangling]);
 });
 
 test("a stranger is refused, and a failure of cluster DNS is passed on as one", async () => {
