@@ -74,7 +74,8 @@ export class Relay {
     from.on("error", () => to.destroy());
     from.on("close", () => {
       this.#sockets.delete(from);
-      to.end();
+      // Nothing reads from it now, so it would never see the end and close by itself.
+      to.destroySoon();
     });
   }
 }
