@@ -4,8 +4,9 @@ import { Gateway, GatewayClass, HTTPRoute } from "../../src/api/gateway-api.ts";
 import { IP } from "../../src/api/ip.ts";
 import { IPAddress } from "../../src/api/ip-address.ts";
 import { LoadBalancer } from "../../src/api/load-balancer.ts";
+import { Network } from "../../src/api/network.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
-import { Pod, PROXY_LABEL, Service } from "../../src/api/workloads.ts";
+import { EndpointSlice, Pod, PROXY_LABEL, SERVICE_NAME_LABEL, Service } from "../../src/api/workloads.ts";
 import { CONTROLLER_NAME, partName } from "../../src/gateway/names.ts";
 import { packagePath } from "../../src/util/package.ts";
 import {
@@ -21,7 +22,7 @@ import {
 } from "../support/gateway/objects.ts";
 import { test } from "../support/gateway/site.ts";
 import { allocatedIP, inProd, network } from "../support/objects.ts";
-import { Deployment, nicOf, Secret } from "../support/workloads.ts";
+import { annotated, Deployment, nicOf, Secret } from "../support/workloads.ts";
 
 const proxiesOf = async (site, gateway) =>
   (await site.list(Pod)).filter(({ metadata }) => metadata.labels[PROXY_LABEL] === gateway);
@@ -179,6 +180,37 @@ test("an Internal LoadBalancer is a backend", async ({ site }) => {
   await site.create(LoadBalancer, "inner", spec);
   await site.route("inner", [rule(to("inner", { group: "netloom.dev", kind: "LoadBalancer" }))]);
   await site.expectAnswers([["/", "v3"]]);
+});
+
+test("a Service of a namespace that shares the Network is a backend, but only for that namespace's Pods", async ({
+  site,
+}) => {
+  const team = { team: "apps" };
+  await site.edit(Network, "prod", { sharedWith: { namespaceSelector: { matchLabels: team } } });
+  const guest = await site.newNamespace({
+    ...team,
+    ...annotated({ network: "prod", "network-namespace": site.namespace }),
+  });
+  await site.prepareForPods(guest);
+  await site.backend(`${guest}/cart`);
+  const { metadata } = await site.create(Service, `${guest}/aimed`, { ports: [{ port: 80 }] });
+  const { uid } = (await site.get(Pod, "v1")).metadata;
+  await site.client.create(EndpointSlice, {
+    metadata: { namespace: guest, name: "aimed", labels: { [SERVICE_NAME_LABEL]: metadata.name } },
+    addressType: "IPv4",
+    ports: [{ port: 8080 }],
+    endpoints: [{ addresses: ["10.244.0.9"], targetRef: { kind: "Pod", uid } }],
+  });
+  await site.route(`${guest}/cart`, [rule("aimed", prefix("/aimed")), rule("cart")], {
+    parentRefs: [site.parent("selected")],
+  });
+  await site.expectAnswers(
+    [
+      ["/", "cart"],
+      ["/aimed", 503],
+    ],
+    { port: 81 },
+  );
 });
 
 test("a slice written by hand cannot aim the proxy at a node, the cluster's network or another tenant", async ({

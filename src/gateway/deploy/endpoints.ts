@@ -1,6 +1,7 @@
 // Where a backend is, as seen from a Gateway's Network. Every address comes from the status of an interface or
-// balancer of the backend's own namespace, here or in a joined cluster. An EndpointSlice only chooses among those.
+// balancer of the backend's own namespace or of its Pods, here or in a joined cluster. An EndpointSlice only chooses among those.
 
+import { Namespace } from "../../api/builtin.ts";
 import { LoadBalancer } from "../../api/load-balancer.ts";
 import { networkKeyOf } from "../../api/member.ts";
 import { NATGateway } from "../../api/nat-gateway.ts";
@@ -17,6 +18,7 @@ import { nonEmpty, unique } from "../../util/collections.ts";
 import { familyOfText, parseAddress } from "../../util/ip/address.ts";
 import { has } from "../../util/ip/intervals.ts";
 import { covered } from "../../util/ip/prefix.ts";
+import { labelledNetworkOf } from "../../workloads/members.ts";
 import { EXPORTER_READS, exportersOf } from "../multicluster/publications.ts";
 import type { Backend } from "../translate/backends.ts";
 import { boundRoutes } from "../translate/routes.ts";
@@ -30,10 +32,10 @@ const familyOf = ({ spec }: NATGateway): string => spec.ipFamily;
 /** Only of the Services that some route names. */
 const serviceMembers = view(Service, {
   name: "members of routed Services",
-  reads: [boundRoutes, EndpointSlice, NetworkInterface],
+  reads: [boundRoutes, EndpointSlice, NetworkInterface, Namespace],
   derive: (service, read) =>
     read.count(routesByBackend, `${service.kind} ${keyOf(service)}`) > 0
-      ? membersOfService(read, service)
+      ? membersOfService(read, service, labelledNetworkOf(read, service.metadata.namespace))
       : undefined,
 });
 

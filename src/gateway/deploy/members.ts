@@ -1,9 +1,12 @@
 // A Service's endpoints, at the addresses that its interfaces' status gives. An EndpointSlice only chooses among those.
 
+import { annotationOf, POD_UID } from "../../api/annotations.ts";
 import { networkKeyOf } from "../../api/member.ts";
-import type { NetworkInterface } from "../../api/network-interface.ts";
-import { keyNear, keyOf } from "../../api/object.ts";
+import { podNamespaceOf } from "../../api/membership.ts";
+import { NetworkInterface } from "../../api/network-interface.ts";
+import { keyNear, keyOf, type ObjectRef, refKey } from "../../api/object.ts";
 import type { EndpointSlice, Service } from "../../api/workloads.ts";
+import { index } from "../../kube/collection.ts";
 import type { Reader } from "../../kube/reader.ts";
 import { interfacesByPod, servingState, slicesByService } from "../../network/load-balancer/service.ts";
 import { interfacesByAddress } from "../../network/members.ts";
@@ -29,28 +32,44 @@ const placeOf = (nic: NetworkInterface) => ({
   ips: nic.status.ips,
 });
 
-/** Those that can take requests. */
+/** The interfaces of Pods in another namespace's Network. Anyone can label an interface, so the key has the Network too. */
+const guestsByPod = index(NetworkInterface, (nic) => {
+  const [namespace, uid] = [podNamespaceOf(nic), annotationOf(nic, POD_UID)];
+  return uid && namespace !== nic.metadata.namespace ? `${networkKeyOf(nic)} ${namespace}/${uid}` : undefined;
+});
+
+/** Those that can take requests. `labelled` is the Network of the Service's namespace. */
 export function membersOfService(
   read: Reader<EndpointSlice | NetworkInterface>,
   service: Service,
+  labelled?: ObjectRef,
 ): ServiceMember[] {
   const slices = read.list(slicesByService, keyOf(service)).sort(by(keyOf));
   return slices.flatMap(({ ports, endpoints }) =>
     (endpoints ?? []).flatMap((endpoint) => {
       const state = servingState(endpoint);
       return state
-        ? membersBehind(read, service, endpoint).map((member) => ({ ...member, ...state, ports }))
+        ? membersBehind(read, service, endpoint, labelled).map((member) => ({ ...member, ...state, ports }))
         : [];
     }),
   );
 }
 
 /** A Pod's interface, or without a Pod, those of the namespace that have the address. */
-function membersBehind(read: Reader<NetworkInterface>, service: Service, endpoint: Endpoint): Member[] {
+function membersBehind(
+  read: Reader<NetworkInterface>,
+  service: Service,
+  endpoint: Endpoint,
+  labelled: ObjectRef | undefined,
+): Member[] {
+  const pod = keyNear(service, endpoint.targetRef?.uid ?? "");
   const address = tryParseAddress(endpoint.addresses?.[0] ?? "");
   const interfaces =
     address === undefined
-      ? read.list(interfacesByPod, keyNear(service, endpoint.targetRef?.uid ?? ""), placeOf)
+      ? [
+          ...read.list(interfacesByPod, pod, placeOf),
+          ...(labelled ? read.list(guestsByPod, `${refKey(labelled)} ${pod}`, placeOf) : []),
+        ]
       : read.list(interfacesByAddress, keyNear(service, formatAddress(address)), placeOf);
   const members = interfaces.sort(by(({ key }) => key)).map(({ network, ips = [] }) => ({
     network,
