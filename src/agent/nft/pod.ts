@@ -26,12 +26,16 @@ export function dropTable(table: string): string[] {
 
 export const POD_TABLES = [`inet ${TABLE}`, `netdev ${TABLE}`] as const;
 
+export function baseChain(table: string, name: string, type: string, rules: readonly string[]): string[] {
+  return [
+    `add chain ${table} ${name} { type ${type}; }`,
+    ...rules.map((rule) => `add rule ${table} ${name} ${rule}`),
+  ];
+}
+
 /** What no rule accepts is dropped. */
 function chain(table: string, name: string, hook: string, rules: readonly string[]): string[] {
-  return [
-    `add chain ${table} ${name} { type filter hook ${hook} priority filter; policy accept; }`,
-    ...[...rules, "drop"].map((rule) => `add rule ${table} ${name} ${rule}`),
-  ];
+  return baseChain(table, name, `filter hook ${hook} priority filter; policy accept`, [...rules, "drop"]);
 }
 
 const resolversOf = ({ dns, dnsFilters }: ClusterSide): string[] => dnsFilters ?? dns;
@@ -46,11 +50,10 @@ function redirectQueries(table: string, { dns, dnsFilters }: ClusterSide): strin
       .filter((filter) => speaks(dialectOf(ip), filter))
       .map((filter) => `${queriesTo(ip)} dnat ${dialectOf(ip).ip} to ${filter}`),
   );
+  const marks = dns.map((ip) => `${queriesTo(ip)} meta mark set ${CLUSTER_MARK}`);
   return [
-    `add chain ${table} mark_dns { type route hook output priority mangle; }`,
-    ...dns.map((ip) => `add rule ${table} mark_dns ${queriesTo(ip)} meta mark set ${CLUSTER_MARK}`),
-    `add chain ${table} filter_dns { type nat hook output priority -100; }`,
-    ...rules.map((rule) => `add rule ${table} filter_dns ${rule}`),
+    ...baseChain(table, "mark_dns", "route hook output priority mangle", marks),
+    ...baseChain(table, "filter_dns", "nat hook output priority -100", rules),
   ];
 }
 

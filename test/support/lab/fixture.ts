@@ -93,6 +93,3 @@ export const test = testInLab("worker", {
 });
 
 export const testWithPods = testInLab("file", { pods: true });
-
-/** With kube-proxy and CoreDNS too. */
-export const testWithServices = testInLab("file", { pods: true, services: true });
