@@ -195,10 +195,10 @@ export class World {
     }
     if (operator?.isReal) {
       expect(ledgerProblems(snapshot)).toEqual([]);
-      const writes = await operator.writes();
+      const before = operator.written.length;
       operator.manager.resync();
       await expect.poll(() => operator.manager.idle).toBe(true);
-      expect((await operator.writes()) - writes, "writes from reconciling everything again").toBe(0);
+      expect(operator.written.slice(before), "writes from reconciling everything again").toEqual([]);
     }
     const real = this.operators.filter(({ isReal }) => isReal);
     expect(real.flatMap(({ logs }) => logs.filter(({ stack, view }) => stack || view))).toEqual([]);

@@ -7,8 +7,10 @@ import { Network } from "../../../src/api/network.ts";
 import { NetworkClass } from "../../../src/api/network-class.ts";
 import { NetworkInterface } from "../../../src/api/network-interface.ts";
 import { Node, ZONE_LABEL } from "../../../src/api/node.ts";
+import { hasFinalizer, isTerminating } from "../../../src/api/object.ts";
 import { awsEnvironment, startMoto } from "../../../src/lab/moto.ts";
 import { Daemon } from "../../../src/lab/process.ts";
+import { CLOUD_FINALIZER, provisionKey, provisions } from "../../../src/network/cloud/provision.ts";
 import { network, nic } from "../objects.ts";
 import { test as base, World } from "../world.ts";
 import { Cloud, REGION, ZONES } from "./cloud.ts";
@@ -24,6 +26,20 @@ class CloudWorld extends World {
 
   startOperator(options) {
     return super.startOperator({ awsSpeed: SPEED, ...options });
+  }
+
+  /** What waits for AWS goes on by a timer, so an idle operator may still have writes to make. */
+  async checkInvariants() {
+    if (this.operator) await expect.poll(() => this.#waitingForAws()).toEqual([]);
+    await super.checkInvariants();
+  }
+
+  async #waitingForAws() {
+    const objects = [...(await this.settle()).values()].flat();
+    const deleting = objects.filter((one) => isTerminating(one) && hasFinalizer(one, CLOUD_FINALIZER));
+    const { items } = this.operator.manager.runtime.cache.collection(provisions);
+    const pending = [...items.keys()].filter((key) => items.get(key).result.state === "pending");
+    return [...deleting.map(provisionKey), ...pending];
   }
 }
 
