@@ -7,7 +7,7 @@ import { Network } from "../src/api/network.ts";
 import { type LatticeTerms, NetworkClass } from "../src/api/network-class.ts";
 import { conditionOf } from "../src/api/schema/status.ts";
 import { launchOperator } from "../src/lab/operator.ts";
-import { freePorts } from "../src/lab/process.ts";
+import { freePorts } from "../src/lab/ports.ts";
 import { pollUntil } from "../src/util/async.ts";
 import type { Rig } from "./rig.ts";
 

@@ -5,7 +5,7 @@ import { Network } from "../src/api/network.ts";
 import { EndpointSlice, Pod, SERVICE_NAME_LABEL, Service } from "../src/api/workloads.ts";
 import { LATTICE_CONTROLLER } from "../src/gateway/names.ts";
 import { startMoto } from "../src/lab/moto.ts";
-import { freePorts } from "../src/lab/process.ts";
+import { freePorts } from "../src/lab/ports.ts";
 import { DEFAULT_SETTINGS } from "../src/operator/settings.ts";
 import { inParallel, pause, pollUntil } from "../src/util/async.ts";
 import { packagePath } from "../src/util/package.ts";

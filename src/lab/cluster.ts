@@ -6,7 +6,8 @@ import { Transport } from "../kube/transport.ts";
 import { packagePath } from "../util/package.ts";
 import type { Environment, RunOptions } from "../util/programs.ts";
 import { run } from "../util/programs.ts";
-import { Daemon, freePorts } from "./process.ts";
+import { freePorts } from "./ports.ts";
+import { Daemon } from "./process.ts";
 import type { ClusterPrograms } from "./programs.ts";
 import { writeKubeconfig, writeSecrets } from "./secrets.ts";
 

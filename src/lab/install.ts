@@ -9,7 +9,7 @@ import type { Cluster } from "./cluster.ts";
 import type { LabNode } from "./fabric.ts";
 import { NOT_RUN } from "./kubelet/spec.ts";
 import { NETLOOM } from "./operator.ts";
-import { freePorts } from "./process.ts";
+import { freePorts } from "./ports.ts";
 
 export const LAB_NAMESPACE = "netloom-system";
 export const MANIFEST = packagePath("deploy/netloom.yaml");

@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import { type Environment, isExecutable } from "../util/programs.ts";
 import type { Cluster } from "./cluster.ts";
-import { freePorts } from "./process.ts";
+import { freePorts } from "./ports.ts";
 import { ensurePrograms } from "./programs.ts";
 
 const MOTO = "5.1.22";

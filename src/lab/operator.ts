@@ -1,7 +1,8 @@
 import { packagePath } from "../util/package.ts";
 import type { Cluster } from "./cluster.ts";
 import { awsEnvironment } from "./moto.ts";
-import { type Daemon, freePorts } from "./process.ts";
+import { freePorts } from "./ports.ts";
+import { type Daemon } from "./process.ts";
 
 export const NETLOOM = packagePath("dist/cli/main.js");
 

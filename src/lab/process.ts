@@ -1,7 +1,5 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
 import { closeSync, openSync, readdirSync, readFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { basename } from "node:path";
 import { pollUntil } from "../util/async.ts";
 import { UserError } from "../util/errors.ts";
@@ -70,15 +68,6 @@ export class Daemon {
     this.signal(signal);
     return this.exited;
   }
-}
-
-/** Different loopback ports that are free now. */
-export async function freePorts(count: number): Promise<number[]> {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
-  await Promise.all(servers.map((server) => once(server, "listening")));
-  const addresses = servers.map((server) => server.address());
-  await Promise.all(servers.map((server) => once(server.close(), "close")));
-  return addresses.map((address) => (typeof address === "object" && address ? address.port : 0));
 }
 
 /** Kills the processes that pass a test, and returns how many. One that cannot be looked at is not ours. */

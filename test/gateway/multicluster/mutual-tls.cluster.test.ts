@@ -7,7 +7,7 @@ import { ServiceImport } from "../../../src/api/multicluster.ts";
 import { render } from "../../../src/gateway/haproxy/render.ts";
 import { idOf, mutualTlsFor } from "../../../src/gateway/multicluster/authority.ts";
 import { poolOf } from "../../../src/gateway/wire.ts";
-import { freePorts } from "../../../src/lab/process.ts";
+import { freePorts } from "../../../src/lab/ports.ts";
 import { DAY_MS, newAuthority } from "../../../src/util/certificates.ts";
 import { imported } from "../../support/gateway/objects.ts";
 import { test } from "../../support/gateway/rig.ts";

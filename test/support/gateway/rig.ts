@@ -15,7 +15,7 @@ import { assemblies } from "../../../src/gateway/translate/assemble.ts";
 import { poolOf } from "../../../src/gateway/wire.ts";
 import { Cache, kindsOf } from "../../../src/kube/cache.ts";
 import { Tracker } from "../../../src/kube/reader.ts";
-import { freePorts } from "../../../src/lab/process.ts";
+import { freePorts } from "../../../src/lab/ports.ts";
 import { createLogger } from "../../../src/util/log.ts";
 import { programsOrSkip } from "../debian.ts";
 import { stored } from "../property.ts";
