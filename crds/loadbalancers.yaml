@@ -257,9 +257,13 @@ spec:
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                       description: Its name.
+                    namespace:
+                      description: A namespace that the Network is shared with. Absent means the balancer's own.
+                      type: string
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                   required:
                     - name
-                  description: A Service whose ready Pods are the backends. Each port goes where the Service's port of that number does.
                 sourceRanges:
                   description: The client prefixes that it admits. Absent means all.
                   minItems: 1

@@ -37,7 +37,7 @@ export const POD_UID = "netloom.dev/pod-uid";
 export const STATEFUL_SET = "netloom.dev/stateful-set";
 /** A label, so that policies can select by it. */
 export const POD_NAMESPACE = "netloom.dev/pod-namespace";
-/** A label: the Pod is of another namespace than its Network. */
+/** A label on an interface or balancer: its Pod or Service is of another namespace than its Network. */
 export const GUEST = "netloom.dev/guest";
 
 export function annotationOf(object: WithMeta<"annotations">, key: string): string | undefined {

@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { canonicalAddress } from "../util/ip/address.ts";
 import { addressAnswer, addressRequest } from "./address-request.ts";
+import { GUEST } from "./annotations.ts";
 import { fence } from "./ledger.ts";
+import type { ObjectRef, WithSpec } from "./object.ts";
 import { placementFields, templateMetadata } from "./placement.ts";
 import { balancerPorts, balancerType, MAX_BALANCER_ADDRESSES } from "./ports.ts";
 import { celEqual, prefix } from "./schema/addresses.ts";
@@ -9,7 +11,7 @@ import { providerID } from "./schema/cloud.ts";
 import { defineKind, type ObjectOf } from "./schema/define.ts";
 import { count, entryName, namedList, port, reference } from "./schema/names.ts";
 import { type Rule, withImmutable, withRules } from "./schema/rules.ts";
-import { labelSelector, MAX_LABELS } from "./schema/selector.ts";
+import { labelOf, labelSelector, MAX_LABELS } from "./schema/selector.ts";
 import { statusOf } from "./schema/status.ts";
 
 export const MAX_SOURCE_RANGES = 1024;
@@ -58,7 +60,13 @@ const fields = z.object({
   networkInterfaceSelector: labelSelector.optional().describe("The backends. Required without serviceRef."),
   serviceRef: reference(
     "A Service whose ready Pods are the backends. Each port goes where the Service's port of that number does.",
-  ).optional(),
+  )
+    .extend({
+      namespace: entryName
+        .optional()
+        .describe("A namespace that the Network is shared with. Absent means the balancer's own."),
+    })
+    .optional(),
   sourceRanges: z
     .array(prefix)
     .min(1)
@@ -168,3 +176,13 @@ export const LoadBalancer = defineKind({
   ],
 });
 export type LoadBalancer = ObjectOf<typeof LoadBalancer>;
+
+/** The Service that it follows. */
+export function serviceOf({ metadata, spec }: WithSpec<LoadBalancer>): ObjectRef | undefined {
+  return spec.serviceRef && { namespace: metadata.namespace, ...spec.serviceRef };
+}
+
+/** The Service of another namespace that the operator made it for. */
+export function guestServiceOf(balancer: WithSpec<LoadBalancer, "labels">): ObjectRef | undefined {
+  return labelOf(balancer.metadata.labels, GUEST) === undefined ? undefined : serviceOf(balancer);
+}

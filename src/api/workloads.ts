@@ -139,6 +139,7 @@ export interface Service extends KubeObject {
   spec: {
     type?: string;
     loadBalancerClass?: string;
+    allocateLoadBalancerNodePorts?: boolean;
     ports?: NamedPort[];
     selector?: Labels;
     clusterIP?: string;

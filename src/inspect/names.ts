@@ -1,8 +1,9 @@
 // The operator makes objects for Pods, Services and Kubernetes' policies. People know them by those names.
 
 import { annotationOf, KUBERNETES_POLICY, POD } from "../api/annotations.ts";
+import { guestServiceOf, LoadBalancer } from "../api/load-balancer.ts";
 import { podNamespaceOf } from "../api/membership.ts";
-import { type KubeObject, keyOf, type ObjectRef, parseKey, refKey } from "../api/object.ts";
+import { isOfKind, type KubeObject, keyOf, type ObjectRef, parseKey, refKey } from "../api/object.ts";
 import { controllerOf } from "../controller/children.ts";
 
 export interface Origin extends ObjectRef {
@@ -17,6 +18,8 @@ export function originOf(object: KubeObject): Origin | undefined {
     return { kind: "Pod", namespace: podNamespaceOf(object), name: pod };
   if (object.kind === "LoadBalancer" && owner?.kind === "Service")
     return { kind: "Service", namespace: object.metadata.namespace, name: owner.name };
+  const guest = isOfKind(LoadBalancer, object) && guestServiceOf(object);
+  if (guest) return { kind: "Service", ...guest };
   if (object.kind === "NetworkPolicy" && policy !== undefined)
     return { kind: "Kubernetes NetworkPolicy", ...parseKey(policy) };
   return undefined;

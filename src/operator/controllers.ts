@@ -45,6 +45,7 @@ import { unique } from "../util/collections.ts";
 import { UsageError } from "../util/errors.ts";
 import { clusterIPController } from "../workloads/cluster-ip.ts";
 import { evictionController } from "../workloads/eviction.ts";
+import { guestBalancerReleaseController } from "../workloads/guest-balancers.ts";
 import { podController } from "../workloads/pod-controller.ts";
 import { kubernetesPolicyController } from "../workloads/policy/controller.ts";
 import { podReleaseController } from "../workloads/release.ts";
@@ -81,6 +82,7 @@ export function allControllers(settings: Settings): Controller[] {
     evictionController(),
     podReleaseController(gcGracePeriodMs),
     serviceController,
+    guestBalancerReleaseController(gcGracePeriodMs),
     clusterIPController,
     kubernetesPolicyController,
     nodeController(),

@@ -3,13 +3,14 @@
 import { NETWORK_NAMESPACE } from "../api/annotations.ts";
 import { Namespace } from "../api/builtin.ts";
 import { admits, networkOfNamespace, networkOfPod } from "../api/membership.ts";
-import { Network } from "../api/network.ts";
-import { type Labels, type ObjectRef, refKey, specOf, type WithSpec } from "../api/object.ts";
+import type { Network } from "../api/network.ts";
+import { type Labels, type ObjectRef, refKey, type WithSpec } from "../api/object.ts";
 import { labelOf } from "../api/schema/selector.ts";
 import { CachedPod } from "../api/workloads.ts";
 import { type ConditionResult, waiting } from "../controller/condition-result.ts";
 import { index } from "../kube/collection.ts";
 import type { Reader } from "../kube/reader.ts";
+import { isSharedWith } from "../network/sharing.ts";
 import { labelsOf } from "../network/tenant-limits.ts";
 
 export const podsByNetwork = index(CachedPod, (pod) => {
@@ -44,6 +45,12 @@ export function labelledNetworkOf(read: Reader<Namespace>, namespace = ""): Obje
   return read.get(Namespace, namespace, selectNetwork)?.network;
 }
 
+/** The Network in its label, if that is another namespace's. */
+export function foreignNetworkOf(read: Reader<Namespace>, namespace = ""): ObjectRef | undefined {
+  const labelled = labelledNetworkOf(read, namespace);
+  return labelled?.namespace === namespace ? undefined : labelled;
+}
+
 /** The Network that a name means in a namespace. The name in its label may mean another namespace's. */
 export function networkNamed(
   read: Reader<Namespace>,
@@ -60,9 +67,7 @@ export function whyNotShared(
   ref: ObjectRef,
   namespace = "",
 ): ConditionResult | undefined {
-  if (ref.namespace === namespace) return undefined;
-  const network = read.get(Network, refKey(ref), specOf);
-  if (network && admits(network, namespace, read.get(Namespace, namespace, labelsOf))) return undefined;
+  if (ref.namespace === namespace || isSharedWith(read, refKey(ref), namespace)) return undefined;
   const advice = "its owner must select this namespace in spec.sharedWith";
   return waiting(
     "NotShared",

@@ -4,19 +4,11 @@ import { networkKeyOf } from "../api/member.ts";
 import { podNamespaceOf } from "../api/membership.ts";
 import { Network } from "../api/network.ts";
 import { NetworkInterface } from "../api/network-interface.ts";
-import {
-  isTerminating,
-  keyOf,
-  parseKey,
-  refKey,
-  specAndDeletionOf,
-  specOf,
-  type WithSpec,
-} from "../api/object.ts";
+import { isTerminating, keyOf, parseKey, refKey, specAndDeletionOf, type WithSpec } from "../api/object.ts";
 import { CachedPod, type Pod, StatefulSet } from "../api/workloads.ts";
 import type { Context } from "../controller/context.ts";
 import { type Controller, controller } from "../controller/controller.ts";
-import { labelsOf } from "../network/tenant-limits.ts";
+import { isSharedWith } from "../network/sharing.ts";
 import { whyNotShared } from "./members.ts";
 import { asksForNetwork, hasEnded, interfaceKeyOf } from "./pod-plan.ts";
 
@@ -91,10 +83,7 @@ async function evictGuest(
   ctx: Context<Network | Namespace, NetworkInterface>,
   nic: NetworkInterface,
 ): Promise<void> {
-  await ctx.confirm((read) => [
-    read.get(Network, networkKeyOf(nic), specOf),
-    read.get(Namespace, podNamespaceOf(nic) ?? "", labelsOf),
-  ]);
+  await ctx.confirm((read) => isSharedWith(read, networkKeyOf(nic), podNamespaceOf(nic) ?? ""));
   await ctx.delete(NetworkInterface, nic);
 }
 

@@ -2,25 +2,20 @@ import { Namespace } from "../api/builtin.ts";
 import { LoadBalancer } from "../api/load-balancer.ts";
 import { Network } from "../api/network.ts";
 import { NetworkInterface } from "../api/network-interface.ts";
-import { isTerminating, keyNear, keyOf, oldestFirst, specOf } from "../api/object.ts";
+import { isTerminating, keyOf, oldestFirst, refKey, specOf } from "../api/object.ts";
 import { EndpointSlice, Service } from "../api/workloads.ts";
 import { childrenOf } from "../controller/children.ts";
-import { stalled } from "../controller/condition-result.ts";
 import { controller } from "../controller/controller.ts";
 import { allow } from "../controller/permissions.ts";
 import { networksOfPods } from "../network/load-balancer/service.ts";
 import { nonEmpty } from "../util/collections.ts";
 import { sameData } from "../util/json.ts";
 import { blame } from "./blame.ts";
-import { labelledNetworkOf } from "./members.ts";
+import { guestBalancersOf, keepGuestBalancer } from "./guest-balancers.ts";
+import { foreignNetworkOf, labelledNetworkOf, whyNotShared } from "./members.ts";
 import { type Dependencies, isOurs, planService } from "./service-plan.ts";
 
 const ROLE = "service";
-
-const IN_SHARED_NETWORK = stalled(
-  "Unsupported",
-  "only the namespace that owns a Network can have load balancers in it; the Service's ClusterIP still works",
-);
 
 /** Gives each Service of Netloom's class a balancer, and shows that one's addresses. */
 export const serviceController = controller(Service, {
@@ -29,18 +24,27 @@ export const serviceController = controller(Service, {
   writes: [LoadBalancer],
   permissions: allow(Service, ["patch"], "status"),
   async reconcile(service, ctx) {
-    const present = childrenOf(ctx, LoadBalancer, service, ROLE).sort(oldestFirst);
     const { namespace } = service.metadata;
     const labelled = service.spec.type === "LoadBalancer" ? labelledNetworkOf(ctx, namespace) : undefined;
-    // A balancer that serves keeps its address when the label goes.
-    const isServed = isOurs(service, labelled !== undefined || present.length > 0);
-    const own = labelled && labelled.namespace === namespace ? [labelled.name] : [];
+    const foreign = labelled && foreignNetworkOf(ctx, namespace);
+    const refusal = foreign && whyNotShared(ctx, foreign, namespace);
+    const own = childrenOf(ctx, LoadBalancer, service, ROLE);
+    const guests = foreign && !refusal ? guestBalancersOf(ctx, foreign, keyOf(service)) : [];
+    const present = [...own, ...guests].sort(oldestFirst);
+    // A balancer that serves keeps its address when the label goes, or comes to mean another namespace's Network.
+    const isServed = isOurs(service, labelled !== undefined || own.length > 0);
+    const ownerOf = (name: string): string | undefined =>
+      name === foreign?.name && !own.some(({ spec }) => spec.networkRef.name === name)
+        ? foreign.namespace
+        : undefined;
     const around: Dependencies = {
-      networksOfPods: () => nonEmpty(networksOfPods(ctx, service)) ?? own,
-      network: (name) => ctx.get(Network, keyNear(service, name), specOf),
+      networksOfPods: () => nonEmpty(networksOfPods(ctx, service)) ?? (labelled ? [labelled.name] : []),
+      network: (name) => ctx.get(Network, refKey({ namespace: ownerOf(name) ?? namespace, name }), specOf),
+      ownerOf,
     };
     // It may have been ours before its type was changed.
     const { balancer, problems = [] } = isServed ? planService(service, present.at(-1), around) : {};
+    const isGuest = balancer?.spec.serviceRef?.namespace !== undefined;
     // A Service has no generation, by which the kernel could tell that it is stale.
     if (present.some(({ metadata }) => metadata.name !== balancer?.metadata.name))
       await ctx.confirm((read) => read.get(Service, keyOf(service)));
@@ -48,13 +52,15 @@ export const serviceController = controller(Service, {
       owner: service,
       role: ROLE,
       mode: "in-step",
-      wanted: balancer ? [balancer] : [],
+      wanted: balancer && !isGuest ? [balancer] : [],
     });
     if (!isServed || isTerminating(service)) return;
-    if (!balancer && labelled && own.length === 0) return ctx.warn(IN_SHARED_NETWORK);
+    const obstacle =
+      (isGuest && refusal) || (await keepGuestBalancer(ctx, guests, isGuest ? balancer : undefined));
 
     const current = present.find(({ metadata }) => metadata.name === balancer?.metadata.name);
-    for (const problem of [...problems, ...blame(service, current)]) ctx.warn(problem);
+    for (const problem of obstacle ? [obstacle] : [...problems, ...blame(service, current)])
+      ctx.warn(problem);
 
     // With the default mode, kube-proxy would take this address on every node. A tenant chooses an Internal one.
     const ingress = nonEmpty((current?.status.ips ?? []).map(({ ip }) => ({ ip, ipMode: "Proxy" })));

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { AddressRequest } from "../api/address-request.ts";
-import { INTERNAL, IPS, NETWORK, POOL, PUBLIC_IP, SUBNET } from "../api/annotations.ts";
+import { GUEST, INTERNAL, IPS, NETWORK, POD_NAMESPACE, POOL, PUBLIC_IP, SUBNET } from "../api/annotations.ts";
 import type { LoadBalancer } from "../api/load-balancer.ts";
 import type { Network } from "../api/network.ts";
 import type { Draft, WithSpec } from "../api/object.ts";
@@ -28,6 +28,8 @@ export interface ServicePlan {
 export interface Dependencies {
   networksOfPods(): string[];
   network(name: string): WithSpec<Network> | undefined;
+  /** The namespace that owns the Network of that name, unless that is the Service's own. */
+  ownerOf(name: string): string | undefined;
 }
 
 /** A chart rarely sets a class, and none can be added later. So a labelled namespace's Services need none. */
@@ -46,7 +48,8 @@ export function planService(
 ): ServicePlan {
   const { values, problems } = readAnnotations(serviceAnnotations, service);
   const networks = values?.[NETWORK] ?? present?.spec.networkRef.name;
-  const asked = values && addressingOf(service, values, networks ? [networks] : around.networksOfPods());
+  const asked =
+    values && addressingOf(service, values, networks ? [networks] : around.networksOfPods(), around);
   const wanted =
     present && asked && !("reason" in asked) ? (slipIn(asked, present.spec, around) ?? asked) : asked;
   const addressing = wanted && !("reason" in wanted) ? wanted : present?.spec;
@@ -55,13 +58,22 @@ export function planService(
   if (!addressing || (ports.length === 0 && !present)) return { problems: all };
 
   const { type, networkRef, subnet, ips } = addressing;
+  const { namespace = "", name } = service.metadata;
+  const owner = around.ownerOf(networkRef.name);
   // These cannot be changed, so another value is another balancer.
-  const name = derivedName([service.metadata.name], "service", type, networkRef.name, subnet ?? "");
-  const serviceRef = { name: service.metadata.name };
+  const salt = ["service", type, networkRef.name, subnet ?? ""];
+  const metadata = owner
+    ? {
+        namespace: owner,
+        name: derivedName([namespace, name], ...salt),
+        labels: { [GUEST]: "true", [POD_NAMESPACE]: namespace },
+      }
+    : { name: derivedName([name], ...salt) };
+  const serviceRef = owner ? { namespace, name } : { name };
   const served = ports.length > 0 ? ports : (present?.spec.ports ?? []);
   return {
     balancer: {
-      metadata: { name },
+      metadata,
       spec: { type, networkRef, subnet, ips, ports: served, serviceRef, ...admissionOf(service, present) },
     },
     problems: all,
@@ -97,6 +109,7 @@ function addressingOf(
   { spec }: Service,
   requested: Annotations,
   networks: readonly string[],
+  around: Dependencies,
 ): Addressing | ConditionResult {
   const { [INTERNAL]: isInternal, [SUBNET]: subnet } = requested;
   const sources = ([PUBLIC_IP, POOL, IPS] as const).filter((key) => requested[key] !== undefined);
@@ -113,6 +126,12 @@ function addressingOf(
     return waiting("NoNetwork", `no Pod of it is in a Network yet; annotation ${NETWORK} can name one`);
   if (networks.length > 1)
     return wrongAnnotation(NETWORK, `must choose among its Pods' Networks: ${listSome(networks)}`);
+  // It would be choosing among the owner's IPs and pools.
+  if (!isInternal && (first || spec.loadBalancerIP) && around.ownerOf(name))
+    return stalled(
+      "Unsupported",
+      `${first ? `annotation ${first}` : "spec.loadBalancerIP"}: a public address cannot be chosen in another namespace's Network`,
+    );
 
   const pinned = requested[IPS] ?? (spec.loadBalancerIP ? [spec.loadBalancerIP] : undefined);
   const ips =

@@ -182,7 +182,7 @@ test("an Internal LoadBalancer is a backend", async ({ site }) => {
   await site.expectAnswers([["/", "v3"]]);
 });
 
-test("a Service of a namespace that shares the Network is a backend, but only for that namespace's Pods", async ({
+test("a namespace that shares the Network has backends and Gateways, but only for its own Pods", async ({
   site,
 }) => {
   const team = { team: "apps" };
@@ -211,6 +211,15 @@ test("a Service of a namespace that shares the Network is a backend, but only fo
     ],
     { port: 81 },
   );
+
+  await site.gateway(`${guest}/own`, [http("http", 80)], { infrastructure: undefined });
+  await site.route(`${guest}/own`, [rule("cart")], { parentRefs: [{ name: "own" }] });
+  const ip = await site.programmed(`${guest}/own`);
+  await site.expectAnswers([["/", "cart"]], { ip });
+  await site.edit(Gateway, `${guest}/own`, { addresses: [{ value: site.ip }] });
+  await site.expectCondition(Gateway, `${guest}/own`, "Accepted", "UnsupportedAddress");
+  await site.remove(Gateway, `${guest}/own`);
+  await site.expectGone(IPAddress, ip);
 });
 
 test("a slice written by hand cannot aim the proxy at a node, the cluster's network or another tenant", async ({

@@ -274,6 +274,12 @@ test("a Network spans the namespaces that its owner shares it with, for as long 
   const db = await joining;
   const ip = await clusterIP(world, `${guest}/db`, { selector: { app: "db" } });
   await neighbour.reachesBoth(ip, 80, { name: db.name, from: neighbour.podIP });
+  await clusterIP(world, `${guest}/public`, {
+    selector: { app: "db" },
+    type: "LoadBalancer",
+    allocateLoadBalancerNodePorts: false,
+  });
+  await world.outside.reaches(await addressOf(world, `${guest}/public`), 80, { name: db.name, from: OUT4 });
 
   // The owner's policy admits everyone, but only to the owner's Pods.
   await world.create(KubernetesPolicy, "open", { podSelector: {}, ingress: [{}] });

@@ -37,7 +37,10 @@ test.for([
     { ports: [{ protocol: "TCP", port: 80 }] },
     { annotations: annotated(annotations) },
   );
-  const plan = planService(service, undefined, { networksOfPods: () => ["a", "b"] });
+  const plan = planService(service, undefined, {
+    networksOfPods: () => ["a", "b"],
+    ownerOf: () => undefined,
+  });
   expect([plan.balancer, messages(plan)]).toEqual([undefined, [expect.stringMatching(message)]]);
 });
 

@@ -11,24 +11,12 @@ import { NetworkPolicyRule } from "../../src/api/network-policy-rule.ts";
 import { ServiceRouting } from "../../src/api/service-routing.ts";
 import { EndpointSlice, Pod, Service } from "../../src/api/workloads.ts";
 import { ApiError } from "../../src/kube/errors.ts";
-import { test as base } from "../support/memory/world.ts";
 import { inProd, network, numbered } from "../support/objects.ts";
 import { annotated, expectWarning, nicOf } from "../support/workloads.ts";
 import { addressed, pod } from "./controllers.support.ts";
-
-const test = base.extend({
-  world: async ({ bare }, use) => {
-    await network(bare);
-    await use(bare);
-    await bare.checkInvariants();
-    for (const kind of [Pod, Service])
-      for (const { metadata } of (await bare.client.list(kind)).items)
-        await bare.remove(kind, `${metadata.namespace}/${metadata.name}`);
-  },
-});
+import { guestOf, SHARED, test } from "./namespaces.support.ts";
 
 const denyAll = { podSelector: {}, policyTypes: ["Ingress"] };
-const SHARED = { sharedWith: { namespaceSelector: {} } };
 
 test("a Pod gets no interface until its namespace's policies are translated", async ({ world }) => {
   world.startOperator({ only: ["*", "-kubernetes-policy"] });
@@ -140,17 +128,6 @@ test("a Network with Pods says which of its addresses the cluster uses too, and 
   });
   await world.remove(ClusterNetwork, "cluster");
 });
-
-async function guestOf(world) {
-  await world.edit(Network, "prod", SHARED);
-  const owner = { "network-namespace": world.namespace };
-  const guest = await world.newNamespace(annotated({ network: "prod", ...owner }));
-  return {
-    guest,
-    join: (name, annotations, labels) =>
-      pod(world, `${guest}/${name}`, { ...owner, ...annotations }, {}, { labels }),
-  };
-}
 
 test("a guest joins only the Network of its label, and its labels do not get it into the owner's selectors", async ({
   world,

@@ -3,7 +3,7 @@
 import { randomBytes } from "node:crypto";
 import type { AuthPolicy } from "../../api/auth-policy.ts";
 import { ConfigMap, type Secret } from "../../api/gateway-parts.ts";
-import { type KubeObject, keyNear, keyOf } from "../../api/object.ts";
+import { type KubeObject, keyNear, keyOf, type ObjectRef, refKey } from "../../api/object.ts";
 import { childrenOf } from "../../controller/children.ts";
 import type { Context } from "../../controller/context.ts";
 import type { ItemOf } from "../../kube/reader.ts";
@@ -28,7 +28,12 @@ export class Publisher {
   #last?: { routing: Routing; secret: Secret | undefined; tls: MutualTls | undefined };
 
   /** Endpoints go first, so that a proxy never has a route without them. */
-  async publish(ctx: Ctx, proxies: ProxySet, network: string | undefined, assembly: Assembly): Promise<void> {
+  async publish(
+    ctx: Ctx,
+    proxies: ProxySet,
+    network: ObjectRef | undefined,
+    assembly: Assembly,
+  ): Promise<void> {
     const [{ owner }, { routing }, last] = [proxies, assembly, this.#last];
     const beforeChange = policyCheck(ctx, owner, routing, last?.routing);
     await this.#publishEndpoints(ctx, owner, network, assembly);
@@ -46,10 +51,10 @@ export class Publisher {
   async #publishEndpoints(
     ctx: Ctx,
     owner: KubeObject,
-    network: string | undefined,
+    network: ObjectRef | undefined,
     { backends, routing }: Assembly,
   ): Promise<void> {
-    const locate = locator(ctx, keyNear(owner, network ?? ""));
+    const locate = locator(ctx, network ? refKey(network) : "");
     const located = backends.map((backend) => ({
       backend: backend.id,
       endpoints: locate(backend).endpoints,

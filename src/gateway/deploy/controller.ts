@@ -4,7 +4,7 @@ import { ConfigMap, Deployment } from "../../api/gateway-parts.ts";
 import { IP } from "../../api/ip.ts";
 import { LoadBalancer } from "../../api/load-balancer.ts";
 import { AuthoritySecret } from "../../api/multicluster.ts";
-import { isTerminating, keyNear, keyOf } from "../../api/object.ts";
+import { isTerminating, keyNear, keyOf, type ObjectRef } from "../../api/object.ts";
 import { CachedPod, Service } from "../../api/workloads.ts";
 import type { Context } from "../../controller/context.ts";
 import { type Controller, controller } from "../../controller/controller.ts";
@@ -17,7 +17,7 @@ import { SERVING_ENTRY } from "../wire.ts";
 import { Publisher, SHARD_ROLE } from "./configuration.ts";
 import { ENDPOINT_READS } from "./endpoints.ts";
 import { type Fleet, fleets, refusedParts } from "./fleet.ts";
-import { balancerFor, ownAddressesFor, portsOf, serviceFor } from "./front.ts";
+import { balancerFor, isGuest, ownAddressesFor, portsOf, serviceFor } from "./front.ts";
 import { isPartRefused, keep, keepDeployment, PROXY_PARTS, PROXY_PERMISSIONS, removeParts } from "./parts.ts";
 import type { ProxySet, ProxySettings } from "./pods.ts";
 
@@ -51,18 +51,9 @@ export function proxiesController(settings: ProxySettings): Controller {
           await publisher.publish(ctx, proxies, plan.network, assembly);
         if (network !== undefined) {
           const ports = portsOf(plan.listeners.filter(({ refusal, conflict }) => !refusal && !conflict));
-          const own = ctx.get(IP, part);
           await keepReports(ctx, gateway);
-          await keepDeployment(ctx, proxies, network, settings);
-          await keep(ctx, proxies, IP, ownAddressesFor(gateway, own), "create-only");
-          await keep(ctx, proxies, Service, [serviceFor(proxies.name, ports)]);
-          await keep(
-            ctx,
-            proxies,
-            LoadBalancer,
-            [balancerFor(gateway, network, ports, own?.status.ip)],
-            "in-step",
-          );
+          await keepDeployment(ctx, proxies, network.name, settings);
+          await keepFront(ctx, gateway, network, ports);
         }
         ctx.publish(refusedParts, []);
       } catch (error) {
@@ -77,6 +68,32 @@ function proxiesOf(gateway: Gateway): ProxySet {
   const { name } = gateway.metadata;
   const labels = { [GATEWAY_NAME_LABEL]: name };
   return { owner: gateway, role: ROLE, name, labels, podMetadata: gateway.spec.infrastructure };
+}
+
+async function keepFront(
+  ctx: Ctx,
+  gateway: Gateway,
+  network: ObjectRef,
+  ports: readonly number[],
+): Promise<void> {
+  const proxies = proxiesOf(gateway);
+  const part = keyNear(gateway, partName(proxies.name));
+  const service = serviceFor(proxies.name, ports, isGuest(gateway, network));
+  const isHeadless = ({ spec }: Pick<Service, "spec">): boolean => spec.clusterIP === "None";
+  // No edit can change that, so the next pass makes another.
+  const isStale = ctx.get(Service, part, isHeadless) === !isHeadless(service);
+  await keep(ctx, proxies, Service, isStale ? [] : [service]);
+  if (isGuest(gateway, network)) return keep(ctx, proxies, LoadBalancer, []);
+
+  const own = ctx.get(IP, part);
+  await keep(ctx, proxies, IP, ownAddressesFor(gateway, own), "create-only");
+  await keep(
+    ctx,
+    proxies,
+    LoadBalancer,
+    [balancerFor(gateway, network.name, ports, own?.status.ip)],
+    "in-step",
+  );
 }
 
 /** A proxy whose entry is dropped too early writes it again. */

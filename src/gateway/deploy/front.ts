@@ -2,12 +2,14 @@
 
 import type { Gateway } from "../../api/gateway-api.ts";
 import type { IP } from "../../api/ip.ts";
-import type { LoadBalancer } from "../../api/load-balancer.ts";
-import type { Draft } from "../../api/object.ts";
+import { LoadBalancer } from "../../api/load-balancer.ts";
+import { type Draft, keyNear, type ObjectRef, oldestFirst } from "../../api/object.ts";
 import type { Service } from "../../api/workloads.ts";
-import { PROXY_LABEL } from "../../api/workloads.ts";
+import { BALANCER_CLASS, PROXY_LABEL } from "../../api/workloads.ts";
+import type { Reader } from "../../kube/reader.ts";
 import { nonEmpty, unique } from "../../util/collections.ts";
 import { canonicalAddress } from "../../util/ip/address.ts";
+import { guestBalancersOf } from "../../workloads/guest-balancers.ts";
 import type { Listener } from "../model.ts";
 import { partName } from "../names.ts";
 
@@ -28,12 +30,20 @@ export function portsOf(listeners: readonly Listener[]): number[] {
   return unique(listeners.map(({ port }) => port)).sort((a, b) => a - b);
 }
 
-/** Headless, since it only tells the balancer which proxies are ready, and which are draining. */
-export function serviceFor(name: string, ports: readonly number[]): Draft<Service> {
+/**
+ * Headless, since it only tells the balancer which proxies are ready, and which are draining.
+ * In another namespace's Network it also asks for that balancer, as any Service there would.
+ */
+export function serviceFor(name: string, ports: readonly number[], isBalanced = false): Draft<Service> {
+  const balanced = {
+    type: "LoadBalancer",
+    loadBalancerClass: BALANCER_CLASS,
+    allocateLoadBalancerNodePorts: false,
+  };
   return {
     metadata: { name: partName(name) },
     spec: {
-      clusterIP: "None",
+      ...(isBalanced ? balanced : { clusterIP: "None" }),
       selector: { [PROXY_LABEL]: name },
       ports: ports.map((port) => ({ name: `port-${port}`, protocol: "TCP", port })),
     },
@@ -41,7 +51,23 @@ export function serviceFor(name: string, ports: readonly number[]): Draft<Servic
 }
 
 /** A balancer's Network cannot change, so another Network is another balancer. */
-export const balancerName = (gateway: string, network: string): string => partName(gateway, network, "lb");
+const balancerName = (gateway: string, network: string): string => partName(gateway, network, "lb");
+
+export const isGuest = ({ metadata }: Gateway, network: ObjectRef): boolean =>
+  network.namespace !== metadata.namespace;
+
+export function balancerOf(
+  read: Reader<LoadBalancer>,
+  gateway: Gateway,
+  network: ObjectRef,
+): LoadBalancer | undefined {
+  const { name } = gateway.metadata;
+  return isGuest(gateway, network)
+    ? guestBalancersOf(read, network, keyNear(gateway, partName(name)))
+        .sort(oldestFirst)
+        .at(-1)
+    : read.get(LoadBalancer, keyNear(gateway, balancerName(name, network.name)));
+}
 
 export function balancerFor(
   gateway: Gateway,

@@ -8,6 +8,7 @@ import { keyNear, keyOf, type ObjectRef, refKey } from "../../api/object.ts";
 import type { EndpointSlice, Service } from "../../api/workloads.ts";
 import { index } from "../../kube/collection.ts";
 import type { Reader } from "../../kube/reader.ts";
+import type { Select, Selection } from "../../kube/subscriptions.ts";
 import { interfacesByPod, servingState, slicesByService } from "../../network/load-balancer/service.ts";
 import { interfacesByAddress } from "../../network/members.ts";
 import { by, nonEmpty, unique } from "../../util/collections.ts";
@@ -38,6 +39,19 @@ const guestsByPod = index(NetworkInterface, (nic) => {
   return uid && namespace !== nic.metadata.namespace ? `${networkKeyOf(nic)} ${namespace}/${uid}` : undefined;
 });
 
+/** `pod` is the Pod's namespace and UID as a key, and `labelled` is the Network of that namespace. */
+export function interfacesOfPod<S extends Selection>(
+  read: Reader<NetworkInterface>,
+  pod: string,
+  labelled: ObjectRef | undefined,
+  select: Select<NetworkInterface, S>,
+): S[] {
+  return [
+    ...read.list(interfacesByPod, pod, select),
+    ...(labelled ? read.list(guestsByPod, `${refKey(labelled)} ${pod}`, select) : []),
+  ];
+}
+
 /** Those that can take requests. `labelled` is the Network of the Service's namespace. */
 export function membersOfService(
   read: Reader<EndpointSlice | NetworkInterface>,
@@ -66,10 +80,7 @@ function membersBehind(
   const address = tryParseAddress(endpoint.addresses?.[0] ?? "");
   const interfaces =
     address === undefined
-      ? [
-          ...read.list(interfacesByPod, pod, placeOf),
-          ...(labelled ? read.list(guestsByPod, `${refKey(labelled)} ${pod}`, placeOf) : []),
-        ]
+      ? interfacesOfPod(read, pod, labelled, placeOf)
       : read.list(interfacesByAddress, keyNear(service, formatAddress(address)), placeOf);
   const members = interfaces.sort(by(({ key }) => key)).map(({ network, ips = [] }) => ({
     network,

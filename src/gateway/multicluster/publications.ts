@@ -1,6 +1,6 @@
 // Who exports a Service through a balancer: this cluster, and those that are joined to it.
 
-import { LoadBalancer } from "../../api/load-balancer.ts";
+import { LoadBalancer, serviceOf } from "../../api/load-balancer.ts";
 import { ServiceExport } from "../../api/multicluster.ts";
 import { isTerminating, keyOf, oldestFirst, refKey } from "../../api/object.ts";
 import { type Publication, RemoteExport } from "../../api/remote-export.ts";
@@ -9,6 +9,7 @@ import { index } from "../../kube/collection.ts";
 import type { ItemOf, Reader } from "../../kube/reader.ts";
 import { view } from "../../kube/view.ts";
 import { by } from "../../util/collections.ts";
+import { sameData } from "../../util/json.ts";
 import { partName } from "../names.ts";
 
 /** The role of an export's balancer. Other clusters find it by that, so it cannot change. */
@@ -31,7 +32,7 @@ export function publicationOf(
     .filter(
       (one) =>
         one.spec.type === "Public" &&
-        one.spec.serviceRef?.name === proxyServiceOf(service) &&
+        sameData(serviceOf(one), { namespace, name: proxyServiceOf(service) }) &&
         !isTerminating(one),
     )
     .sort(oldestFirst)

@@ -6,7 +6,7 @@ import { isTerminating, keyNear, keyOf } from "../../api/object.ts";
 import { controller } from "../../controller/controller.ts";
 import { allow } from "../../controller/permissions.ts";
 import { fleets, refusedParts } from "../deploy/fleet.ts";
-import { balancerName } from "../deploy/front.ts";
+import { balancerOf, isGuest } from "../deploy/front.ts";
 import { cutsOnGateway, endpointCuts } from "../deploy/quota.ts";
 import { acceptedIn } from "../model.ts";
 import { partName } from "../names.ts";
@@ -28,8 +28,9 @@ export const gatewayController = controller(Gateway, {
     if (!plan || isTerminating(gateway)) return;
 
     const part = keyNear(gateway, partName(metadata.name));
-    const address = ctx.get(IP, part);
-    const balancer = ctx.get(LoadBalancer, keyNear(gateway, balancerName(metadata.name, plan.network ?? "")));
+    const { network } = plan;
+    const address = network && isGuest(gateway, network) ? undefined : ctx.get(IP, part);
+    const balancer = network && balancerOf(ctx, gateway, network);
     const Programmed = programming(plan, {
       generation: metadata.generation ?? 0,
       hasPinnedAddresses: Boolean(spec.addresses?.length),

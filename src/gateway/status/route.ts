@@ -1,5 +1,5 @@
 import { HTTPRoute } from "../../api/gateway-api.ts";
-import { keyOf, parseKey, refKey } from "../../api/object.ts";
+import { keyOf, refKey } from "../../api/object.ts";
 import type { Condition } from "../../api/schema/status.ts";
 import { type ConditionResult, met, stalled, waiting } from "../../controller/condition-result.ts";
 import { controller } from "../../controller/controller.ts";
@@ -17,7 +17,7 @@ const READS = [boundRoutes, gatewayPlans, assemblies, endpointCuts, ...ENDPOINT_
 type Read = Reader<ItemOf<typeof READS>>;
 
 const leftOut = (assembly: Assembly): string[] => assembly.leftOut;
-const networkOf = ({ network }: GatewayPlan): string => network ?? "";
+const networkOf = ({ network }: GatewayPlan): string => (network ? refKey(network) : "");
 
 export const routeController = controller(HTTPRoute, {
   name: "http-route",
@@ -67,8 +67,7 @@ function whyOutOfReach(
   { backends }: BoundRoute,
   { gateway }: Parent,
 ): ConditionResult | undefined {
-  const name = read.get(gatewayPlans, gateway, networkOf) ?? "";
-  const locate = locator(read, refKey({ ...parseKey(gateway), name }));
+  const locate = locator(read, read.get(gatewayPlans, gateway, networkOf) ?? "");
   const lost = backends.find((backend) => locate(backend).isOutOfReach);
   if (lost?.kind === "ServiceImport")
     return waiting(

@@ -5,23 +5,31 @@ import { Secret } from "../../api/gateway-parts.ts";
 import { IP } from "../../api/ip.ts";
 import { LoadBalancer } from "../../api/load-balancer.ts";
 import { Network } from "../../api/network.ts";
-import { type Identity, identityAndDeletionOf, keyNear, specOf, type WithSpec } from "../../api/object.ts";
+import {
+  type Identity,
+  identityAndDeletionOf,
+  type Kind,
+  type ObjectRef,
+  refKey,
+  specOf,
+  type WithSpec,
+} from "../../api/object.ts";
 import { MAX_BALANCER_ADDRESSES } from "../../api/ports.ts";
 import { unicastAddress } from "../../api/schema/addresses.ts";
 import { MAX_NAME_LENGTH } from "../../api/schema/names.ts";
+import { Service } from "../../api/workloads.ts";
 import { childrenOf } from "../../controller/children.ts";
 import { type ConditionResult, stalled, waiting } from "../../controller/condition-result.ts";
 import type { Reader } from "../../kube/reader.ts";
 import { view } from "../../kube/view.ts";
-import { labelledNetworkOf } from "../../workloads/members.ts";
+import { labelledNetworkOf, networkNamed, whyNotShared } from "../../workloads/members.ts";
 import { CONTROLLER_NAME, LATTICE_CONTROLLER, ROLE } from "../names.ts";
 import { type ListenerPlan, planListeners, withSecrets } from "./listeners.ts";
 
 export interface GatewayPlan {
   /** Why it is not accepted. It then serves nothing, and keeps what it has. */
   refusal?: ConditionResult;
-  /** The name of its Network. */
-  network?: string;
+  network?: ObjectRef;
   listeners: ListenerPlan[];
 }
 
@@ -47,7 +55,7 @@ const CALLERS_UNSUPPORTED = stalled(
 /** The Gateways that proxies serve. */
 export const gatewayPlans = view(Gateway, {
   name: "gateway plans",
-  reads: [GatewayClass, Network, Secret, ReferenceGrant, Namespace, IP, LoadBalancer],
+  reads: [GatewayClass, Network, Secret, ReferenceGrant, Namespace, IP, LoadBalancer, Service],
   derive(gateway, read): GatewayPlan | undefined {
     const found = read.get(GatewayClass, gateway.spec.gatewayClassName, specOf);
     if (found ? found.spec.controllerName !== CONTROLLER_NAME : !hasBeenServed(read, gateway))
@@ -72,14 +80,15 @@ export function planGateway(
   listeners: ListenerPlan[],
 ): GatewayPlan {
   if ("reason" in network) return { listeners, refusal: classProblem(gateway, found) ?? network };
-  const refusal = classProblem(gateway, found) ?? whyUnsupported(gateway) ?? whyDeaf(listeners);
-  return { listeners, network: network.metadata.name, refusal };
+  const { namespace, name } = network.metadata;
+  const refusal = classProblem(gateway, found) ?? whyUnsupported(gateway, namespace) ?? whyDeaf(listeners);
+  return { listeners, network: { namespace, name }, refusal };
 }
 
 /** A class that is missing may come back, and that must not cost a Gateway its address. */
-function hasBeenServed(read: Reader<IP | LoadBalancer>, gateway: Gateway): boolean {
-  return (
-    childrenOf(read, IP, gateway, ROLE).length + childrenOf(read, LoadBalancer, gateway, ROLE).length > 0
+function hasBeenServed(read: Reader<IP | LoadBalancer | Service>, gateway: Gateway): boolean {
+  return [IP, LoadBalancer, Service].some(
+    (kind: Kind<IP | LoadBalancer | Service>) => childrenOf(read, kind, gateway, ROLE).length > 0,
   );
 }
 
@@ -101,25 +110,28 @@ export function networkOf(
   gateway: Gateway,
 ): GatewayNetwork | ConditionResult {
   const { parametersRef } = gateway.spec.infrastructure ?? {};
-  const labelled = parametersRef ? undefined : labelledNetworkOf(read, gateway.metadata.namespace);
-  if (labelled && labelled.namespace !== gateway.metadata.namespace)
-    return wrongParameters(
-      "must name a Network of this namespace, since a shared Network has no Gateways of its guests",
-    );
+  const { namespace } = gateway.metadata;
+  const labelled = labelledNetworkOf(read, namespace);
   const usual = labelled && { group: Network.group, kind: Network.name, name: labelled.name };
   const { group, kind, name = "" } = parametersRef ?? usual ?? {};
   if (group !== Network.group || kind !== Network.name)
     return wrongParameters(`must be {group: ${Network.group}, kind: ${Network.name}, name: ...}`);
-  return (
-    read.get(Network, keyNear(gateway, name), gatewayNetworkOf) ??
-    wrongParameters(`names Network ${name}, which is not in this namespace; create it`)
-  );
+  const ref = networkNamed(read, namespace, name);
+  const refusal = whyNotShared(read, ref, namespace);
+  if (refusal) return waiting("InvalidParameters", refusal.message);
+  const network = read.get(Network, refKey(ref), gatewayNetworkOf);
+  if (!network) return wrongParameters(`names Network ${name}, which is not in this namespace; create it`);
+  return ref.namespace !== namespace && network.spec.className !== undefined
+    ? wrongParameters("must name a Network of this namespace, since one in a cloud cannot be shared")
+    : network;
 }
 
-function whyUnsupported({ metadata, spec }: Gateway): ConditionResult | undefined {
+function whyUnsupported({ metadata, spec }: Gateway, owner: string | undefined): ConditionResult | undefined {
   const { addresses = [], tls, allowedListeners, defaultScope = "None" } = spec;
   if (metadata.name.length > MAX_NAME_LENGTH)
     return stalled("Invalid", `its name may have at most ${MAX_NAME_LENGTH} characters`);
+  if (addresses.length > 0 && owner !== metadata.namespace)
+    return stalled("UnsupportedAddress", "an address cannot be chosen in another namespace's Network");
   const isUsable = addresses.every(
     ({ type = "IPAddress", value }) => type === "IPAddress" && unicastAddress.safeParse(value).success,
   );

@@ -1,9 +1,11 @@
 import { statedFamily } from "../../api/address-request.ts";
+import { Namespace } from "../../api/builtin.ts";
 import { LoadBalancer } from "../../api/load-balancer.ts";
 import { type Backend, digestOfHashes, hashOfBackend } from "../../api/load-balancer-routing.ts";
 import { networkKeyOf } from "../../api/member.ts";
-import { selectsInterface } from "../../api/membership.ts";
-import { keyOf } from "../../api/object.ts";
+import { podNamespaceOf, selectsInterface } from "../../api/membership.ts";
+import { Network } from "../../api/network.ts";
+import { keyOf, parseKey } from "../../api/object.ts";
 import { Service } from "../../api/workloads.ts";
 import { ALL, index } from "../../kube/collection.ts";
 import type { Reader } from "../../kube/reader.ts";
@@ -17,7 +19,7 @@ import { follow, servedBy, servingByPod, servingPods } from "./service.ts";
 /** All of a balancer that decides who its backends are. */
 const pools = view(LoadBalancer, {
   name: "backend pools",
-  reads: [balancerEndpoints, Service],
+  reads: [balancerEndpoints, Service, Network, Namespace],
   derive(balancer, read) {
     const addresses = read.get(balancerEndpoints, keyOf(balancer))?.addresses ?? [];
     // The family behind an ipRef shows only in its address. The others are known before there is one.
@@ -51,8 +53,12 @@ export const memberships = view(interfaceEndpoints, {
   idOf: (membership: Membership) => membership.balancer,
   derive({ name, networkKey, labels, addresses, node, pod, terminating }, read): Membership[] {
     if (terminating) return [];
+    // Its owner can write an EndpointSlice that lists any Pod, but may expose only those of its own namespace.
+    const namespace = podNamespaceOf({ metadata: { ...parseKey(networkKey), labels } });
     const mayPick = ({ service, selector }: Pool): boolean =>
-      service ? pod !== undefined : selectsInterface(selector, labels);
+      service
+        ? pod !== undefined && parseKey(service.key).namespace === namespace
+        : selectsInterface(selector, labels);
     const terms = (pool: Pool): Pick<Pool, "key" | "families" | "service"> | false =>
       mayPick(pool) && { key: pool.key, families: pool.families, service: pool.service };
     return read

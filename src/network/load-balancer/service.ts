@@ -1,10 +1,13 @@
 // How a balancer with `serviceRef` finds its backends.
 
 import { annotationOf, POD_UID } from "../../api/annotations.ts";
-import { LoadBalancer, MAX_SOURCE_RANGES } from "../../api/load-balancer.ts";
+import type { Namespace } from "../../api/builtin.ts";
+import { guestServiceOf, LoadBalancer, MAX_SOURCE_RANGES, serviceOf } from "../../api/load-balancer.ts";
 import type { Backend } from "../../api/load-balancer-routing.ts";
+import { networkKeyOf } from "../../api/member.ts";
+import type { Network } from "../../api/network.ts";
 import { NetworkInterface } from "../../api/network-interface.ts";
-import { keyNear, keyOf, type Named, specAndAnnotationsOf, type WithSpec } from "../../api/object.ts";
+import { keyNear, keyOf, type Named, refKey, specAndAnnotationsOf, type WithSpec } from "../../api/object.ts";
 import {
   EndpointSlice,
   type NamedPort,
@@ -21,6 +24,7 @@ import { by, nonEmpty, unique } from "../../util/collections.ts";
 import { subtract } from "../../util/ip/intervals.ts";
 import { canonicalPrefix, covered, tryParsePrefix } from "../../util/ip/prefix.ts";
 import { printable, truncate } from "../../util/text.ts";
+import { isSharedWith } from "../sharing.ts";
 
 /** A balancer's port, with the name under which EndpointSlices list it. */
 type FollowedPort = Pick<LoadBalancer["spec"]["ports"][number], "protocol" | "port"> & { name: string };
@@ -51,8 +55,8 @@ export function servingState({
 }
 
 const balancersByService = index(LoadBalancer, (balancer) => {
-  const { serviceRef } = balancer.spec;
-  return serviceRef && keyNear(balancer, serviceRef.name);
+  const service = serviceOf(balancer);
+  return service && refKey(service);
 });
 
 export interface ServingPod {
@@ -105,19 +109,28 @@ function staysWithin(admitted: readonly string[] | undefined, ranges: readonly s
 }
 
 /** Which of a balancer's ports its Service has. Nothing for a balancer with a selector. */
-export function follow(read: Reader<Service>, balancer: LoadBalancer): Following | undefined {
-  const name = balancer.spec.serviceRef?.name;
-  if (name === undefined) return undefined;
-  const key = keyNear(balancer, name);
+export function follow(
+  read: Reader<Service | Network | Namespace>,
+  balancer: LoadBalancer,
+): Following | undefined {
+  const ref = serviceOf(balancer);
+  if (!ref) return undefined;
+  const [key, { namespace = "", name }] = [refKey(ref), ref];
   const closed = (problem: ConditionResult): Following => ({ key, ports: [], problem });
 
+  const isLocal = namespace === balancer.metadata.namespace;
+  if (!isLocal && !isSharedWith(read, networkKeyOf(balancer), namespace))
+    return closed(waiting("NotShared", `its Network is not shared with namespace ${namespace}`));
   const service = read.get(Service, key, specAndAnnotationsOf);
+  const where = isLocal ? "this namespace" : `namespace ${namespace}`;
   if (!service)
-    return closed(waiting("ServiceNotFound", `Service ${name} does not exist in this namespace; create it`));
+    return closed(waiting("ServiceNotFound", `Service ${name} does not exist in ${where}; create it`));
   const ranges = sourceRangesOf(service);
   if (ranges && "reason" in ranges) return closed(ranges);
   // The Service's own balancer gets its ranges a moment later, and meanwhile keeps those that are in force.
-  const isItsOwn = controllerOf(balancer)?.uid === service.metadata.uid;
+  const isItsOwn = isLocal
+    ? controllerOf(balancer)?.uid === service.metadata.uid
+    : guestServiceOf(balancer) !== undefined;
   if (ranges && !isItsOwn && !staysWithin(balancer.spec.sourceRanges, ranges)) {
     const advice = "put them into spec.sourceRanges";
     return closed(stalled("Unsupported", `closed, since Service ${name} has source ranges; ${advice}`));

@@ -1,4 +1,5 @@
 import { AddressBlock } from "../../api/address-block.ts";
+import { Namespace } from "../../api/builtin.ts";
 import { DaemonSet } from "../../api/daemon-set.ts";
 import { Instance } from "../../api/instance.ts";
 import { IP } from "../../api/ip.ts";
@@ -71,6 +72,7 @@ export const balancerStatusController = controller(LoadBalancer, {
     NodeReport,
     provisions,
     Service,
+    Namespace,
   ],
   conditions: ["Allocated", "Scheduled", "Programmed"],
   permissions: toRenew(AddressBlock, IPAddress),

@@ -142,7 +142,7 @@ function poolOf(
 }
 
 function networkOf(read: Read, gateway: string): string {
-  return refKey({ ...parseKey(gateway), name: read.get(latticePlans, gateway)?.network ?? "" });
+  return refKey(read.get(latticePlans, gateway)?.network ?? { ...parseKey(gateway), name: "" });
 }
 
 function whyTooLarge(

@@ -41,9 +41,9 @@ export function serviceNetworkController(): Controller {
       return plan && (homeOf(read, gateway, plan.className) ?? (plan.refusal ? undefined : plan.className));
     },
     async provide(gateway, ctx, job, { auth, clients }) {
-      const { refusal, network = "", className } = ctx.get(latticePlans, keyOf(gateway)) ?? {};
+      const { refusal, network, className } = ctx.get(latticePlans, keyOf(gateway)) ?? {};
       if (className !== job.className) return dismiss(ctx, job).then(() => NOT_SERVED);
-      const networkKey = keyNear(gateway, network);
+      const networkKey = keyNear(gateway, network?.name ?? "");
       const vpcId = refusal ? undefined : vpcOf(ctx, { network: networkKey });
       await job.remove(job.owned("vpcAssociation").filter((one) => one.vpcId !== vpcId));
       const site = ctx.get(sites, networkKey);
