@@ -250,6 +250,7 @@ spec:
                             message: must be given for In and NotIn, and left out for Exists and DoesNotExist
                             fieldPath: .values
                 serviceRef:
+                  description: A Service whose ready Pods are the backends. Each port goes where the Service's port of that number does.
                   type: object
                   properties:
                     name:
@@ -258,7 +259,7 @@ spec:
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                       description: Its name.
                     namespace:
-                      description: A namespace that the Network is shared with. Absent means the balancer's own.
+                      description: A namespace that the Network is shared with. Defaults to this one.
                       type: string
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$

@@ -264,6 +264,9 @@ spec:
                                 message: must be given for In and NotIn, and left out for Exists and DoesNotExist
                                 fieldPath: .values
                       description: The namespaces. {} selects all.
+                    publicAddresses:
+                      description: Whether their Services and Gateways get public addresses, which count as this namespace's.
+                      type: boolean
                   required:
                     - namespaceSelector
               x-kubernetes-validations:

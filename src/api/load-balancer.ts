@@ -9,7 +9,7 @@ import { balancerPorts, balancerType, MAX_BALANCER_ADDRESSES } from "./ports.ts"
 import { celEqual, prefix } from "./schema/addresses.ts";
 import { providerID } from "./schema/cloud.ts";
 import { defineKind, type ObjectOf } from "./schema/define.ts";
-import { count, entryName, namedList, port, reference } from "./schema/names.ts";
+import { count, entryName, namedList, objectName, port, reference } from "./schema/names.ts";
 import { type Rule, withImmutable, withRules } from "./schema/rules.ts";
 import { labelOf, labelSelector, MAX_LABELS } from "./schema/selector.ts";
 import { statusOf } from "./schema/status.ts";
@@ -58,15 +58,17 @@ const fields = z.object({
     .describe("Its addresses. For an Internal balancer, ip pins one of the Network's."),
   ports: balancerPorts.min(1).describe("What it balances."),
   networkInterfaceSelector: labelSelector.optional().describe("The backends. Required without serviceRef."),
-  serviceRef: reference(
-    "A Service whose ready Pods are the backends. Each port goes where the Service's port of that number does.",
-  )
-    .extend({
+  serviceRef: z
+    .object({
+      name: objectName.describe("Its name."),
       namespace: entryName
         .optional()
-        .describe("A namespace that the Network is shared with. Absent means the balancer's own."),
+        .describe("A namespace that the Network is shared with. Defaults to this one."),
     })
-    .optional(),
+    .optional()
+    .describe(
+      "A Service whose ready Pods are the backends. Each port goes where the Service's port of that number does.",
+    ),
   sourceRanges: z
     .array(prefix)
     .min(1)
@@ -178,8 +180,8 @@ export const LoadBalancer = defineKind({
 export type LoadBalancer = ObjectOf<typeof LoadBalancer>;
 
 /** The Service that it follows. */
-export function serviceOf({ metadata, spec }: WithSpec<LoadBalancer>): ObjectRef | undefined {
-  return spec.serviceRef && { namespace: metadata.namespace, ...spec.serviceRef };
+export function serviceOf({ metadata, spec: { serviceRef } }: WithSpec<LoadBalancer>): ObjectRef | undefined {
+  return serviceRef && { namespace: metadata.namespace, ...serviceRef };
 }
 
 /** The Service of another namespace that the operator made it for. */

@@ -78,7 +78,15 @@ const spec = withRules(
       .optional()
       .describe("The Networks that it exchanges traffic with."),
     sharedWith: z
-      .object({ namespaceSelector: labelSelector.describe("The namespaces. {} selects all.") })
+      .object({
+        namespaceSelector: labelSelector.describe("The namespaces. {} selects all."),
+        publicAddresses: z
+          .boolean()
+          .optional()
+          .describe(
+            "Whether their Services and Gateways get public addresses, which count as this namespace's.",
+          ),
+      })
       .optional()
       .describe(
         "Other namespaces whose Pods may join, once an administrator has labelled them. Absent means none.",

@@ -4,6 +4,7 @@ import type { Family } from "../util/ip/address.ts";
 import { ANNOTATION_PREFIX } from "./annotations.ts";
 import type { Kind, KubeObject, Labels, ObjectMeta } from "./object.ts";
 import { isPart } from "./part-names.ts";
+import type { Condition } from "./schema/status.ts";
 
 export const READINESS_GATE = "netloom.dev/ready";
 /** The init container that the webhook gives each Pod that asks for a Network. */
@@ -151,7 +152,7 @@ export interface Service extends KubeObject {
     sessionAffinity?: string;
     sessionAffinityConfig?: { clientIP?: { timeoutSeconds?: number } };
   };
-  status?: { loadBalancer?: { ingress?: { ip?: string; ipMode?: string }[] } };
+  status?: { loadBalancer?: { ingress?: { ip?: string; ipMode?: string }[] }; conditions?: Condition[] };
 }
 export const Service: Kind<Service> = {
   name: "Service",

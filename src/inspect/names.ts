@@ -4,6 +4,7 @@ import { annotationOf, KUBERNETES_POLICY, POD } from "../api/annotations.ts";
 import { guestServiceOf, LoadBalancer } from "../api/load-balancer.ts";
 import { podNamespaceOf } from "../api/membership.ts";
 import { isOfKind, type KubeObject, keyOf, type ObjectRef, parseKey, refKey } from "../api/object.ts";
+import { conditionOf } from "../api/schema/status.ts";
 import { controllerOf } from "../controller/children.ts";
 
 export interface Origin extends ObjectRef {
@@ -18,7 +19,11 @@ export function originOf(object: KubeObject): Origin | undefined {
     return { kind: "Pod", namespace: podNamespaceOf(object), name: pod };
   if (object.kind === "LoadBalancer" && owner?.kind === "Service")
     return { kind: "Service", namespace: object.metadata.namespace, name: owner.name };
-  const guest = isOfKind(LoadBalancer, object) && guestServiceOf(object);
+  // Any tenant can name a stranger's Service, and only the status says whether it may.
+  const guest =
+    isOfKind(LoadBalancer, object) &&
+    conditionOf(object, "Programmed")?.reason !== "NotShared" &&
+    guestServiceOf(object);
   if (guest) return { kind: "Service", ...guest };
   if (object.kind === "NetworkPolicy" && policy !== undefined)
     return { kind: "Kubernetes NetworkPolicy", ...parseKey(policy) };

@@ -1,5 +1,6 @@
 // The addresses that no ledger has: podIPs and ClusterIPs.
 
+import { LoadBalancer } from "../api/load-balancer.ts";
 import { joinedPodOf, NetworkInterface } from "../api/network-interface.ts";
 import { parseKey } from "../api/object.ts";
 import { ServiceRouting } from "../api/service-routing.ts";
@@ -21,7 +22,7 @@ export async function readWorkloads(
   );
   const unread: string[] = [];
   for (const owner of namespace === undefined ? [] : await networkOwnersOf(reader, namespace))
-    if (!(await reader.readIfAllowed([NetworkInterface], owner, into))) unread.push(owner);
+    if (!(await reader.readIfAllowed([NetworkInterface, LoadBalancer], owner, into))) unread.push(owner);
   return unread;
 }
 
@@ -35,6 +36,14 @@ export function workloadHolders(objects: Objects, ip: string, within: string | u
     // The ledger of a shared Network is in its owner's namespace, which is not searched.
     return isGuest && nic.status.ips?.includes(ip) ? { holds: "private address", ...holder } : [];
   });
+  const balancers = objects.all(LoadBalancer).flatMap((balancer): Holder | [] => {
+    const { kind, metadata, spec, status } = balancer;
+    const { namespace = "", name, uid } = metadata;
+    const isGuest = within !== undefined && namespace !== within && originOf(balancer)?.namespace === within;
+    return isGuest && spec.type === "Internal" && status.ips?.some((one) => one.ip === ip)
+      ? { holds: "private address", kind, namespace, name, uid, network: spec.networkRef.name }
+      : [];
+  });
   const services = servicesIn(objects)
     .filter(({ ips }) => ips.includes(ip))
     .map(({ namespace = "", name, network }): Holder => {
@@ -47,5 +56,5 @@ export function workloadHolders(objects: Objects, ip: string, within: string | u
         network: ref.namespace === namespace ? ref.name : network,
       };
     });
-  return [...pods, ...services];
+  return [...pods, ...balancers, ...services];
 }

@@ -23,7 +23,7 @@ export interface ClusterOptions {
   untuned?: boolean;
   /** More flags for kube-apiserver. */
   apiServerFlags?: readonly string[];
-  /** Services can have IPv6 addresses too. */
+  /** Pods and Services can have IPv6 addresses too. */
   dualStack?: boolean;
   /** Defaults to RBAC alone. */
   authorizationModes?: readonly string[];

@@ -8,7 +8,7 @@ import { FOREVER, PODS_UNTIL } from "../node/pods.ts";
 import { inParallel } from "../util/async.ts";
 import { packagePath } from "../util/package.ts";
 import { type Environment, findProgram, pathFolders } from "../util/programs.ts";
-import { API_SERVICE, type Cluster } from "./cluster.ts";
+import { API_SERVICE, type Cluster, type ClusterOptions } from "./cluster.ts";
 import { corednsObjects } from "./coredns.ts";
 import { withDebianPrograms } from "./debian.ts";
 import type { LabNode } from "./fabric.ts";
@@ -43,11 +43,9 @@ export interface PodTools {
   env: Environment;
 }
 
-export interface PodOptions {
+export interface PodOptions extends Pick<ClusterOptions, "dualStack"> {
   /** Run kube-proxy and CoreDNS too. */
   services?: boolean;
-  /** Give Pods IPv6 addresses too. */
-  dualStack?: boolean;
   images?: Images;
 }
 

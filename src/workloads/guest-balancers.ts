@@ -12,7 +12,7 @@ import type { Context } from "../controller/context.ts";
 import { type Controller, controller } from "../controller/controller.ts";
 import { index } from "../kube/collection.ts";
 import type { Reader } from "../kube/reader.ts";
-import { isSharedWith } from "../network/sharing.ts";
+import { isSharedWith, sharesPublicAddresses } from "../network/sharing.ts";
 import { sameData } from "../util/json.ts";
 import { isOurs } from "./service-plan.ts";
 
@@ -56,7 +56,9 @@ function isWanted(
   balancer: LoadBalancer,
 ): boolean {
   const { namespace = "", name = "" } = guestServiceOf(balancer) ?? {};
-  if (!isSharedWith(read, networkKeyOf(balancer), namespace)) return false;
+  const network = networkKeyOf(balancer);
+  if (!isSharedWith(read, network, namespace)) return false;
+  if (balancer.spec.type === "Public" && !sharesPublicAddresses(read, network)) return false;
   return read.get(Service, refKey({ namespace, name }), (service) => isOurs(service, true)) === true;
 }
 

@@ -10,7 +10,7 @@ import { CachedPod } from "../api/workloads.ts";
 import { type ConditionResult, waiting } from "../controller/condition-result.ts";
 import { index } from "../kube/collection.ts";
 import type { Reader } from "../kube/reader.ts";
-import { isSharedWith } from "../network/sharing.ts";
+import { isSharedWith, sharesPublicAddresses } from "../network/sharing.ts";
 import { labelsOf } from "../network/tenant-limits.ts";
 
 export const podsByNetwork = index(CachedPod, (pod) => {
@@ -72,6 +72,20 @@ export function whyNotShared(
   return waiting(
     "NotShared",
     `Network ${refKey(ref)} does not exist, or is not shared with this namespace; ${advice}`,
+  );
+}
+
+/** As `whyNotShared`, for something that needs a public address in the Network. */
+export function whyNoPublicAddress(
+  read: Reader<Network | Namespace>,
+  ref: ObjectRef,
+  namespace = "",
+): ConditionResult | undefined {
+  const refusal = whyNotShared(read, ref, namespace);
+  if (refusal || ref.namespace === namespace || sharesPublicAddresses(read, refKey(ref))) return refusal;
+  return waiting(
+    "NotShared",
+    `Network ${refKey(ref)} gives other namespaces no public addresses; its owner can set spec.sharedWith.publicAddresses`,
   );
 }
 

@@ -30,6 +30,8 @@ export interface Dependencies {
   network(name: string): WithSpec<Network> | undefined;
   /** The namespace that owns the Network of that name, unless that is the Service's own. */
   ownerOf(name: string): string | undefined;
+  /** Why that owner does not allow such a balancer. */
+  whyRefused(type: Spec["type"]): ConditionResult | undefined;
 }
 
 /** A chart rarely sets a class, and none can be added later. So a labelled namespace's Services need none. */
@@ -126,17 +128,22 @@ function addressingOf(
     return waiting("NoNetwork", `no Pod of it is in a Network yet; annotation ${NETWORK} can name one`);
   if (networks.length > 1)
     return wrongAnnotation(NETWORK, `must choose among its Pods' Networks: ${listSome(networks)}`);
-  // It would be choosing among the owner's IPs and pools.
-  if (!isInternal && (first || spec.loadBalancerIP) && around.ownerOf(name))
-    return stalled(
-      "Unsupported",
-      `${first ? `annotation ${first}` : "spec.loadBalancerIP"}: a public address cannot be chosen in another namespace's Network`,
-    );
+  const type = isInternal ? "Internal" : "Public";
+  const choice = first ? `annotation ${first}` : spec.loadBalancerIP && "spec.loadBalancerIP";
+  const refusal = around.ownerOf(name) && (around.whyRefused(type) ?? whyNoChoice(type, choice));
+  if (refusal) return refusal;
 
   const pinned = requested[IPS] ?? (spec.loadBalancerIP ? [spec.loadBalancerIP] : undefined);
   const ips =
     pinned?.map((ip) => ({ name: requestName(familyOfText(ip)), ip })) ?? requestsFor(spec, requested);
-  return { type: isInternal ? "Internal" : "Public", networkRef: { name }, subnet, ips };
+  return { type, networkRef: { name }, subnet, ips };
+}
+
+/** A guest would be choosing among the owner's IPs and pools. */
+function whyNoChoice(type: Spec["type"], choice: string | undefined): ConditionResult | undefined {
+  return type === "Public" && choice
+    ? stalled("Unsupported", `${choice}: a public address cannot be chosen in another namespace's Network`)
+    : undefined;
 }
 
 /** The IPs that are named, or else a new address for each family of the Service. */

@@ -214,6 +214,8 @@ test("a namespace that shares the Network has backends and Gateways, but only fo
 
   await site.gateway(`${guest}/own`, [http("http", 80)], { infrastructure: undefined });
   await site.route(`${guest}/own`, [rule("cart")], { parentRefs: [{ name: "own" }] });
+  await site.expectCondition(Gateway, `${guest}/own`, "Accepted", "InvalidParameters", /no public addresses/);
+  await site.edit(Network, "prod", { sharedWith: { publicAddresses: true } });
   const ip = await site.programmed(`${guest}/own`);
   await site.expectAnswers([["/", "cart"]], { ip });
   await site.edit(Gateway, `${guest}/own`, { addresses: [{ value: site.ip }] });

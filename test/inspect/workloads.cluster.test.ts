@@ -2,13 +2,13 @@ import { expect } from "vitest";
 import { Namespace } from "../../src/api/builtin.ts";
 import { Network } from "../../src/api/network.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
-import { Pod } from "../../src/api/workloads.ts";
+import { Pod, Service } from "../../src/api/workloads.ts";
 import { MANIFEST } from "../../src/lab/install.ts";
 import { interfaceKeyOf } from "../../src/workloads/pod-plan.ts";
 import { serviceAccount, WITHOUT_WEBHOOK, writeKubeconfig } from "../support/accounts.ts";
 import { inspect } from "../support/cli.ts";
 import { network } from "../support/objects.ts";
-import { annotated } from "../support/workloads.ts";
+import { addressOf, annotated, service } from "../support/workloads.ts";
 import { test } from "../support/world.ts";
 
 const containers = [{ name: "main", image: "node" }];
@@ -76,5 +76,11 @@ test("status names what keeps a labelled namespace out of its Network, and each 
     expect.stringContaining("ALLOWED"),
     expect.stringContaining(`Pod ${guest}/new  in Network ${owner}/prod`),
   ]);
+
+  await service(world, `${guest}/inner`, {}, { internal: "true" });
+  const inner = await addressOf(world, `${guest}/inner`);
+  for (const args of [["status"], ["whois", inner]])
+    expect((await inspect(auditor, [...args, "-n", guest])).stdout).toContain(`Service ${guest}/inner`);
+  await world.remove(Service, `${guest}/inner`);
   await Promise.all(["old", "new"].map((name) => world.remove(Pod, `${guest}/${name}`)));
 });

@@ -270,7 +270,9 @@ test("a Network spans the namespaces that its owner shares it with, for as long 
   ]);
   const joining = app(world, `${guest}/db`, "db", 2);
   await expectWarning(world, `${guest}/db`, /not shared with this namespace/);
-  await world.edit(Network, "prod", { sharedWith: { namespaceSelector: { matchLabels: { team: "shop" } } } });
+  await world.edit(Network, "prod", {
+    sharedWith: { namespaceSelector: { matchLabels: { team: "shop" } }, publicAddresses: true },
+  });
   const db = await joining;
   const ip = await clusterIP(world, `${guest}/db`, { selector: { app: "db" } });
   await neighbour.reachesBoth(ip, 80, { name: db.name, from: neighbour.podIP });

@@ -37,10 +37,7 @@ test.for([
     { ports: [{ protocol: "TCP", port: 80 }] },
     { annotations: annotated(annotations) },
   );
-  const plan = planService(service, undefined, {
-    networksOfPods: () => ["a", "b"],
-    ownerOf: () => undefined,
-  });
+  const plan = planService(service, undefined, { networksOfPods: () => ["a", "b"] });
   expect([plan.balancer, messages(plan)]).toEqual([undefined, [expect.stringMatching(message)]]);
 });
 

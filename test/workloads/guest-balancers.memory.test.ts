@@ -5,7 +5,8 @@ import { LoadBalancer } from "../../src/api/load-balancer.ts";
 import { LoadBalancerRouting } from "../../src/api/load-balancer-routing.ts";
 import { Network } from "../../src/api/network.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
-import { EndpointSlice, Service } from "../../src/api/workloads.ts";
+import { keyOf } from "../../src/api/object.ts";
+import { EndpointSlice, Pod, Service } from "../../src/api/workloads.ts";
 import { DEFAULT_SETTINGS } from "../../src/operator/settings.ts";
 import { interfaceKeyOf } from "../../src/workloads/pod-plan.ts";
 import { inProd, network, pool } from "../support/objects.ts";
@@ -66,10 +67,10 @@ test("a guest's Service gets a balancer that leads only to the guest's Pods, and
     .toMatchObject([{ ip: expect.stringMatching(/^10\.0\./) }]);
   await expect.poll(() => world.names(IP)).toEqual([]);
 
-  const deletedAt = Date.now();
   await world.remove(Service, `${guest}/web`);
   await expect.poll(() => world.names(LoadBalancer)).toEqual([]);
-  expect(Date.now() - deletedAt).toBeLessThan(DEFAULT_SETTINGS.gcGracePeriodMs);
+  // Only a kubelet can end a Pod that has a node.
+  for (const one of pods) await world.edit(Pod, keyOf(one), { nodeName: null });
 });
 
 test.for([
@@ -85,14 +86,43 @@ test.for([
   expect(await world.names(LoadBalancer)).toEqual([]);
 });
 
-test("a guest's balancer lasts as long as the owner's consent", async ({ world }) => {
+test.for([
+  ["the owner's consent", (world) => world.edit(Network, "prod", { sharedWith: null })],
+  [
+    "its consent to public addresses",
+    (world) => world.edit(Network, "prod", { sharedWith: { publicAddresses: null } }),
+  ],
+  [
+    "the administrator's labels",
+    (world, guest) => world.label(Namespace, guest, annotated({ network: null, "network-namespace": null })),
+  ],
+])(
+  "without %s, a guest's Service gives its address back and no longer shows it",
+  async ([, withdraw], { world }) => {
+    const { guest } = await started(world);
+    await classless(world, `${guest}/web`);
+    await addressOf(world, `${guest}/web`);
+    await withdraw(world, guest);
+    await expect.poll(() => world.names(LoadBalancer)).toEqual([]);
+    await world.settle();
+    expect(await ingressOf(world, `${guest}/web`)).toBeUndefined();
+  },
+);
+
+test("a Service that may not have the balancer that it asks for keeps the one that it has", async ({
+  world,
+}) => {
   const { guest } = await started(world);
-  await classless(world, `${guest}/web`);
-  await addressOf(world, `${guest}/web`);
-  await world.edit(Network, "prod", { sharedWith: null });
-  await expectWarning(world, `${guest}/web`, /not shared with this namespace/);
-  await expect.poll(() => world.names(LoadBalancer)).toEqual([]);
-  expect(await ingressOf(world, `${guest}/web`)).toBeUndefined();
+  await world.edit(Network, "prod", { sharedWith: { publicAddresses: false } });
+  await network(world, {}, `${guest}/private`);
+  await classless(world, `${guest}/inner`, { internal: "true" });
+  await classless(world, `${guest}/web`, { network: "private" });
+  const ip = await addressOf(world, `${guest}/web`);
+  await annotate(world, Service, `${guest}/web`, { network: "prod" });
+  await expectWarning(world, `${guest}/web`, /gives other namespaces no public addresses/);
+  await world.settle();
+  expect(await addressOf(world, `${guest}/web`)).toBe(ip);
+  expect(await world.list(LoadBalancer)).toMatchObject([{ spec: { serviceRef: { name: "inner" } } }]);
 });
 
 test("a stranger's balancer that names a Service is closed, and never gives that Service its address", async ({

@@ -16,7 +16,7 @@ export const test = base.extend({
   },
 });
 
-export const SHARED = { sharedWith: { namespaceSelector: {} } };
+export const SHARED = { sharedWith: { namespaceSelector: {}, publicAddresses: true } };
 
 export async function guestOf(world) {
   await world.edit(Network, "prod", SHARED);

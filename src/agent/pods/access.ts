@@ -59,10 +59,11 @@ export async function accessOf(
 
   const keys = clusterServicesOf(namespace, cni.clusterServices, isOpen || values[API_ACCESS]);
   if (!keys) throw new CniError(CODES.tryLater, UNREADABLE_LIST);
+  const mayLookUp = keys.includes(KUBE_DNS);
   const [filters, dns, ...servers] = await Promise.all([
     // A Pod with cluster access can ask cluster DNS by other ways too.
-    cni.dnsFilter && !isOpen ? dnsFilters(runtime, cni.dnsFilter) : undefined,
-    keys.includes(KUBE_DNS) ? (cni.clusterDns ?? dnsServers(runtime)) : [],
+    mayLookUp && cni.dnsFilter && !isOpen ? dnsFilters(runtime, cni.dnsFilter) : undefined,
+    mayLookUp ? (cni.clusterDns ?? dnsServers(runtime)) : [],
     ...keys.filter((key) => key !== KUBE_DNS).map((key) => portsOf(runtime, key)),
   ]);
   const { clusterPrefixes = [] } = runtime.cache.collection(topology).items.get(ALL) ?? {};

@@ -3,7 +3,7 @@
 import { randomBytes } from "node:crypto";
 import type { AuthPolicy } from "../../api/auth-policy.ts";
 import { ConfigMap, type Secret } from "../../api/gateway-parts.ts";
-import { type KubeObject, keyNear, keyOf, type ObjectRef, refKey } from "../../api/object.ts";
+import { type KubeObject, keyOf, type ObjectRef, refKey } from "../../api/object.ts";
 import { childrenOf } from "../../controller/children.ts";
 import type { Context } from "../../controller/context.ts";
 import type { ItemOf } from "../../kube/reader.ts";

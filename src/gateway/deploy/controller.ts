@@ -1,3 +1,4 @@
+import { NETWORK_NAMESPACE } from "../../api/annotations.ts";
 import { AuthPolicy } from "../../api/auth-policy.ts";
 import { Gateway } from "../../api/gateway-api.ts";
 import { ConfigMap, Deployment } from "../../api/gateway-parts.ts";
@@ -6,6 +7,7 @@ import { LoadBalancer } from "../../api/load-balancer.ts";
 import { AuthoritySecret } from "../../api/multicluster.ts";
 import { isTerminating, keyNear, keyOf, type ObjectRef } from "../../api/object.ts";
 import { CachedPod, Service } from "../../api/workloads.ts";
+import { childrenOf } from "../../controller/children.ts";
 import type { Context } from "../../controller/context.ts";
 import { type Controller, controller } from "../../controller/controller.ts";
 import type { ItemOf } from "../../kube/reader.ts";
@@ -17,7 +19,7 @@ import { SERVING_ENTRY } from "../wire.ts";
 import { Publisher, SHARD_ROLE } from "./configuration.ts";
 import { ENDPOINT_READS } from "./endpoints.ts";
 import { type Fleet, fleets, refusedParts } from "./fleet.ts";
-import { balancerFor, isGuest, ownAddressesFor, portsOf, serviceFor } from "./front.ts";
+import { balancerFor, guestServiceFor, isGuest, ownAddressesFor, portsOf, serviceFor } from "./front.ts";
 import { isPartRefused, keep, keepDeployment, PROXY_PARTS, PROXY_PERMISSIONS, removeParts } from "./parts.ts";
 import type { ProxySet, ProxySettings } from "./pods.ts";
 
@@ -52,7 +54,7 @@ export function proxiesController(settings: ProxySettings): Controller {
         if (network !== undefined) {
           const ports = portsOf(plan.listeners.filter(({ refusal, conflict }) => !refusal && !conflict));
           await keepReports(ctx, gateway);
-          await keepDeployment(ctx, proxies, network.name, settings);
+          await keepDeployment(ctx, proxiesOf(gateway, network), network.name, settings);
           await keepFront(ctx, gateway, network, ports);
         }
         ctx.publish(refusedParts, []);
@@ -64,10 +66,15 @@ export function proxiesController(settings: ProxySettings): Controller {
   });
 }
 
-function proxiesOf(gateway: Gateway): ProxySet {
-  const { name } = gateway.metadata;
+function proxiesOf(gateway: Gateway, network?: ObjectRef): ProxySet {
+  const [{ name }, given] = [gateway.metadata, gateway.spec.infrastructure];
   const labels = { [GATEWAY_NAME_LABEL]: name };
-  return { owner: gateway, role: ROLE, name, labels, podMetadata: gateway.spec.infrastructure };
+  // With this in their template, the proxies are replaced when the Network's name comes to mean another one.
+  const podMetadata =
+    network?.namespace && isGuest(gateway, network)
+      ? { ...given, annotations: { ...given?.annotations, [NETWORK_NAMESPACE]: network.namespace } }
+      : given;
+  return { owner: gateway, role: ROLE, name, labels, podMetadata };
 }
 
 async function keepFront(
@@ -77,15 +84,18 @@ async function keepFront(
   ports: readonly number[],
 ): Promise<void> {
   const proxies = proxiesOf(gateway);
-  const part = keyNear(gateway, partName(proxies.name));
-  const service = serviceFor(proxies.name, ports, isGuest(gateway, network));
-  const isHeadless = ({ spec }: Pick<Service, "spec">): boolean => spec.clusterIP === "None";
-  // No edit can change that, so the next pass makes another.
-  const isStale = ctx.get(Service, part, isHeadless) === !isHeadless(service);
+  const isShared = isGuest(gateway, network);
+  const service = isShared
+    ? guestServiceFor(proxies.name, ports, network.name)
+    : serviceFor(proxies.name, ports);
+  // No edit can make a Service headless or undo that, so the next pass makes another.
+  const isStale = childrenOf(ctx, Service, gateway, ROLE).some(
+    ({ spec }) => (spec.clusterIP === "None") === isShared,
+  );
   await keep(ctx, proxies, Service, isStale ? [] : [service]);
-  if (isGuest(gateway, network)) return keep(ctx, proxies, LoadBalancer, []);
+  if (isShared) return keep(ctx, proxies, LoadBalancer, []);
 
-  const own = ctx.get(IP, part);
+  const own = ctx.get(IP, keyNear(gateway, partName(proxies.name)));
   await keep(ctx, proxies, IP, ownAddressesFor(gateway, own), "create-only");
   await keep(
     ctx,

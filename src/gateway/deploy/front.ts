@@ -1,5 +1,6 @@
 // What brings traffic to a Gateway's proxies.
 
+import { NETWORK } from "../../api/annotations.ts";
 import type { Gateway } from "../../api/gateway-api.ts";
 import type { IP } from "../../api/ip.ts";
 import { LoadBalancer } from "../../api/load-balancer.ts";
@@ -30,22 +31,29 @@ export function portsOf(listeners: readonly Listener[]): number[] {
   return unique(listeners.map(({ port }) => port)).sort((a, b) => a - b);
 }
 
-/**
- * Headless, since it only tells the balancer which proxies are ready, and which are draining.
- * In another namespace's Network it also asks for that balancer, as any Service there would.
- */
-export function serviceFor(name: string, ports: readonly number[], isBalanced = false): Draft<Service> {
-  const balanced = {
-    type: "LoadBalancer",
-    loadBalancerClass: BALANCER_CLASS,
-    allocateLoadBalancerNodePorts: false,
-  };
+/** Headless, since it only tells the balancer which proxies are ready, and which are draining. */
+export function serviceFor(name: string, ports: readonly number[]): Draft<Service> {
   return {
     metadata: { name: partName(name) },
     spec: {
-      ...(isBalanced ? balanced : { clusterIP: "None" }),
+      clusterIP: "None",
       selector: { [PROXY_LABEL]: name },
       ports: ports.map((port) => ({ name: `port-${port}`, protocol: "TCP", port })),
+    },
+  };
+}
+
+/** In another namespace's Network, the Service asks for the balancer, as any other there would. */
+export function guestServiceFor(name: string, ports: readonly number[], network: string): Draft<Service> {
+  const { metadata, spec } = serviceFor(name, ports);
+  return {
+    metadata: { ...metadata, annotations: { [NETWORK]: network } },
+    spec: {
+      type: "LoadBalancer",
+      loadBalancerClass: BALANCER_CLASS,
+      allocateLoadBalancerNodePorts: false,
+      selector: spec.selector,
+      ports: spec.ports,
     },
   };
 }

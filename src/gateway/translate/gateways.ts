@@ -22,7 +22,7 @@ import { childrenOf } from "../../controller/children.ts";
 import { type ConditionResult, stalled, waiting } from "../../controller/condition-result.ts";
 import type { Reader } from "../../kube/reader.ts";
 import { view } from "../../kube/view.ts";
-import { labelledNetworkOf, networkNamed, whyNotShared } from "../../workloads/members.ts";
+import { labelledNetworkOf, networkNamed, whyNoPublicAddress } from "../../workloads/members.ts";
 import { CONTROLLER_NAME, LATTICE_CONTROLLER, ROLE } from "../names.ts";
 import { type ListenerPlan, planListeners, withSecrets } from "./listeners.ts";
 
@@ -117,7 +117,7 @@ export function networkOf(
   if (group !== Network.group || kind !== Network.name)
     return wrongParameters(`must be {group: ${Network.group}, kind: ${Network.name}, name: ...}`);
   const ref = networkNamed(read, namespace, name);
-  const refusal = whyNotShared(read, ref, namespace);
+  const refusal = whyNoPublicAddress(read, ref, namespace);
   if (refusal) return waiting("InvalidParameters", refusal.message);
   const network = read.get(Network, refKey(ref), gatewayNetworkOf);
   if (!network) return wrongParameters(`names Network ${name}, which is not in this namespace; create it`);

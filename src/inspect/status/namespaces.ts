@@ -3,6 +3,8 @@
 import { AddressBlock } from "../../api/address-block.ts";
 import { NETWORK } from "../../api/annotations.ts";
 import { Namespace } from "../../api/builtin.ts";
+import { LoadBalancer } from "../../api/load-balancer.ts";
+import { LoadBalancerRouting } from "../../api/load-balancer-routing.ts";
 import { networkKeyOf } from "../../api/member.ts";
 import { admits, networkOfNamespace } from "../../api/membership.ts";
 import { Network } from "../../api/network.ts";
@@ -73,8 +75,8 @@ async function readShare(
   into: Snapshot,
 ): Promise<boolean> {
   const theirs = new Snapshot();
-  if (!(await reader.readIfAllowed([Network, AddressBlock, NetworkInterface, NetworkPolicy], owner, theirs)))
-    return false;
+  const kinds = [Network, AddressBlock, NetworkInterface, NetworkPolicy, LoadBalancer, LoadBalancerRouting];
+  if (!(await reader.readIfAllowed(kinds, owner, theirs))) return false;
   const labelled = into.all(Namespace).flatMap((one) => networkOfNamespace(one) ?? []);
   const keys = new Set(labelled.map(refKey));
   for (const nic of theirs.all(NetworkInterface).filter((one) => originOf(one)?.namespace === guest)) {
@@ -83,6 +85,11 @@ async function readShare(
   }
   for (const policy of theirs.all(NetworkPolicy))
     if (originOf(policy)?.namespace === guest) into.put(NetworkPolicy, policy);
+  for (const balancer of theirs.all(LoadBalancer))
+    if (originOf(balancer)?.namespace === guest) into.put(LoadBalancer, balancer);
+  for (const routing of theirs.all(LoadBalancerRouting))
+    if (into.get(LoadBalancer, { namespace: owner, ...routing.spec.loadBalancerRef }))
+      into.put(LoadBalancerRouting, routing);
   for (const network of theirs.all(Network)) if (keys.has(keyOf(network))) into.put(Network, network);
   for (const block of theirs.all(AddressBlock))
     if (keys.has(networkKeyOf(block))) into.put(AddressBlock, block);
