@@ -1,3 +1,4 @@
+import { AddressBlock } from "../api/address-block.ts";
 import { Namespace } from "../api/builtin.ts";
 import { ClusterNetwork } from "../api/cluster-network.ts";
 import { LoadBalancer } from "../api/load-balancer.ts";
@@ -81,6 +82,7 @@ export function networkController(range: Interval): Controller {
       LoadBalancer,
       NodeReport,
       ClusterNetwork,
+      AddressBlock,
       peeringLinks,
       strandings,
       admissionPlans,

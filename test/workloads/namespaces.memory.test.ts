@@ -126,6 +126,13 @@ test("a Network with Pods says which of its addresses the cluster uses too, and 
       expect.objectContaining({ type: "Ready", status: "True" }),
     ]),
   });
+
+  await world.create(Network, "bare", {});
+  await pod(world, "b", { network: "bare", ips: "10.96.0.10" });
+  const pinned = { ...overlap, message: expect.stringMatching(/uses 10\.96\.0\.10\/32 too/) };
+  await world.expectStatus(Network, "bare", {
+    conditions: expect.arrayContaining([expect.objectContaining(pinned)]),
+  });
   await world.remove(ClusterNetwork, "cluster");
 });
 
