@@ -42,7 +42,8 @@ const ETCD = `
 const POSTGRES = `
   echo "host all all all trust" | tee -a /etc/postgresql/*/main/pg_hba.conf
   exec setpriv --reuid=postgres --regid=postgres --init-groups /usr/lib/postgresql/*/bin/postgres \\
-    -D /etc/postgresql/*/main -c listen_addresses='*' -c ssl=off -c fsync=off -c cluster_name=$NAMESPACE`;
+    -D /etc/postgresql/*/main -c listen_addresses='*' -c unix_socket_directories=/tmp -c ssl=off -c fsync=off \\
+    -c cluster_name=$NAMESPACE`;
 
 const object = (apiVersion, kind, name, spec) => ({ apiVersion, kind, metadata: { name }, spec });
 const pod = (name, ...rest) => {
