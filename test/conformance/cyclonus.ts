@@ -27,7 +27,6 @@ export const LEFT_OUT = [
 /** Both waits are shorter than Cyclonus's own, which only makes it stricter. */
 export const DEFAULT_FLAGS = [
   "--server-protocol=tcp,udp",
-  `--exclude=${LEFT_OUT.join(",")}`,
   "--job-timeout-seconds=1",
   "--perturbation-wait-seconds=1",
 ];
