@@ -45,12 +45,6 @@ export function labelledNetworkOf(read: Reader<Namespace>, namespace = ""): Obje
   return read.get(Namespace, namespace, selectNetwork)?.network;
 }
 
-/** The Network in its label, if that is another namespace's. */
-export function foreignNetworkOf(read: Reader<Namespace>, namespace = ""): ObjectRef | undefined {
-  const labelled = labelledNetworkOf(read, namespace);
-  return labelled?.namespace === namespace ? undefined : labelled;
-}
-
 /** The Network that a name means in a namespace. The name in its label may mean another namespace's. */
 export function networkNamed(
   read: Reader<Namespace>,

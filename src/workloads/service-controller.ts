@@ -1,5 +1,6 @@
 import { Namespace } from "../api/builtin.ts";
 import { LoadBalancer } from "../api/load-balancer.ts";
+import { networkKeyOf } from "../api/member.ts";
 import { Network } from "../api/network.ts";
 import { NetworkInterface } from "../api/network-interface.ts";
 import { isTerminating, keyOf, type ObjectRef, oldestFirst, refKey, specOf } from "../api/object.ts";
@@ -28,9 +29,7 @@ export const serviceController = controller(Service, {
   async reconcile(service, ctx) {
     const { namespace } = service.metadata;
     const labelled = service.spec.type === "LoadBalancer" ? labelledNetworkOf(ctx, namespace) : undefined;
-    const isGuest = labelled && labelled.namespace !== namespace && !whyNotShared(ctx, labelled, namespace);
-    const own = childrenOf(ctx, LoadBalancer, service, ROLE);
-    const shared = isGuest ? guestBalancersOf(ctx, labelled, keyOf(service)) : [];
+    const { own, shared, dead } = balancersOf(ctx, service, labelled);
     const present = [...own, ...shared].sort(oldestFirst);
     // A balancer that serves keeps its address when the label goes.
     const isServed = isOurs(service, labelled !== undefined || own.length > 0);
@@ -39,24 +38,48 @@ export const serviceController = controller(Service, {
       ? planService(service, present.at(-1), dependenciesOf(ctx, service, labelled, own))
       : {};
     // A Service has no generation, by which the kernel could tell that it is stale.
-    if (present.some(({ metadata }) => metadata.name !== balancer?.metadata.name))
-      await ctx.confirm((read) => read.get(Service, keyOf(service)));
+    if (dead.length > 0 || present.some(({ metadata }) => metadata.name !== balancer?.metadata.name))
+      await ctx.confirm((read) => [
+        read.get(Service, keyOf(service)),
+        ...dead.map((one) => read.has(Network, networkKeyOf(one))),
+      ]);
 
     const isElsewhere = balancer?.metadata.namespace !== undefined;
-    if (isServed && !isTerminating(service)) {
-      const obstacle = await keepGuestBalancer(ctx, shared, isElsewhere ? balancer : undefined);
-      if (obstacle) return ctx.warn(obstacle);
-    }
+    const obstacle =
+      isServed && !isTerminating(service)
+        ? await keepGuestBalancer(ctx, shared, isElsewhere ? balancer : undefined)
+        : undefined;
     const wanted = balancer && !isElsewhere ? [balancer] : [];
-    await ctx.own(LoadBalancer, { owner: service, role: ROLE, mode: "in-step", wanted });
+    if (!obstacle) await ctx.own(LoadBalancer, { owner: service, role: ROLE, mode: "in-step", wanted });
     if (isTerminating(service) || !(isServed || showsGuestAddress(service))) return;
 
-    const current = present.find(({ metadata }) => metadata.name === balancer?.metadata.name);
-    for (const problem of [...problems, ...blame(service, current)]) ctx.warn(problem);
+    const current = obstacle
+      ? present.at(-1)
+      : present.find(({ metadata }) => metadata.name === balancer?.metadata.name);
+    for (const problem of obstacle ? [obstacle] : [...problems, ...blame(service, current)])
+      ctx.warn(problem);
     const change = statusChange(service, current, ctx.now);
     if (change) await ctx.patchStatus(Service, service, change);
   },
 });
+
+/** `shared` are in the namespace of its Network's owner, and `dead` lead nowhere. */
+function balancersOf(
+  read: Reader<LoadBalancer | Network | Namespace>,
+  service: Service,
+  labelled: ObjectRef | undefined,
+): Record<"own" | "shared" | "dead", LoadBalancer[]> {
+  const { namespace } = service.metadata;
+  const children = childrenOf(read, LoadBalancer, service, ROLE);
+  if (!labelled || labelled.namespace === namespace || whyNotShared(read, labelled, namespace))
+    return { own: children, shared: [], dead: [] };
+  // Until the namespace had both labels, the name meant a Network of its own, which need not exist.
+  const dead = children.filter(
+    (one) => one.spec.networkRef.name === labelled.name && !read.has(Network, networkKeyOf(one)),
+  );
+  const own = children.filter((one) => !dead.includes(one));
+  return { own, shared: guestBalancersOf(read, labelled, keyOf(service)), dead };
+}
 
 function dependenciesOf(
   read: Reader<ItemOf<typeof READS>>,

@@ -15,6 +15,7 @@ import {
   conditions,
   http,
   https,
+  inNetwork,
   prefix,
   regex,
   rule,
@@ -212,7 +213,10 @@ test("a namespace that shares the Network has backends and Gateways, but only fo
     { port: 81 },
   );
 
-  await site.gateway(`${guest}/own`, [http("http", 80)], { infrastructure: undefined });
+  await network(site, { prefixes: ["10.2.0.0/16"] }, `${guest}/private`);
+  await site.gateway(`${guest}/own`, [http("http", 80)], { infrastructure: inNetwork("private") });
+  await site.programmed(`${guest}/own`);
+  await site.edit(Gateway, `${guest}/own`, { infrastructure: null });
   await site.route(`${guest}/own`, [rule("cart")], { parentRefs: [{ name: "own" }] });
   await site.expectCondition(Gateway, `${guest}/own`, "Accepted", "InvalidParameters", /no public addresses/);
   await site.edit(Network, "prod", { sharedWith: { publicAddresses: true } });

@@ -171,3 +171,32 @@ test("a Service keeps its own balancer when its namespace joins a Network of the
   await world.settle();
   expect([await world.names(LoadBalancer), await addressOf(world, `${guest}/web`)]).toEqual([[], ip]);
 });
+
+test("a Service reaches the shared Network when its namespace gets one label after the other", async ({
+  world,
+}) => {
+  const { guest } = await started(world);
+  await world.label(Namespace, guest, annotated({ "network-namespace": null }));
+  await world.settle();
+  await classless(world, `${guest}/web`);
+  await expect.poll(() => world.names(LoadBalancer, guest)).toHaveLength(1);
+  await world.label(Namespace, guest, annotated({ "network-namespace": world.namespace }));
+  await expect.poll(() => world.names(LoadBalancer, guest)).toEqual([]);
+  await expect.poll(() => world.list(LoadBalancer)).toMatchObject([{ status: { ips: [{}] } }]);
+  await world.settle();
+  const [{ status }] = await world.list(LoadBalancer);
+  expect(await addressOf(world, `${guest}/web`)).toBe(status.ips[0].ip);
+});
+
+test("a Service no longer shows the address of a balancer that the owner has taken over", async ({
+  world,
+}) => {
+  const { guest } = await started(world);
+  await classless(world, `${guest}/web`);
+  await addressOf(world, `${guest}/web`);
+  const [name] = await world.names(LoadBalancer);
+  await world.label(LoadBalancer, name, annotated({ guest: null }));
+  await expectWarning(world, `${guest}/web`, /is not this Service's/);
+  await expect.poll(() => ingressOf(world, `${guest}/web`)).toBeUndefined();
+  await world.remove(Service, `${guest}/web`);
+});

@@ -93,6 +93,7 @@ async function keepFront(
     ({ spec }) => (spec.clusterIP === "None") === isShared,
   );
   await keep(ctx, proxies, Service, isStale ? [] : [service]);
+  // An IP from its time in a Network of its own stays, for when it returns.
   if (isShared) return keep(ctx, proxies, LoadBalancer, []);
 
   const own = ctx.get(IP, keyNear(gateway, partName(proxies.name)));
