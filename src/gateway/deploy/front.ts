@@ -59,7 +59,7 @@ export function guestServiceFor(name: string, ports: readonly number[], network:
 }
 
 /** A balancer's Network cannot change, so another Network is another balancer. */
-const balancerName = (gateway: string, network: string): string => partName(gateway, network, "lb");
+export const balancerName = (gateway: string, network: string): string => partName(gateway, network, "lb");
 
 export const isGuest = ({ metadata }: Gateway, network: ObjectRef): boolean =>
   network.namespace !== metadata.namespace;
