@@ -17,17 +17,20 @@ export function clusterOverlap(
   network: Network,
 ): ConditionResult | undefined {
   const key = keyOf(network);
-  if (read.count(podInterfacesByNetwork, key) === 0) return undefined;
+  // Asked only where it matters, since each Pod that comes or goes then wakes the Network.
+  const hasPods = (): boolean => read.count(podInterfacesByNetwork, key) > 0;
+  const { prefixes = [] } = network.spec;
   // Without prefixes, interfaces bring their own addresses.
-  const own = network.spec.prefixes?.length
-    ? covered(network.spec.prefixes)
-    : intervalSet(
-        read.list(blocksByNetwork, key).flatMap((block) => holdingsIn(block).map(({ range }) => range)),
-      );
+  const own =
+    prefixes.length === 0 && hasPods()
+      ? intervalSet(
+          read.list(blocksByNetwork, key).flatMap((block) => holdingsIn(block).map(({ range }) => range)),
+        )
+      : covered(prefixes);
   const shared = read.get(ClusterNetwork, CLUSTER_NETWORK, ({ spec }) =>
     prefixesIn(intersect(own, covered(spec.prefixes))).map(formatPrefix),
   );
-  if (!shared?.length) return undefined;
+  if (!shared?.length || !hasPods()) return undefined;
   const effect =
     "if an interface or balancer holds one of those addresses, it hides the podIP or ClusterIP that equals it";
   return met("SharedAddresses", `the cluster uses ${listSome(shared)} too; ${effect}`);

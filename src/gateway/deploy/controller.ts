@@ -41,7 +41,7 @@ export function proxiesController(settings: ProxySettings): Controller {
       const plan = ctx.get(gatewayPlans, keyOf(gateway));
       const assembly = ctx.get(assemblies, keyOf(gateway));
       if (isTerminating(gateway)) return;
-      const proxies = proxiesOf(gateway);
+      const proxies = proxiesOf(gateway, plan?.network);
       // The Gateway is another controller's now.
       if (!plan || !assembly) return removeParts<Part>(ctx, proxies, PARTS, SHARD_ROLE);
 
@@ -54,8 +54,8 @@ export function proxiesController(settings: ProxySettings): Controller {
         if (network !== undefined) {
           const ports = portsOf(plan.listeners.filter(({ refusal, conflict }) => !refusal && !conflict));
           await keepReports(ctx, gateway);
-          await keepDeployment(ctx, proxiesOf(gateway, network), network.name, settings);
-          await keepFront(ctx, gateway, network, ports);
+          await keepDeployment(ctx, proxies, network.name, settings);
+          await keepFront(ctx, gateway, proxies, network, ports);
         }
         ctx.publish(refusedParts, []);
       } catch (error) {
@@ -80,10 +80,10 @@ function proxiesOf(gateway: Gateway, network?: ObjectRef): ProxySet {
 async function keepFront(
   ctx: Ctx,
   gateway: Gateway,
+  proxies: ProxySet,
   network: ObjectRef,
   ports: readonly number[],
 ): Promise<void> {
-  const proxies = proxiesOf(gateway);
   const isShared = isGuest(gateway, network);
   const service = isShared
     ? guestServiceFor(proxies.name, ports, network.name)
