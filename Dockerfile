@@ -17,7 +17,7 @@ RUN npm run build \
 # The agent reads the host's ruleset, and an nft older than trixie's crashes on rules that 1.1.3 or later wrote.
 FROM node:22-trixie-slim
 RUN apt-get update \
-  && apt-get install --yes --no-install-recommends conntrack haproxy iproute2 iputils-arping libndp-tools nftables procps util-linux \
+  && apt-get install --yes --no-install-recommends conntrack haproxy iproute2 nftables procps util-linux \
   && rm -rf /var/lib/apt/lists/*
 WORKDIR /usr/local/lib/netloom
 COPY LICENSE package.json ./

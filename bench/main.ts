@@ -6,6 +6,7 @@ import { benchAddressing } from "./addressing.ts";
 import { benchAws } from "./aws.ts";
 import { benchFunctions } from "./functions.ts";
 import { benchGateway } from "./gateway/gateway.ts";
+import { benchLargeNetwork } from "./large-network.ts";
 import { benchLattice } from "./lattice.ts";
 import { withPacketRig } from "./packet-rig.ts";
 import { benchPods } from "./pods.ts";
@@ -16,6 +17,8 @@ import { benchRouting } from "./routing.ts";
 import { benchManyNetworks, benchOneNetwork } from "./scale/scale.ts";
 import { benchScheduling } from "./scheduling.ts";
 import { benchServices } from "./services.ts";
+import { benchFlood } from "./tenants/flood.ts";
+import { benchTenants } from "./tenants/tenants.ts";
 import { benchThroughput } from "./throughput.ts";
 
 const BENCHMARKS = new Map<string, () => Promise<Result[]>>([
@@ -24,6 +27,9 @@ const BENCHMARKS = new Map<string, () => Promise<Result[]>>([
   ["routing", () => withRig(benchRouting, { controllers: ["endpointslice-controller"] })],
   ["throughput", () => withPacketRig(benchThroughput)],
   ["reaction", () => withPacketRig(benchReaction)],
+  ["tenants", () => withPacketRig(benchTenants, { nodes: 1 })],
+  ["flood", () => withPacketRig(benchFlood, { nodes: 1 })],
+  ["large-network", () => withPacketRig(benchLargeNetwork, { nodes: 1 })],
   ["services", () => withPacketRig(benchServices, { runsPods: true, services: true })],
   ["pods", () => withPacketRig(benchPods, { runsPods: true })],
   ["gateway", () => withPacketRig(benchGateway, { runsPods: true, crds: [GATEWAY_CRDS] })],

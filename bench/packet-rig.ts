@@ -16,15 +16,13 @@ import { holds } from "../src/lab/tour/guide.ts";
 import { pollUntil } from "../src/util/async.ts";
 import { packagePath } from "../src/util/package.ts";
 import { Rig } from "./rig.ts";
-
-/** The setting that the docs give for a quick failover. */
-const LEASE = "--lease-duration=3s";
+import { processTree } from "./usage.ts";
 
 const LOAD_TOOLS = { iperf3: "iperf3", wrk: "wrk", haproxy: "haproxy", curl: "curl" };
 
 export const networkRef = { name: "prod" };
 
-/** A lab of three nodes, with one Network at a time. */
+/** A lab with real agents, with one Network at a time. */
 export class PacketRig extends Rig {
   readonly lab: Lab;
   namespace = "";
@@ -66,6 +64,10 @@ export class PacketRig extends Rig {
     await pollUntil(`${kind.plural} to be Ready`, isReady, { timeoutMs: 600_000, intervalMs: 1000 });
   }
 
+  agentProcesses(node = "node-1"): number[] {
+    return processTree(this.lab.agents.get(node)?.pid);
+  }
+
   launch(netns: string, command: readonly string[]): Daemon {
     const { cluster, sandbox } = this.lab;
     return cluster.launch(`bench-${++this.#serial}`, ...enter(sandbox.handle, netns, command), sandbox.env);
@@ -92,7 +94,8 @@ export async function withPacketRig<R>(
     crds,
     functions,
     services,
-  }: { runsPods?: boolean; crds?: string[]; functions?: boolean; services?: boolean } = {},
+    nodes = 3,
+  }: { nodes?: number; runsPods?: boolean; crds?: string[]; functions?: boolean; services?: boolean } = {},
 ): Promise<R> {
   const dir = mkdtempSync(join(tmpdir(), "netloom-bench-"));
   const programs = await ensurePrograms(CLUSTER_TOOLS, process.env);
@@ -105,9 +108,8 @@ export async function withPacketRig<R>(
     crds,
     functions,
     services,
-    nodes: 3,
+    nodes,
     untuned: true,
-    agentFlags: [LEASE],
   });
   try {
     await lab.start();

@@ -89,7 +89,11 @@ export async function benchPods(rig: PacketRig): Promise<Result[]> {
     {
       measure: "The whole chain for a joining Pod, p50, ms",
       rounds: rounds.map(({ joining }) => p50(joining)),
-      target: { atMost: 300 },
+    },
+    {
+      measure: "That against the cluster's plugin alone",
+      rounds: rounds.map(({ bare, joining }) => p50(joining) / p50(bare)),
+      target: { atMost: 8 },
     },
     { measure: "Its slowest, ms", rounds: rounds.map(({ joining }) => Math.max(...joining)) },
   ];

@@ -1,6 +1,7 @@
 // Runs inside the lab. `send HOST PORT...` sends to each port every 2 ms, for ten minutes at most.
 // `listen PORT...` echoes, and both print "PORT TIME" when datagrams of a port start to arrive after a gap.
 // `dial HOST PORT` and `accept PORT...` do the same with a new TCP connection every 4 ms.
+// `flood HOST` sends as fast as it can, with other ports in each datagram.
 
 import { createSocket, type Socket } from "node:dgram";
 import { connect, createServer } from "node:net";
@@ -33,6 +34,13 @@ if (verb === "accept") {
     );
     socket.on("error", () => undefined);
   }, 4);
+} else if (verb === "flood") {
+  for (let flows = 0; flows < 16; flows++) {
+    const socket = createSocket("udp4").on("error", () => undefined);
+    const send = (count: number): void =>
+      socket.send("?", 1 + (count % 65_535), args[0], () => setImmediate(send, count + 1));
+    send(0);
+  }
 } else if (verb === "listen") {
   for (const port of args) {
     const socket = noteArrivals(createSocket("udp4"), port).bind(Number(port));

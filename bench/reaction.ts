@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { NATGateway } from "../src/api/nat-gateway.ts";
 import { NetworkInterface } from "../src/api/network-interface.ts";
 import { NetworkPolicy } from "../src/api/network-policy.ts";
@@ -11,12 +10,13 @@ import { inParallel, pause } from "../src/util/async.ts";
 import { arrivalAfter, networkRef, type PacketRig } from "./packet-rig.ts";
 import { percentile, type Result, ROUNDS } from "./results.ts";
 import { names } from "./rig.ts";
+import { memoryMiB } from "./usage.ts";
 
 const INTERFACES = 1000;
 const CHANGES = 100;
 /** Long enough for the probe to see a gap on the port that was closed. */
 const PAUSE_MS = 250;
-const PORTS = ["7000", "7001"];
+export const PORTS = ["7000", "7001"];
 
 /** From an API write to the changed verdict, how soon egress is back after a node is lost, and the agents' memory. */
 export async function benchReaction(rig: PacketRig): Promise<Result[]> {
@@ -64,7 +64,7 @@ export async function benchReaction(rig: PacketRig): Promise<Result[]> {
       {
         measure: `${what}, p99, ms`,
         rounds: rounds.map((times) => percentile(times, 0.99)),
-        target: { atMost: 250 },
+        target: { atMost: 100 },
       },
     ];
   };
@@ -76,18 +76,22 @@ export async function benchReaction(rig: PacketRig): Promise<Result[]> {
     )),
     ...(await time("Edit of a policy with 1,000 peers", (shift) => edit(ingress(shift)))),
     ...(await time("Edit of a policy with one peer", (shift) => edit(ingress(shift, { few: "yes" })))),
-    { measure: "Egress back after losing a node, s", rounds: failover, target: { atMost: 5 } },
+    { measure: "Egress back after losing a node, s", rounds: failover, target: { atMost: 2 } },
     {
-      measure: "Peak memory of the largest agent, MiB",
-      rounds: [Math.max(...[...rig.lab.agents.values()].map(peakMemory))],
-      target: { atMost: 200 },
+      measure: "Peak memory of the largest agent with its processes, MiB",
+      rounds: [Math.max(...rig.lab.nodes.map(({ name }) => memoryMiB(rig.agentProcesses(name), "VmHWM")))],
     },
   ];
 }
 
-async function latencies(listener: Daemon, write: (shift: number) => Promise<unknown>): Promise<number[]> {
+/** From each write to the first datagram on the port that it opens. */
+export async function latencies(
+  listener: Daemon,
+  write: (shift: number) => Promise<unknown>,
+  changes = CHANGES,
+): Promise<number[]> {
   const times: number[] = [];
-  for (let change = 1; change <= CHANGES; change++) {
+  for (let change = 1; change <= changes; change++) {
     const sentAt = Date.now();
     await write(change % 2);
     times.push((await arrivalAfter(listener, PORTS[change % 2] ?? "", sentAt)) - sentAt);
@@ -134,8 +138,4 @@ async function egressOutages(rig: PacketRig): Promise<number[]> {
   }
   await Promise.all(probes.map((probe) => probe.stop()));
   return outages;
-}
-
-function peakMemory({ pid }: Daemon): number {
-  return Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
 }

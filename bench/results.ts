@@ -35,3 +35,8 @@ export function render(results: readonly Result[]): string {
 function figure(value: number): string {
   return value.toFixed(Number.isInteger(value) || value >= 100 ? 0 : value >= 10 ? 1 : 2);
 }
+
+/** A figure from a single run. */
+export function single(measure: string, value: number, atMost?: number): Result {
+  return { measure, rounds: [value], target: atMost === undefined ? undefined : { atMost } };
+}

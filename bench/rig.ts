@@ -15,6 +15,8 @@ import { pause, pollUntil } from "../src/util/async.ts";
 /** Requests in flight, for Netloom and its peers alike. */
 export const CONCURRENCY = 32;
 
+const QUIET_MS = 2400;
+
 export const names = (count: number): string[] => Array.from({ length: count }, (_, at) => `object-${at}`);
 
 /** A private cluster with the built operator, and a client to load it. */
@@ -124,13 +126,14 @@ export class Rig {
     return writes;
   }
 
-  /** Waits until the operator has written nothing for a second. */
+  /** Waits until the operator has written nothing for longer than it holds a status back. */
   async quiet(): Promise<void> {
-    let before: number;
-    do {
-      before = await this.operatorWrites();
-      await pause(1000);
-    } while ((await this.operatorWrites()) !== before);
+    let [writes, since] = [Number.NaN, 0];
+    while (Number.isNaN(writes) || performance.now() - since < QUIET_MS) {
+      const now = await this.operatorWrites();
+      if (now !== writes) [writes, since] = [now, performance.now()];
+      await pause(QUIET_MS / 3);
+    }
   }
 }
 

@@ -49,7 +49,7 @@ export async function benchThroughput(rig: PacketRig): Promise<Result[]> {
       {
         measure: "Workloads against bare",
         rounds: rounds.map(({ bare, ours }) => ours / bare),
-        target: { atLeast: 0.7 },
+        target: { atLeast: 0.9 },
       },
     ];
   };

@@ -37,7 +37,7 @@ spec:
         - jsonPath: .spec.networkRef.name
       schema:
         openAPIV3Schema:
-          description: One shard of one generation of a compiled policy. Use a generation only once all its shards are there.
+          description: One shard of one generation of a policy, compiled for a cloud. Use a generation only once all its shards are there.
           type: object
           required:
             - spec

@@ -6,7 +6,6 @@ import { NATGateway } from "../../src/api/nat-gateway.ts";
 import { Network } from "../../src/api/network.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
 import { NetworkPolicy } from "../../src/api/network-policy.ts";
-import { NetworkPolicyRule } from "../../src/api/network-policy-rule.ts";
 import { Node, ZONE_LABEL } from "../../src/api/node.ts";
 import type { ObjectRef, OwnerReference } from "../../src/api/object.ts";
 import type { Client } from "../../src/kube/client.ts";
@@ -23,7 +22,7 @@ export interface Shape {
 export const ONE_NETWORK: Shape = { networks: 1, gatewayAddresses: 24 };
 export const MANY_NETWORKS: Shape = { networks: 1000, replicas: 2, gatewayAddresses: 1 };
 
-const NODES = 500;
+export const NODES = 500;
 const ZONES = 5;
 const NETWORKS_IN_A_NAMESPACE = 10;
 const labels = { app: "web" };
@@ -49,15 +48,16 @@ export class Estate {
     return this.nat ? '"nat":[' : '"ips":[';
   }
 
-  /** All but the interfaces. */
-  async build(): Promise<void> {
+  /** All but the interfaces, and the Nodes that have real agents. */
+  async build(real: readonly string[] = []): Promise<void> {
     const namespaces = Math.ceil(this.shape.networks / NETWORKS_IN_A_NAMESPACE);
     await inParallel(names(namespaces).keys(), (at) =>
       this.#client.create(Namespace, { metadata: { name: `tenant-${at}` } }),
     );
     const spec = { prefixes: ["198.18.0.0/16"], autoAssign: true };
     await this.#client.create(IPPool, { metadata: { name: "public" }, spec });
-    await inParallel(names(NODES).keys(), (at) => this.#createNode(at), CONCURRENCY);
+    const simulated = [...names(NODES).keys()].filter((at) => !real.includes(`node-${at}`));
+    await inParallel(simulated, (at) => this.#createNode(at), CONCURRENCY);
     await inParallel(names(this.shape.networks).keys(), (at) => this.#createNetwork(at), CONCURRENCY);
   }
 
@@ -92,14 +92,14 @@ export class Estate {
     }
   }
 
-  /** Throws unless the compiled objects list every interface. */
+  /** Throws unless the balancers list every interface, and the policies count it. */
   async checkCompiled(): Promise<void> {
     const routings = (await this.#client.list(LoadBalancerRouting)).items;
-    const rules = (await this.#client.list(NetworkPolicyRule)).items;
-    const listed = [routings.flatMap(({ spec }) => spec.backends), rules.flatMap(({ spec }) => spec.peers)];
-    for (const { length } of listed) {
-      if (length !== this.interfaces.size)
-        throw new Error(`${length} of ${this.interfaces.size} interfaces are compiled`);
+    const policies = (await this.#client.list(NetworkPolicy)).items;
+    const backends = routings.flatMap(({ spec }) => spec.backends).length;
+    for (const count of [backends, policies.reduce((sum, { status }) => sum + (status.targets ?? 0), 0)]) {
+      if (count !== this.interfaces.size)
+        throw new Error(`${count} of ${this.interfaces.size} interfaces are compiled`);
     }
   }
 

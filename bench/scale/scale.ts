@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { packagePath } from "../../src/util/package.ts";
-import { percentile, type Result } from "../results.ts";
+import { percentile, type Result, single } from "../results.ts";
 import { drawChart, type Line, type Panel } from "./chart.ts";
 import { MANY_NETWORKS, ONE_NETWORK, type Shape } from "./estate.ts";
 import { buildSmallTenant, type Growth, grow, growBare, probeSmallTenant } from "./growth.ts";
@@ -15,12 +15,6 @@ type Stages = [Growth, Growth];
 
 export const benchOneNetwork = (): Promise<Result[]> => benchShape(ONE_NETWORK, "one-network");
 export const benchManyNetworks = (): Promise<Result[]> => benchShape(MANY_NETWORKS, "many-networks");
-
-const result = (measure: string, value: number, atMost?: number): Result => ({
-  measure,
-  rounds: [value],
-  target: atMost === undefined ? undefined : { atMost },
-});
 
 /** Three fresh clusters grow to 20,000 interfaces: with no operator, with one, and with NAT too. */
 async function benchShape(shape: Shape, name: string): Promise<Result[]> {
@@ -43,30 +37,30 @@ async function benchShape(shape: Shape, name: string): Promise<Result[]> {
   return [
     ...convergence(bare.stages, plain.stages, nat.stages),
     ...oneMore(...nat.costs),
-    result("A small tenant's interface meanwhile, p99, ms", percentile(nat.probes, 0.99), 1000),
-    result("Peak memory, MiB", Math.max(plain.meter.peakMiB, nat.meter.peakMiB), 400),
-    result("Interfaces replaced a second in the churn", nat.perSecond),
+    single("A small tenant's interface meanwhile, p99, ms", percentile(nat.probes, 0.99), 1000),
+    single("Peak memory, MiB", Math.max(plain.meter.peakMiB, nat.meter.peakMiB), 400),
+    single("Interfaces replaced a second in the churn", nat.perSecond),
     flatness(nat.memory),
-    result("From a restart to new work served, s", nat.restarted.seconds, 10),
-    result("Writes in a restart", nat.restarted.writes, 0),
-    result(
+    single("From a restart to new work served, s", nat.restarted.seconds, 10),
+    single("Writes in a restart", nat.restarted.writes, 0),
+    single(
       "Longest event loop stall, ms",
       Math.max(plain.meter.longestStallMs, nat.meter.longestStallMs),
       250,
     ),
-    result("Kubernetes collects 2,000 dependents, s", bare.collectSeconds),
-    result(
+    single("Kubernetes collects 2,000 dependents, s", bare.collectSeconds),
+    single(
       "Deleting and releasing the newest 2,000, against that",
       neighbours.fromFirst / bare.collectSeconds,
       1,
     ),
-    result("From the last of those deletions to the last release, s", neighbours.fromLast),
-    result(
+    single("From the last of those deletions to the last release, s", neighbours.fromLast),
+    single(
       "Deleting and releasing 2,000 from all over, against that",
       scattered.fromFirst / bare.collectSeconds,
       1,
     ),
-    result("From the last of those deletions to the last release, s", scattered.fromLast),
+    single("From the last of those deletions to the last release, s", scattered.fromLast),
   ];
 }
 
@@ -114,9 +108,9 @@ function convergence(bare: Stages, plain: Stages, nat: Stages): Result[] {
     ["20,000", ([first, further]) => first.seconds + further.seconds],
   ];
   return sizes.flatMap(([size, secondsOf]) => [
-    result(`A bare client writes ${size} interfaces, s`, secondsOf(bare)),
-    result(`Converging on ${size}, against that`, secondsOf(plain) / secondsOf(bare), 1.25),
-    result("The same with NAT", secondsOf(nat) / secondsOf(bare), 1.8),
+    single(`A bare client writes ${size} interfaces, s`, secondsOf(bare)),
+    single(`Converging on ${size}, against that`, secondsOf(plain) / secondsOf(bare), 1.25),
+    single("The same with NAT", secondsOf(nat) / secondsOf(bare), 1.8),
   ]);
 }
 
@@ -127,8 +121,8 @@ function oneMore(small: Cost, large: Cost): Result[] {
     ["writes", "writes"],
   ] as const;
   return parts.flatMap(([part, label]) => [
-    result(`One more interface at 2,000: ${label}`, small[part]),
-    result("At 20,000, against that", large[part] / small[part], 1.5),
+    single(`One more interface at 2,000: ${label}`, small[part]),
+    single("At 20,000, against that", large[part] / small[part], 1.5),
   ]);
 }
 
@@ -141,7 +135,7 @@ function flatness(memory: readonly number[]): Result {
   const fifth = Math.floor(memory.length / 5);
   const middleOf = (from: number): number => percentile(memory.slice(from, from + fifth), 0.5);
   const growth = middleOf(4 * fifth) / middleOf(fifth);
-  return result("Memory in minutes 9 and 10 of churn, against 3 and 4", growth, 1.05);
+  return single("Memory in minutes 9 and 10 of churn, against 3 and 4", growth, 1.05);
 }
 
 function memoryPanel(memory: readonly number[]): Panel {

@@ -9,8 +9,8 @@ groups:
         annotations:
           summary: No Netloom operator is leading.
           description: >-
-            Existing traffic keeps flowing, but new objects get no addresses, the public addresses of a failed Node do
-            not move, and policy edits are not compiled, although agents still apply them. Check the operator's Pods and
+            Existing traffic keeps flowing, but new objects get no addresses, the Instances of a failed Node do
+            not move, and policy edits reach Linux nodes but no cloud. Check the operator's Pods and
             their logs. If CRDs or permissions are missing, one log line lists them. If the Pods are ready, check that
             Prometheus scrapes them as the job `netloom-operator`.
       - alert: NetloomReconcileErrors

@@ -67,6 +67,14 @@ export const dataPlane = dashboard("Data plane", filters, {
       },
     }),
     graph({
+      title: "Repairs",
+      description: "Something other than the agent changes its routers.",
+      unit: "ops",
+      queries: {
+        "{{instance}}": `topk(10, sum by (instance) (${rate(`netloom_agent_repairs_total${NODE}`)}))`,
+      },
+    }),
+    graph({
       title: "Agent memory",
       description: "The ten largest.",
       unit: "bytes",

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { ClusterNode, Lease } from "../api/builtin.ts";
 import { ClusterNetwork } from "../api/cluster-network.ts";
 import { NetworkInterface } from "../api/network-interface.ts";
+import { NetworkPolicyRule } from "../api/network-policy-rule.ts";
 import { Node } from "../api/node.ts";
 import { NodeReport } from "../api/node-report.ts";
 import { connect } from "../controller/connect.ts";
@@ -10,6 +11,7 @@ import { Manager } from "../controller/manager.ts";
 import { Metrics } from "../controller/metrics.ts";
 import { allow, type Permission } from "../controller/permissions.ts";
 import { preflight } from "../controller/preflight.ts";
+import type { Cache } from "../kube/cache.ts";
 import type { Client } from "../kube/client.ts";
 import { ALL } from "../kube/collection.ts";
 import type { ClusterAccess } from "../kube/kubeconfig.ts";
@@ -23,6 +25,8 @@ import type { Environment } from "../util/programs.ts";
 import type { CniSettings } from "./cni/install.ts";
 import { installerTask } from "./cni/installer.ts";
 import type { Agent } from "./context.ts";
+import { HealthChecks } from "./health/checks.ts";
+import { checkResults } from "./health/results.ts";
 import type { AgentIdentity } from "./identity/identity.ts";
 import { NETWORK_KINDS, ownKinds } from "./kinds.ts";
 import { AgentMetrics } from "./metrics.ts";
@@ -31,12 +35,13 @@ import { POD_PERMISSIONS, servePods } from "./pods/serve.ts";
 import { Routers } from "./routers.ts";
 import type { NodeSettings } from "./settings.ts";
 import { lookAtMachine, type NodeOptions, settingsFor } from "./system/discover.ts";
-import { requireKernel, requirePrograms } from "./system/requirements.ts";
+import { requireKernel } from "./system/requirements.ts";
 import { hostTask } from "./tasks/host.ts";
 import { networksTask } from "./tasks/networks.ts";
+import { peersTask } from "./tasks/peers.ts";
 import { pruneTask } from "./tasks/prune.ts";
 import { leaseTask, registrationTask } from "./tasks/registration.ts";
-import { repairTask } from "./tasks/repair.ts";
+import { auditTask, inheritedRouters, repairTask, takeoverTask } from "./tasks/repair.ts";
 import { reportTask } from "./tasks/report.ts";
 import { routerTask } from "./tasks/router.ts";
 import { topologyTask } from "./tasks/topology.ts";
@@ -58,12 +63,26 @@ export interface AgentOptions extends Addresses {
 
 const WATCHED = [Node, ClusterNetwork, ClusterNode, ...Object.values(NETWORK_KINDS)];
 
+const TASKS = [
+  topologyTask,
+  peersTask,
+  networksTask,
+  routerTask,
+  reportTask,
+  repairTask,
+  auditTask,
+  takeoverTask,
+  pruneTask,
+];
+
 /** It has an item once the plugin's calls are answered. */
 const servingPods = view<boolean>("serving Pods");
 
 /** Listed by hand, since an agent gets fewer verbs than `reads` and `writes` would give it. */
 export const AGENT_PERMISSIONS: readonly Permission[] = [
   ...WATCHED.flatMap((kind) => allow(kind, ["list", "watch"])),
+  // During an upgrade the last release's agents have this role too, and would go on enforcing shards that are gone.
+  ...allow(NetworkPolicyRule, ["list", "watch"]),
   ...allow(Node, ["get", "create", "update"]),
   ...allow(NodeReport, ["get", "create", "update", "delete"]),
   ...allow(NetworkInterface, ["get"]),
@@ -77,7 +96,6 @@ export const AGENT_PERMISSIONS: readonly Permission[] = [
 export async function runAgent(options: AgentOptions, signal: AbortSignal): Promise<void> {
   const { requested, env, log } = options;
   setMaxListeners(0, signal);
-  requirePrograms(env);
   await requireKernel(requested.netnsPrefix);
   const settings = settingsFor(requested, await lookAtMachine());
   log.info(settings, "found this machine");
@@ -138,11 +156,13 @@ async function serveNode(
   onReady: () => void,
 ): Promise<void> {
   const routers = new Routers(settings);
+  const health = new HealthChecks((key, isHealthy) => cache.published(checkResults).publish(key, isHealthy));
   const agent: Agent = {
     settings,
     own: ownKinds(settings.name),
     routers,
-    metrics: new AgentMetrics(metrics, routers),
+    health,
+    metrics: new AgentMetrics(metrics, routers, health),
     // Agents that started together fall out of step.
     nextRepairMs: () => syncPeriodMs * (0.5 + Math.random()),
   };
@@ -153,14 +173,15 @@ async function serveNode(
     leaseTask(agent, lease),
     registrationTask(agent, lease),
     hostTask(agent, log, (error) => failed.abort(error)),
-    ...[topologyTask, networksTask, routerTask, reportTask, repairTask, pruneTask].map((make) => make(agent)),
+    ...TASKS.map((make) => make(agent)),
     ...(cni ? [installerTask(cni, servingPods)] : []),
   ];
   const manager = new Manager({ client, metrics, log, controllers, namespace, skipPreflight: true });
-  const { cache } = manager.runtime;
+  const cache: Cache = manager.runtime.cache;
   const pods = cni && new PodCommands(agent, manager.runtime, cni);
   if (!cni) cache.published(cniStatus).publish(ALL, formatCniStatus(CNI_DISABLED));
 
+  routers.watchNames(finished);
   const running = manager.run(finished);
   try {
     await until(cache, finished, (read) => read.get(hostStatus, ALL)?.lastSync);
@@ -171,6 +192,8 @@ async function serveNode(
       cache.published(servingPods).publish(ALL, true);
       await until(cache, signal, (read) => read.has(cniStatus, ALL));
     }
+    await until(cache, finished, (read) => read.count(inheritedRouters, ALL) === 0);
+    if (signal.aborted) return;
     log.info("ready");
     onReady();
     while (!signal.aborted) {
@@ -180,6 +203,6 @@ async function serveNode(
   } finally {
     failed.abort();
     await running;
-    for (const { health } of routers.all) health.run([]);
+    health.stop();
   }
 }

@@ -1,11 +1,12 @@
 // Connection tracking keeps translating a flow after its rule has gone. This finds the flows that must end.
 
-import { groupBy, uniqueBy } from "../util/collections.ts";
-import { canonicalAddress, parseAddress, tryParseAddress } from "../util/ip/address.ts";
+import { groupBy, memoize } from "../util/collections.ts";
+import { tryParseAddress } from "../util/ip/address.ts";
 import { has } from "../util/ip/intervals.ts";
 import { covered } from "../util/ip/prefix.ts";
 import { FIRST_VERDICT_MARK } from "./names.ts";
-import type { RouterState, ServicePort, Vip, VipPort, Workload } from "./state.ts";
+import { type Feed, feed, listed } from "./rows.ts";
+import type { BlockRun, RouterState, ServicePort, Vip, VipPort, Workload } from "./state.ts";
 
 export interface TrackedFlow {
   protocol: string;
@@ -21,68 +22,46 @@ export interface TrackedFlow {
   mark: number;
 }
 
-export function parseFlows(listing: string): TrackedFlow[] {
-  return listing.split("\n").flatMap((line) => {
-    const values = (key: string): string[] =>
-      [...line.matchAll(new RegExp(` (?:${key})=(\\S+)`, "g"))].map(([, value = ""]) => value);
-    const [source, destination, replySource, replyDestination] = values("src|dst").map(
-      (text) => tryParseAddress(text) !== undefined && canonicalAddress(text),
-    );
-    if (!source || !destination || !replySource || !replyDestination) return [];
-    const [port] = values("dport").map(Number);
-    const [, replyPort] = values("dport|id").map(Number);
-    const [, targetPort] = values("sport").map(Number);
-    const [protocol = ""] = line.split(" ");
-    return {
-      protocol,
-      source,
-      destination,
-      port,
-      replySource,
-      targetPort,
-      replyDestination,
-      replyPort,
-      mark: Number(values("mark")[0] ?? 0),
-    };
-  });
+const factsOfRun = ({ local }: BlockRun): string[] =>
+  local.map(({ ip, port, holder }) => `${ip} ${port} ${holder}`);
+
+function factsOfService({ address, protocol, port, backends }: ServicePort): string[] {
+  const endpoints = protocol === "UDP" ? backends.map((one) => JSON.stringify(one)) : [];
+  return ["", ...endpoints].map((fact) => `${address} ${protocol} ${port} ${fact}`);
 }
 
 /** All that flows may rely on. While none of it is lost, no flow needs a look. */
-export function reliedOn({ workloads, blocks, vips, services, self }: RouterState): Set<string> {
-  return new Set([
-    ...workloads.flatMap(({ link, podIPs, prefixes, publicIPs }) => [
-      link,
-      ...[...podIPs, ...prefixes, ...publicIPs.map(({ ip }) => ip)].map((held) => `${link} ${held}`),
-    ]),
-    ...blocks
-      .filter(({ mark }) => mark === self.mark)
-      .map(({ ip, port, holder }) => `${ip} ${port} ${holder}`),
-    ...vips.flatMap(({ address, part = 0, backends, buckets, ports }) =>
-      [...backends, ...new Set(buckets), ...ports.map((entry) => JSON.stringify(entry))].map(
-        (fact) => `${address} ${part} ${fact}`,
-      ),
-    ),
-    ...services.flatMap(({ address, protocol, port, backends }) =>
-      ["", ...(protocol === "UDP" ? backends.map((one) => JSON.stringify(one)) : [])].map(
-        (fact) => `${address} ${protocol} ${port} ${fact}`,
-      ),
-    ),
+export function reliedOn({ workloads, blockRuns, vips, services }: RouterState): Feed<string>[] {
+  const ofWorkloads = workloads.flatMap(({ link, podIPs, prefixes, publicIPs }) => [
+    link,
+    ...[...podIPs, ...prefixes, ...publicIPs.map(({ ip }) => ip)].map((held) => `${link} ${held}`),
   ]);
+  const ofVips = vips.flatMap(({ address, part = 0, backends, buckets, ports }) =>
+    [...backends, ...new Set(buckets), ...ports.map((entry) => JSON.stringify(entry))].map(
+      (fact) => `${address} ${part} ${fact}`,
+    ),
+  );
+  return [listed(ofWorkloads), listed(ofVips), feed(blockRuns, factsOfRun), feed(services, factsOfService)];
 }
 
-/** Filters for `conntrack --delete` that match the flows which `state` no longer backs. */
-export function staleFlowFilters(flows: readonly TrackedFlow[], state: RouterState): string[][] {
+const routedTo = memoize(({ prefixes }: Workload) => covered(prefixes));
+
+/** Gives the test for a flow that `state` no longer backs. */
+export function staleFlows(state: RouterState): (flow: TrackedFlow) => boolean {
   const byAddress = new Map(
     state.workloads.flatMap((workload) => [...workload.ips, ...workload.podIPs].map((ip) => [ip, workload])),
   );
   const routing = state.workloads.filter(({ prefixes }) => prefixes.length > 0);
   const workloadAt = (address: string): Workload | undefined =>
-    byAddress.get(address) ?? routing.find(({ prefixes }) => has(covered(prefixes), parseAddress(address)));
+    byAddress.get(address) ?? routing.find((one) => has(routedTo(one), tryParseAddress(address) ?? -1n));
   const vips = groupBy(state.vips, ({ address }) => address);
   const services = groupBy(state.services, ({ address }) => address);
-  const blocks = groupBy(state.blocks, ({ holder }) => holder);
+  const blocks = groupBy(
+    state.blockRuns.flatMap(({ local }) => local),
+    ({ holder }) => holder,
+  );
 
-  function whyStale(flow: TrackedFlow): string[] | undefined {
+  return (flow) => {
     const { protocol, source, destination, replySource, replyDestination, replyPort, mark } = flow;
     const [caller, callee] = [workloadAt(source), workloadAt(replySource)];
     const parts = vips.get(destination) ?? [];
@@ -90,25 +69,14 @@ export function staleFlowFilters(flows: readonly TrackedFlow[], state: RouterSta
     const isUdp = protocol === "udp";
 
     const ports = services.get(destination);
-    if (ports && flow.port && !reachesEndpoint(ports, flow))
-      return [
-        "--orig-dst",
-        destination,
-        "--reply-src",
-        replySource,
-        "--proto",
-        protocol,
-        "--orig-port-dst",
-        String(flow.port),
-      ];
+    if (ports && flow.port && !reachesEndpoint(ports, flow)) return true;
     // What is left of a ClusterIP's flow may still have left through NAT.
     if (replySource !== destination && !ports) {
       // A TCP connection may finish on a backend that has left the balancer. UDP has no end to wait for.
       const isBacked = vip
         ? callee && (!isUdp || vip.backends.includes(replySource)) && listensOn(vip, flow)
         : callee?.publicIPs.some(({ ip }) => ip === destination);
-      const service = vip && flow.port ? ["--proto", protocol, "--orig-port-dst", String(flow.port)] : [];
-      return isBacked ? undefined : ["--orig-dst", destination, "--reply-src", replySource, ...service];
+      return !isBacked;
     }
     const isInside = replyDestination === destination || caller?.ips.includes(replyDestination);
     if (replyDestination !== source && !isInside) {
@@ -119,19 +87,13 @@ export function staleFlowFilters(flows: readonly TrackedFlow[], state: RouterSta
           ({ ip, port, endPort }) =>
             ip === replyDestination && port <= (replyPort ?? port) && (replyPort ?? port) <= endPort,
         );
-      return isBacked ? undefined : ["--orig-src", source, "--reply-dst", replyDestination];
+      return !isBacked;
     }
-    if (mark > 0 && mark < FIRST_VERDICT_MARK && (!vip || (isUdp && !vip.buckets.includes(mark)))) {
-      return ["--orig-dst", destination, "--proto", protocol, "--mark", String(mark)];
-    }
+    if (mark > 0 && mark < FIRST_VERDICT_MARK && (!vip || (isUdp && !vip.buckets.includes(mark))))
+      return true;
     // The next holder of an address must not inherit the replies of the last.
-    return caller || callee ? undefined : ["--orig-src", source, "--orig-dst", destination];
-  }
-
-  return uniqueBy(
-    flows.map(whyStale).filter((filter) => filter !== undefined),
-    (filter) => filter.join(" "),
-  );
+    return !caller && !callee;
+  };
 }
 
 /** A TCP connection may finish on an endpoint that has left its Service. */

@@ -3,11 +3,11 @@ import { unique } from "../util/collections.ts";
 import { sameData } from "../util/json.ts";
 import type { Attached } from "./desired/attachments.ts";
 import type { Desired } from "./desired/router.ts";
-import { HealthChecks } from "./health/checks.ts";
-import { Probes } from "./health/probes.ts";
+import type { Send } from "./health/checks.ts";
+import { sendProbe } from "./health/probes.ts";
+import type { Netns } from "./linux/netns.ts";
 import type { NodeSettings } from "./settings.ts";
-import type { Uplinked } from "./state.ts";
-import type { Netns } from "./system/netns.ts";
+import type { HostedRouter } from "./system/host.ts";
 import { Router } from "./system/router.ts";
 
 /** What the last sync that succeeded put into the kernel. */
@@ -18,12 +18,12 @@ export interface Synced {
   pods: Record<string, string[]>;
 }
 
-export interface RouterStatus extends Uplinked {
+export interface RouterStatus extends HostedRouter {
   network: string;
-  /** Grows whenever the node's own namespace must follow a change. */
-  revision: number;
-  /** How often its link to the node has been made, which takes the node's routes with it. */
-  linksMade: number;
+  /** The last agent left it as it should be, as far as its report tells, and this one has yet to look. */
+  isInherited: boolean;
+  /** The Nodes that it would take an address over from. */
+  standsBehind: string[];
   /** The public addresses that may be in the kernel, also from a sync that is running or has failed. */
   held: string[];
   /** The container IDs of the Pods that the last sync, or the one that is running, wires. */
@@ -32,15 +32,15 @@ export interface RouterStatus extends Uplinked {
   error?: string;
 }
 
-/** One Network's router on this node with its health checks, and how far they have come. */
+/** One Network's router on this node, and how far it has come. */
 export class NetworkRouter {
   status: RouterStatus;
-  readonly health: HealthChecks;
-  /** Asks for a sync. */
+  /** These ask for a sync, and for a repair. */
   wake = (): void => undefined;
-  repairAt?: number;
+  onDrift = (): void => undefined;
+  hasDrifted = false;
   readonly #router: Router;
-  readonly #probes: Probes;
+  #mayWait: boolean;
   #links = new Set<string>();
 
   constructor(networkId: number, network: string, settings: NodeSettings, reported?: NodeReport["spec"]) {
@@ -50,18 +50,38 @@ export class NetworkRouter {
     this.status = {
       ...uplinked,
       network,
+      isInherited: false,
+      standsBehind: [],
       revision: 0,
       linksMade: 0,
       held: reported?.held ?? [],
       containers: [],
     };
-    this.#router = new Router(networkId, settings);
-    this.#probes = new Probes(this.#router.netns);
-    this.health = new HealthChecks(this.#probes, reported?.inForce, () => this.wake());
+    this.#router = new Router(networkId, settings, () => this.noteDrift());
+    this.#mayWait = reported?.inForce !== undefined && this.netns.exists;
   }
+
+  readonly probe: Send = (probe) => sendProbe(this.netns, probe);
 
   get netns(): Netns {
     return this.#router.netns;
+  }
+
+  /** Leaves its first sync to `takeOver`, if it can. Any pass after the first follows a change, and cannot. */
+  inherit(isReported: () => boolean): boolean {
+    const mayWait = this.#mayWait && isReported();
+    this.#mayWait = false;
+    if (mayWait) this.#update({ isInherited: true });
+    return mayWait;
+  }
+
+  takeOver(): void {
+    if (this.status.isInherited) this.wake();
+  }
+
+  noteDrift(): void {
+    this.hasDrifted = true;
+    this.onDrift();
   }
 
   /** Notes what a sync is about to put into the kernel, and says what is new in that. */
@@ -81,7 +101,7 @@ export class NetworkRouter {
     };
   }
 
-  async apply({ router, announces }: Desired, result: Omit<Synced, "pods">): Promise<void> {
+  async apply({ router, announces, standsBehind }: Desired, result: Omit<Synced, "pods">): Promise<void> {
     const { publicAddresses, workloads } = router;
     const pods = podsOf(router);
     try {
@@ -90,36 +110,35 @@ export class NetworkRouter {
       const last = this.status;
       const isSame = sameData([last.publicAddresses, last.announces], [publicAddresses, announces]);
       const revision = last.revision + (isSame && last.synced && !last.error ? 0 : 1);
-      this.#update({ publicAddresses, announces, revision, containers: Object.keys(pods) });
+      this.#update({ publicAddresses, announces, standsBehind, revision, containers: Object.keys(pods) });
     }
     this.#links = new Set(workloads.map(({ link }) => link));
-    this.#update({ held: publicAddresses, synced: { ...result, pods }, error: undefined });
+    this.#update({
+      held: publicAddresses,
+      synced: { ...result, pods },
+      error: undefined,
+      isInherited: false,
+    });
   }
 
   fail(error: string): void {
-    this.#update({ error });
+    this.#update({ error, isInherited: false });
   }
 
-  /** Compares the kernel with what should be there. The next sync makes up for a repair that failed half way. */
-  repair(): Promise<void> {
-    return this.#change(() => this.#router.repair()).finally(() => this.wake());
+  /** The next sync makes up for a repair that failed half way, and tells the node of a new link. */
+  async repair(isAudit: boolean): Promise<void> {
+    this.hasDrifted = false;
+    await this.#change(() => this.#router.repair(isAudit)).finally(() => this.status.synced && this.wake());
   }
 
   /** Resolves once nothing works in its namespace any more. */
   retire(): Promise<void> {
-    this.health.run([]);
     return this.#router.retire();
   }
 
   async #change(step: () => Promise<boolean>): Promise<void> {
-    const wasThere = this.netns.exists;
-    try {
-      if (await step())
-        this.#update({ linksMade: this.status.linksMade + 1, revision: this.status.revision + 1 });
-    } finally {
-      // The prober would keep a deleted namespace alive, and with it the Network's ID taken.
-      if (!wasThere) this.#probes.stop();
-    }
+    if (await step())
+      this.#update({ linksMade: this.status.linksMade + 1, revision: this.status.revision + 1 });
   }
 
   #update(changes: Partial<RouterStatus>): void {

@@ -1,5 +1,8 @@
+import { watch } from "node:fs";
 import type { NodeReport } from "../api/node-report.ts";
 import { getOrCreate } from "../util/collections.ts";
+import { NETNS_DIR } from "./linux/netns.ts";
+import { networkIdOf } from "./names.ts";
 import { NetworkRouter } from "./network-router.ts";
 import type { NodeSettings } from "./settings.ts";
 import { removeRouter } from "./system/namespaces.ts";
@@ -12,6 +15,14 @@ export class Routers {
 
   constructor(settings: NodeSettings) {
     this.#settings = settings;
+  }
+
+  /** No event of a namespace tells that its name has been deleted. */
+  watchNames(signal: AbortSignal): void {
+    watch(NETNS_DIR, { signal, persistent: false }, (_event, name) => {
+      const router = this.get(networkIdOf(this.#settings.netnsPrefix, name ?? "") ?? 0);
+      if (router?.status.synced && router.netns.name === name && !router.netns.exists) router.noteDrift();
+    });
   }
 
   get all(): NetworkRouter[] {

@@ -1,10 +1,12 @@
-// What one node should do for one Network. Resources become this, and this becomes `ip` and `nft` batches.
+// What one node should do for one Network. Resources become this, and this becomes rules, links and routes.
+// The lists that grow with the Network keep the very same object for each item that has not changed.
 
 import type { LoadBalancer } from "../api/load-balancer.ts";
 import type { PortBlock } from "../api/network-interface.ts";
 import type { Direction } from "../api/network-policy.ts";
 import type { Allowance } from "../network/policy/flatten.ts";
-import type { PodAddress } from "../network/policy/pod-ips.ts";
+import type { PortRange } from "../network/policy/services.ts";
+import type { Family } from "../util/ip/address.ts";
 import type { Sandbox } from "./pods/sandboxes.ts";
 
 /** The router of some Network on some Node. */
@@ -36,13 +38,67 @@ export interface Workload {
   filters: Partial<Record<Direction, string>>;
 }
 
+/** The addresses of one family that the peers of some policy rules have. */
+export interface PeerSet {
+  name: string;
+  family: Family;
+  members: readonly { address: string }[];
+}
+
+/** Rules in a row that have one action, so that their order does not matter. */
+export interface Step {
+  action: "Allow" | "Deny";
+  /** The ports of the rules that name no peer. */
+  anyone: PortRange[];
+  /** For connections that came through these balancer addresses. */
+  through: { addresses: string[]; ports: PortRange[] }[];
+  peers: { set: PeerSet; ports: PortRange[] }[];
+  /** For every address but a Pod's. A block that holds a Pod makes it one of the `peers`. */
+  blocks: Allowance[];
+}
+
 /** What may pass in one direction, for all workloads that have the same policies. */
 export interface Filter {
   name: string;
   direction: Direction;
-  allowed: Allowance[];
-  /** What applies instead to connections that came through these balancer addresses. */
-  through: { addresses: string[]; allowed: Allowance[] }[];
+  /** The first that matches decides. */
+  steps: Step[];
+  /** What no step matches is dropped. */
+  isolates: boolean;
+}
+
+/** An interface, as the routers of one Network reach it: its own Network, or a peer. */
+export interface Destination {
+  networkId: number;
+  node: string;
+  nodeIndex: number;
+  isLocal: boolean;
+  isPeer: boolean;
+  /** The addresses and prefixes to route there. None for this router's own workloads. */
+  ranges: string[];
+}
+
+/** A Pod's address in its Network, and the cluster's `status.podIP` of the same family. */
+export interface PodAddress {
+  ip: string;
+  podIP: string;
+}
+
+export interface Block {
+  ip: string;
+  port: number;
+  endPort: number;
+  /** Of the router that has its holder. */
+  mark: number;
+  holder: string;
+}
+
+/** The port blocks of one NATTable, draining ones included. */
+export interface BlockRun {
+  ip: string;
+  blocks: Block[];
+  /** Those of this node's interfaces. */
+  local: Block[];
 }
 
 /** Where backends differ in their target port, a port has an entry for each, and `only` says whose it is. */
@@ -109,23 +165,28 @@ export interface RouterState {
   workloads: Workload[];
   /** Namespaces that stay, though their interface has no address now. */
   idleNetns: string[];
-  /** Addresses and prefixes behind other routers, of this Network and its peers. */
-  routes: { to: string; hop: Hop }[];
+  destinations: readonly Destination[];
+  /** The routed prefixes of the Network's interfaces, on any node. */
+  routedPrefixes: string[];
   peers: PeerNetwork[];
   closed: Closed;
   /** Pods send to these ranges from their podIP. */
   clusterPrefixes: string[];
   /** The podIPs and ClusterIPs that Pods with cluster access must send into the Network. Empty without such a Pod. */
   divertedIPs: string[];
-  podAddresses: PodAddress[];
-  services: ServicePort[];
+  podAddresses: readonly PodAddress[];
+  services: readonly ServicePort[];
   vips: Vip[];
   filters: Filter[];
+  /** Both addresses of each Pod. */
+  podSets: PeerSet[];
+  /** Stands for the members of all PeerSets. */
+  peersDigest: number;
   /** Every public address that this router takes packets for. */
   publicAddresses: string[];
-  /** Where packets for 1:1 addresses and port blocks go, draining ones included. */
+  /** Where packets for 1:1 addresses go. */
   oneToOne: { ip: string; mark: number }[];
-  blocks: { ip: string; port: number; endPort: number; mark: number; holder: string }[];
+  blockRuns: readonly BlockRun[];
 }
 
 /** What the node's own namespace does for one router. */

@@ -7,8 +7,6 @@ import type { RouterStatus } from "./network-router.ts";
 import type { Closed } from "./state.ts";
 
 export interface Topology {
-  /** The Nodes of the overlay. */
-  sites: Site[];
   tunnelEnds: string[];
   clusterPrefixes: string[];
   closed: Closed;
@@ -16,10 +14,16 @@ export interface Topology {
 
 export const topology = view<Topology>("topology");
 
+/** The Nodes of the overlay, by name. */
+export const sites = view<Site>("sites");
+
+/** The addresses of the Nodes that have stopped answering this one. */
+export const silentAddresses = view<boolean>("silent addresses");
+
 /** The keys of the Networks that need a router here. */
 export const hostedNetworks = view<string>("hosted Networks");
 
-/** The Networks whose first sync has ended, well or not, so that it is known what they want in the kernel. */
+/** The Networks of which it is known what they want in the kernel. */
 export const startedNetworks = view<boolean>("started Networks");
 
 /** By the Network's key. A router that is not here gets removed. */

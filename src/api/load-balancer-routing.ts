@@ -73,12 +73,15 @@ export function digestOfHashes(count: number, sum: number): string {
 }
 
 /** The port on which a Service's Pod serves this port of the balancer. */
-export function targetOf({ ports }: Backend, served: Omit<ServedPort, "targetPort">): number | undefined {
+export function targetOf(
+  { ports }: Pick<Backend, "ports">,
+  served: Omit<ServedPort, "targetPort">,
+): number | undefined {
   return ports?.find((one) => one.protocol === served.protocol && one.port === served.port)?.targetPort;
 }
 
 /** Those that get new connections. */
-export function unlessDraining<T extends Backend>(backends: readonly T[]): T[] {
+export function unlessDraining<T extends Pick<Backend, "draining">>(backends: readonly T[]): T[] {
   const active = backends.filter(({ draining }) => !draining);
   return active.length > 0 ? active : [...backends];
 }

@@ -44,7 +44,7 @@ export const NetworkPolicyRule = defineKind({
   namespaced: true,
   role: "derived",
   description:
-    "One shard of one generation of a compiled policy. Use a generation only once all its shards are there.",
+    "One shard of one generation of a policy, compiled for a cloud. Use a generation only once all its shards are there.",
   spec: z
     .object({
       policyRef: z.object(identityFields).describe("The policy."),

@@ -100,7 +100,7 @@ export interface Kind<T extends KubeObject = KubeObject> extends Source<T> {
   readonly local?: boolean;
   /** Only these objects are watched. */
   readonly scope?: Scope;
-  /** It is watched only in the scopes that passes ask for with `ctx.watch`. */
+  /** Only the objects that passes ask for with `ctx.watch` are cached. */
   readonly onDemand?: boolean;
   /** The API server may not have it. Until it does, the kind reads as empty. */
   readonly optional?: boolean;

@@ -101,9 +101,7 @@ export function addAgentCommand(program: Command): void {
     .command("cleanup")
     .description("remove all that the agent made on this node; stop the agent first")
     .action(async () => {
-      const { requirePrograms } = await import("../agent/system/requirements.ts");
       const { cleanUp } = await import("../agent/system/cleanup.ts");
-      requirePrograms(process.env);
       const flags = agent.opts<Flags>();
       await cleanUp(flags.netnsPrefix, cniOf(flags));
     });

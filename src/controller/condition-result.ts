@@ -5,6 +5,8 @@ export interface ConditionResult {
   message: string;
   /** It is no news, so it sends no Event. */
   quiet?: boolean;
+  /** It is usually over in a moment, so it is not worth a write of its own. */
+  transient?: boolean;
 }
 
 export function met(reason: string, message = ""): ConditionResult {

@@ -1,6 +1,7 @@
 import type { Draft, Kind, KubeObject, Labels, Scope } from "../api/object.ts";
 import type { Notice } from "../kube/events.ts";
 import type { Reader } from "../kube/reader.ts";
+import type { ScopedIndex } from "../kube/scoped-index.ts";
 import type { PublishedView } from "../kube/view.ts";
 import type { Logger } from "../util/log.ts";
 import type { ChildSet } from "./children.ts";
@@ -33,10 +34,10 @@ export interface Context<in Readable, in Writable> extends Reader<Readable> {
   getForWrite<T extends Readable & KubeObject>(kind: Kind<T>, key: string): T | undefined;
 
   /**
-   * Watches one scope of an `onDemand` kind, until a pass succeeds without asking for it.
-   * Gives the kind to read that scope by, or nothing until its first list is in.
+   * Keeps the objects under one key of an `onDemand` kind in the cache, until a pass succeeds without asking for them.
+   * False until they are all in. A kind is always asked for by the same index.
    */
-  watch<T extends Readable & KubeObject>(kind: Kind<T>, scope: Scope): Kind<T> | undefined;
+  watch<T extends Readable & KubeObject>(index: ScopedIndex<T>, key: string): boolean;
 
   create<T extends Writable & KubeObject>(kind: Kind<T>, draft: Draft<NoInfer<T>>): Promise<T>;
   update<T extends Writable & KubeObject>(kind: Kind<T>, object: NoInfer<T>): Promise<T>;

@@ -85,6 +85,8 @@ export type ContextOf<T, Reads extends Sources, Writes extends Kinds> = Context<
 interface Reporting<Condition extends string> {
   /** The conditions that each pass must judge. Ready and Stalled follow from them. A refused write shows in the first. */
   conditions: readonly Condition[];
+  /** Status fields that only count things. Unless one reaches or leaves zero, a change to them alone waits two seconds. */
+  counters?: readonly string[];
   /** For numerous kinds: no Events for good news. */
   warningsOnly?: boolean;
 }
@@ -113,7 +115,7 @@ export function controller(
   definition: Partial<Reporting<string>> &
     Definition<KubeObject, Sources, Kinds, unknown, Report<object> | void>,
 ): Controller {
-  const { finalizer, conditions, warningsOnly, permissions = [] } = definition;
+  const { finalizer, conditions, counters, warningsOnly, permissions = [] } = definition;
   const ownPermissions = [
     ...(conditions ? allow(kind, ["update"], "status") : []),
     ...(finalizer ? allow(kind, ["update"]) : []),
@@ -126,7 +128,7 @@ export function controller(
       run: (object, pass) => finalizer.run(object, pass, memoryOf(object, pass)),
     },
     reconcile: (object, pass) => definition.reconcile(object, pass, memoryOf(object, pass)),
-    publisher: conditions && new StatusPublisher(kind, { conditions, warningsOnly }),
+    publisher: conditions && new StatusPublisher(kind, { conditions, counters, warningsOnly }),
   });
   return {
     ...declare(

@@ -1,13 +1,10 @@
-import type { Kind, KubeObject } from "../api/object.ts";
+import type { Demand } from "../kube/demand.ts";
 import { Tracker } from "../kube/reader.ts";
-import type { SharedWatch } from "../kube/shared-watch.ts";
 import type { Published } from "../kube/view.ts";
 
 interface Unpublisher {
   publish(key: string, value: undefined): void;
 }
-
-type Watch = Pick<SharedWatch<KubeObject>, "release">;
 
 /** What one controller keeps for one object between passes: its reads, and these. */
 export class KeyState extends Tracker {
@@ -23,7 +20,7 @@ export class KeyState extends Tracker {
   lastError: string | undefined;
   #published: Map<Unpublisher, string[]> | undefined;
   /** The watches that it holds, and whether the current pass has asked for each. */
-  #watches: Map<Watch, boolean> | undefined;
+  #watches: Map<Demand, boolean> | undefined;
   #life: AbortController | undefined;
   #isEnded = false;
 
@@ -41,7 +38,7 @@ export class KeyState extends Tracker {
     this.#published.set(view, [...entries.keys()]);
   }
 
-  use<T extends KubeObject>(watch: SharedWatch<T>): Kind<T> | undefined {
+  use(watch: Demand): boolean {
     (this.#watches ??= new Map()).set(watch, true);
     return watch.acquire(this);
   }

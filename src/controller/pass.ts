@@ -1,6 +1,7 @@
-import { type Kind, type KubeObject, parseKey, type Scope } from "../api/object.ts";
+import { type Kind, type KubeObject, parseKey } from "../api/object.ts";
 import type { Notice } from "../kube/events.ts";
 import type { Tracker } from "../kube/reader.ts";
+import type { ScopedIndex } from "../kube/scoped-index.ts";
 import type { PublishedView } from "../kube/view.ts";
 import { inParallel } from "../util/async.ts";
 import type { Logger } from "../util/log.ts";
@@ -67,8 +68,8 @@ export class Pass extends Writer implements Context<unknown, unknown> {
     return this.#runtime.metrics;
   }
 
-  watch<T extends KubeObject>(kind: Kind<T>, scope: Scope): Kind<T> | undefined {
-    return this.keyState.use(this.#runtime.watches.share(kind, scope));
+  watch<T extends KubeObject>(index: ScopedIndex<T>, key: string): boolean {
+    return this.keyState.use(this.#runtime.watches.demand(index, key));
   }
 
   async own<T extends KubeObject>(kind: Kind<T>, childSet: ChildSet<T>): Promise<void> {

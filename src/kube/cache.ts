@@ -22,21 +22,11 @@ export class Cache implements ViewHost {
 
   constructor(kinds: readonly Kind[], log: Logger) {
     this.log = log;
-    for (const kind of kinds) this.add(kind);
-  }
-
-  add<T extends KubeObject>(kind: Kind<T>): Store<T> {
-    const store = new Store(kind);
-    this.#stores.set(kind, store);
-    return store;
-  }
-
-  remove(kind: Kind): void {
-    this.#stores.delete(kind);
+    for (const kind of kinds) this.#stores.set(kind, new Store(kind));
   }
 
   store<T extends KubeObject>(kind: Kind<T>): Store<T> {
-    const store = this.#stores.get(kind);
+    const store = this.#holderOf(kind);
     if (isStoreOf(store, kind)) return store;
     throw new Error(`${kind.name} is not watched; declare it in reads`);
   }
@@ -45,7 +35,7 @@ export class Cache implements ViewHost {
   collection<T>(source: Source<T>): Collection<T> {
     const found = isView(source)
       ? getOrCreate(this.#views, source, () => source.open(this))
-      : this.#stores.get(source);
+      : this.#holderOf(source);
     if (isCollectionOf(found, source)) return found;
     throw new Error(`${source.name} is not watched; declare it in reads`);
   }
@@ -64,6 +54,11 @@ export class Cache implements ViewHost {
   scheduleCatchUp(): void {
     this.#isBehind = true;
     this.turns.schedule();
+  }
+
+  #holderOf(source: Source<unknown>): Holder | undefined {
+    if (isKind(source) && source.onDemand) return getOrCreate(this.#stores, source, () => new Store(source));
+    return this.#stores.get(source);
   }
 
   #catchUp(deadline: number): boolean {

@@ -56,15 +56,23 @@ export class Client {
     return object && kept(kind, object);
   }
 
-  /** One consistent snapshot, fetched in pages. `onItem` may swap an object for an equal one that is held already. */
+  /**
+   * One consistent snapshot, fetched in pages. With `notOlderThan`, the API server may answer from its cache.
+   * `onItem` may drop an object, or swap it for an equal one that is held already.
+   */
   async list<T extends KubeObject>(
     kind: Kind<T>,
-    options: Scope = {},
-    onItem = (item: T) => item,
+    options: Scope & { notOlderThan?: string } = {},
+    onItem = (item: T): T | undefined => item,
   ): Promise<Listing<T>> {
-    const { namespace, ...selectors } = options;
+    const { namespace, notOlderThan, ...selectors } = options;
+    const first = notOlderThan && { resourceVersion: notOlderThan, resourceVersionMatch: "NotOlderThan" };
     const fetchPage = async (next?: string): Promise<z.output<typeof page>> => {
-      const query = { ...selectors, limit: String(kind.pageSize ?? PAGE_SIZE), continue: next };
+      const query = {
+        ...selectors,
+        limit: String(kind.pageSize ?? PAGE_SIZE),
+        ...(next ? { continue: next } : first),
+      };
       return page.parse(
         await this.transport.request({ method: "GET", path: listPath(kind, namespace), query }),
       );
@@ -72,7 +80,8 @@ export class Client {
     const items: T[] = [];
     const take = (item: unknown): void => {
       const object = kept(kind, decode(kind, item));
-      if (object) items.push(onItem(object));
+      const wanted = object && onItem(object);
+      if (wanted) items.push(wanted);
     };
     let body = await fetchPage();
     for (;;) {
@@ -85,6 +94,16 @@ export class Client {
       if (!next) return { items, resourceVersion: metadata.resourceVersion };
       body = next;
     }
+  }
+
+  /** The version at which the kind is now. */
+  async versionOf(kind: Kind): Promise<string> {
+    const reply = await this.transport.request({
+      method: "GET",
+      path: listPath(kind),
+      query: { limit: "1" },
+    });
+    return page.parse(reply).metadata.resourceVersion;
   }
 
   /** Ends when the server does. Throws on an error event, and on a socket that stays silent past the timeout. */

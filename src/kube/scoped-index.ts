@@ -1,5 +1,5 @@
 import type { Kind, KubeObject, Scope } from "../api/object.ts";
-import { everything, type Index } from "./collection.ts";
+import type { Index } from "./collection.ts";
 
 /** An index whose lists the API server can give too, so that they can be confirmed. */
 export interface ScopedIndex<T extends KubeObject> extends Index<T> {
@@ -14,9 +14,4 @@ export function scopedIndex<T extends KubeObject>(
   scopeOf: (key: string) => Scope,
 ): ScopedIndex<T> {
   return { source, keyOf, scopeOf };
-}
-
-/** All that a narrowed kind has, under the key ALL. */
-export function wholeScope<T extends KubeObject>(kind: Kind<T>): ScopedIndex<T> {
-  return { ...everything(kind), source: kind, scopeOf: () => kind.scope ?? {} };
 }

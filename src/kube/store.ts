@@ -1,7 +1,7 @@
-import { isTerminating, type Kind, type KubeObject, keyOf } from "../api/object.ts";
+import { isTerminating, type Kind, type KubeObject, keyOf, type Scope } from "../api/object.ts";
 import { pause } from "../util/async.ts";
 import { deepFreeze } from "../util/json.ts";
-import type { Listing, WatchEvent } from "./client.ts";
+import type { Client, Listing, WatchEvent } from "./client.ts";
 import { Collection } from "./collection.ts";
 
 /** One of our own writes that the watch has not delivered yet. */
@@ -33,6 +33,13 @@ export class Store<T extends KubeObject> extends Collection<T> {
 
   whenSynced(): Promise<void> {
     return this.#until(() => this.isSynced);
+  }
+
+  /** Lists its objects afresh, and gives the version of that list. */
+  async load(client: Client, scope?: Scope): Promise<string> {
+    const listing = await client.list(this.kind, scope, (item) => this.preview(item));
+    this.replace(listing);
+    return listing.resourceVersion;
   }
 
   /**

@@ -1,12 +1,19 @@
-import type { KubeObject, Scope } from "../api/object.ts";
+import type { Kind, KubeObject, Scope } from "../api/object.ts";
 import { backoffMs, pause } from "../util/async.ts";
 import { messageOf } from "../util/errors.ts";
 import type { Logger } from "../util/log.ts";
-import type { Client } from "./client.ts";
+import type { Client, WatchEvent } from "./client.ts";
 import { ApiError } from "./errors.ts";
-import type { Store } from "./store.ts";
 
 type State = { next: "list" } | { next: "watch"; resourceVersion: string };
+
+/** What a watcher keeps current. */
+export interface Mirror<T extends KubeObject> {
+  readonly kind: Kind<T>;
+  /** Starts afresh, and gives the version to watch from. */
+  load(client: Client, scope?: Scope): Promise<string>;
+  apply(event: WatchEvent<T>): void;
+}
 
 export interface WatcherOptions {
   scope?: Scope;
@@ -23,13 +30,13 @@ const HEALTHY_AFTER_MS = 1000;
 /** Keeps a store equal to the server: a paged list, then watches from there, and a list again if that fails. */
 export class Watcher<T extends KubeObject> {
   readonly #client: Client;
-  readonly #store: Store<T>;
+  readonly #store: Mirror<T>;
   readonly #log: Logger;
   readonly #options: WatcherOptions;
   #state: State = { next: "list" };
   #failures = 0;
 
-  constructor(client: Client, store: Store<T>, log: Logger, options: WatcherOptions = {}) {
+  constructor(client: Client, store: Mirror<T>, log: Logger, options: WatcherOptions = {}) {
     this.#client = client;
     this.#store = store;
     this.#log = log.child({ kind: store.kind.name });
@@ -54,9 +61,7 @@ export class Watcher<T extends KubeObject> {
     const { kind } = this.#store;
     const { scope, timeoutSeconds = 20 + Math.floor(Math.random() * 10) } = this.#options;
     if (this.#state.next === "list") {
-      const listing = await this.#client.list(kind, scope, (item) => this.#store.preview(item));
-      this.#store.replace(listing);
-      this.#state = { next: "watch", resourceVersion: listing.resourceVersion };
+      this.#state = { next: "watch", resourceVersion: await this.#store.load(this.#client, scope) };
       return;
     }
 

@@ -1,9 +1,10 @@
-import type { Kind, KubeObject, Scope } from "../api/object.ts";
+import type { Kind, KubeObject } from "../api/object.ts";
 import { getOrCreate } from "../util/collections.ts";
 import type { Cache } from "./cache.ts";
 import type { Client } from "./client.ts";
+import { type Demand, DemandWatch } from "./demand.ts";
 import { Discovery } from "./discovery.ts";
-import { SharedWatch } from "./shared-watch.ts";
+import type { ScopedIndex } from "./scoped-index.ts";
 import type { Store } from "./store.ts";
 import { Watcher } from "./watcher.ts";
 
@@ -17,7 +18,7 @@ export class Watches {
   readonly #signal: AbortSignal;
   readonly #namespace: string;
   readonly #running = new Map<Kind, Promise<void>>();
-  readonly #shared = new Map<Kind, Map<string, { kind: Kind }>>();
+  readonly #onDemand = new Map<Kind, { demand(key: string): Demand }>();
 
   /** `namespace` is the process's own, for `local` kinds. */
   constructor(client: Client, cache: Cache, signal: AbortSignal, namespace: string) {
@@ -35,26 +36,12 @@ export class Watches {
     await Promise.all(kinds.map((kind) => this.#cache.store(kind).whenSynced()));
   }
 
-  /** The one watch of this scope. It ends when its last reader releases it. */
-  share<T extends KubeObject>(kind: Kind<T>, scope: Scope): SharedWatch<T> {
-    const byScope = getOrCreate(this.#shared, kind, () => new Map<string, { kind: Kind }>());
-    const id = JSON.stringify(scope);
-    const found = byScope.get(id);
-    if (isWatchOf(found, kind)) return found;
-
-    const store = this.#cache.add({ ...kind, scope });
-    const stopper = new AbortController();
-    const stop = (): void => {
-      stopper.abort();
-      this.#signal.removeEventListener("abort", stop);
-      this.#cache.remove(store.kind);
-      byScope.delete(id);
-    };
-    const watch = new SharedWatch(kind, store, stop);
-    byScope.set(id, watch);
-    this.#signal.addEventListener("abort", stop);
-    if (!this.#signal.aborted) void this.#watch(store, stopper.signal);
-    return watch;
+  /** The objects under one key of an `onDemand` kind. All keys of a kind share one watch. */
+  demand<T extends KubeObject>(index: ScopedIndex<T>, key: string): Demand {
+    const { source } = index;
+    const start = (): DemandWatch<T> =>
+      new DemandWatch(this.#client, this.#cache.store(source), index, this.#cache.log, this.#signal);
+    return getOrCreate(this.#onDemand, source, start).demand(key);
   }
 
   async #watch<T extends KubeObject>(store: Store<T>, signal: AbortSignal): Promise<void> {
@@ -65,11 +52,4 @@ export class Watches {
     const scope = { namespace: kind.local ? this.#namespace : undefined, ...kind.scope };
     await new Watcher(this.#client, store, this.#cache.log, { scope }).run(signal);
   }
-}
-
-function isWatchOf<T extends KubeObject>(
-  watch: { kind: Kind } | undefined,
-  kind: Kind<T>,
-): watch is SharedWatch<T> {
-  return watch?.kind === kind;
 }

@@ -3,7 +3,6 @@ import { once } from "node:events";
 import { existsSync, lstatSync, readdirSync, readlinkSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { AGENT_PROGRAMS } from "../agent/system/requirements.ts";
 import { messageOf, UserError } from "../util/errors.ts";
 import type { Environment } from "../util/programs.ts";
 import { run } from "../util/programs.ts";
@@ -124,7 +123,13 @@ export async function openSandbox(
 ): Promise<Sandbox> {
   if (process.platform !== "linux") throw new NoNamespaces("network namespaces need Linux");
   const programs = {
-    ...AGENT_PROGRAMS,
+    ip: "iproute2",
+    // Agents need only its library.
+    nft: "nftables",
+    conntrack: "conntrack",
+    sysctl: "procps",
+    arping: "iputils-arping",
+    nsenter: "util-linux",
     unshare: "util-linux",
     setpriv: "util-linux",
     mount: "mount",

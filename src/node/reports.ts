@@ -118,7 +118,7 @@ export function whyLagging(read: Read, networkKey: string, nodes: readonly strin
     if (failed)
       return waiting("ProgrammingFailed", `${lag}; ask an administrator to read NodeReport ${failed}`);
   }
-  return quiet(waiting("Programming", `${lag} yet`));
+  return { ...quiet(waiting("Programming", `${lag} yet`)), transient: true };
 }
 
 /** Names a public address that no Node draws traffic for. */

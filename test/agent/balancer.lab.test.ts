@@ -299,3 +299,18 @@ test("open UDP flows follow a new target port, and Programmed waits for a swap o
   agent.signal("SIGCONT");
   await world.ready(LoadBalancer, "web");
 });
+
+test("a UDP flow that moves leaves the TCP connection with the same ports where it is", async ({ world }) => {
+  await backend(world, "a", 1);
+  const { client, v4, spread } = await balanced(world, "Public");
+  await expect.poll(spread).toEqual(["a"]);
+  const open = (protocol) => client.do("open", { host: v4, port: 443, protocol, fromPort: 20_443 });
+  const [tcp, udp] = [await open("TCP"), await open("UDP")];
+  const nameOn = async (id) => (await client.do("ask", id, { timeoutMs: 500 })).name;
+  expect([await nameOn(tcp), await nameOn(udp)]).toEqual(["a", "a"]);
+
+  await backend(world, "b", 2);
+  await world.label(NetworkInterface, "a", { app: null });
+  await expect.poll(() => nameOn(udp)).toBe("b");
+  expect(await nameOn(tcp)).toBe("a");
+});

@@ -1,31 +1,21 @@
-// Resources to a desired state, and that to batches. `npx vitest run test/agent/golden -u` rewrites the files.
+// Resources to a desired state, and that to rules, links and routes. `npx vitest run test/agent/golden -u` rewrites the files.
 
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parseAllDocuments, stringify } from "yaml";
-import { rangesHeldBy, sitesOf } from "../../src/agent/desired/objects.ts";
-import { desiredState } from "../../src/agent/desired/router.ts";
-import { entryChanges } from "../../src/agent/ip/entries.ts";
+import { checkKey, checkResults } from "../../src/agent/health/results.ts";
+import { entryChanges } from "../../src/agent/ip/changes.ts";
+import { spell } from "../../src/agent/ip/entries.ts";
 import { hostEntries } from "../../src/agent/ip/host.ts";
 import { routerEntries, routerLinks } from "../../src/agent/ip/router.ts";
-import { nftScript, parseListing } from "../../src/agent/nft/diff.ts";
 import { hostTable } from "../../src/agent/nft/host.ts";
 import { nodeGuard, podGuard } from "../../src/agent/nft/pod.ts";
 import { routerTable } from "../../src/agent/nft/router.ts";
-import { Instance } from "../../src/api/instance.ts";
-import { IPAddress } from "../../src/api/ip-address.ts";
+import { Ruleset } from "../../src/agent/nft/ruleset.ts";
 import { KINDS } from "../../src/api/kinds.ts";
-import { LoadBalancer } from "../../src/api/load-balancer.ts";
-import { LoadBalancerRouting } from "../../src/api/load-balancer-routing.ts";
-import { NATTable } from "../../src/api/nat-table.ts";
-import { Network } from "../../src/api/network.ts";
-import { NetworkID } from "../../src/api/network-id.ts";
-import { NetworkInterface } from "../../src/api/network-interface.ts";
-import { NetworkPolicy } from "../../src/api/network-policy.ts";
-import { Node } from "../../src/api/node.ts";
 import { formatAddress } from "../../src/util/ip/address.ts";
 import { truncate } from "../../src/util/text.ts";
-import { shardsFor } from "../support/policies.ts";
+import { AgentModel } from "../support/agent.ts";
 import { stored } from "../support/property.ts";
 
 const SETTINGS = {
@@ -56,49 +46,15 @@ function scope(edit = (objects) => objects) {
       { generation: 1, ...rest },
     ),
   );
-  const of = (kind, networkName) =>
-    all.filter(
-      (object) => object.kind === kind.name && (!networkName || object.spec.networkRef.name === networkName),
-    );
-  const shared = (name) => ({
-    id: of(NetworkID).find(({ spec }) => spec.claimRef.name === name),
-    interfaces: of(NetworkInterface, name),
-    balancers: of(LoadBalancer, name),
-    routings: of(LoadBalancerRouting, name),
-    services: [],
-    reports: [],
-  });
-  const endpoints = of(NetworkInterface, "prod").map((one) => ({
-    kind: one.kind,
-    ...one.metadata,
-    addresses: rangesHeldBy(one),
-  }));
-  const shards = of(NetworkPolicy).flatMap((policy) => shardsFor(policy, endpoints));
-  const objects = {
-    ...shared("prod"),
-    network: of(Network)[0],
-    claims: of(IPAddress),
-    tables: of(NATTable),
-    instances: of(Instance),
-    policies: of(NetworkPolicy),
-    shards,
-    peers: [shared("hub")],
-  };
-  const sites = sitesOf(of(Node));
-  return desiredState(objects, {
-    self: sites.get("node-1"),
-    sites,
-    closed: CLOSED,
-    clusterPrefixes: [],
-    settings: SETTINGS,
-    isHealthy: () => true,
-  });
+  const model = new AgentModel(all, CLOSED);
+  model.publish(checkResults, checkKey("test/prod", "web", "web-1"), true);
+  return model.desired;
 }
 
 const golden = (name, lines) => expect(`${lines.join("\n")}\n`).toMatchFileSnapshot(`golden/${name}`);
-const commands = (batches) =>
-  Object.entries(batches).flatMap(([tool, lines]) => lines.map((line) => `${tool} ${line}`));
-const NOTHING = parseListing("");
+const scriptFor = (table) => new Ruleset().scriptFor(table);
+const entriesOf = (state) =>
+  routerEntries(state).flatMap(({ items, rowsAt }) => items.flatMap((_, at) => rowsAt(at)));
 const { router, announces } = scope();
 const POD = {
   link: "eth0",
@@ -128,42 +84,43 @@ test("the desired state", () => {
 test("a router's rules", () =>
   golden(
     "router.nft",
-    nftScript(NOTHING, routerTable(router)).map((line) => truncate(line, 400)),
+    scriptFor(routerTable(router)).map((line) => truncate(line, 400)),
   ));
 
 test("a router's links and routes", () =>
   golden("router.ip", [
-    ...routerLinks(router, SETTINGS).flatMap(({ create, far }) => [
-      create,
-      ...(far?.commands.map((line) => `  ${line}`) ?? []),
+    ...routerLinks(router, SETTINGS).flatMap(({ inside, ...link }) => [
+      JSON.stringify(link),
+      ...(inside?.entries.map((entry) => `  ${spell(entry)}`) ?? []),
     ]),
-    ...commands(entryChanges([], routerEntries(router)).add),
+    ...entriesOf(router).map(spell),
   ]));
 
 test("the node's own rules and routes", () => {
   const routers = [{ ...router, announces }];
   return golden("host.txt", [
-    ...nftScript(
-      NOTHING,
+    ...scriptFor(
       hostTable(
         { tunnelEnds: ["192.0.2.1", "192.0.2.2"], closed: CLOSED.always, routers, pods: [POD] },
         SETTINGS,
       ),
     ),
-    ...commands(entryChanges([], hostEntries(routers, SETTINGS)).add),
+    ...hostEntries(routers[0], SETTINGS).map(spell),
     "# with --export-table",
-    ...commands(entryChanges([], hostEntries(routers, { ...SETTINGS, exportTable: 200 })).add),
+    ...hostEntries(routers[0], { ...SETTINGS, exportTable: 200 }).map(spell),
   ]);
 });
 
 test("a change is only its difference, and no change is nothing", () => {
   const after = scope((objects) => objects.filter(({ name }) => name !== "vpn")).router;
-  expect(nftScript(routerTable(router), routerTable(scope().router))).toEqual([]);
-  const { remove, add } = entryChanges(routerEntries(router), routerEntries(after));
+  const ruleset = new Ruleset();
+  ruleset.scriptFor(routerTable(router));
+  expect(ruleset.scriptFor(routerTable(scope().router))).toEqual([]);
+  const { remove, add } = entryChanges(entriesOf(router), entriesOf(after));
   return golden("change.txt", [
-    ...nftScript(routerTable(router), routerTable(after)),
-    ...commands(remove),
-    ...commands(add),
+    ...ruleset.scriptFor(routerTable(after)),
+    ...remove.map((entry) => `delete ${spell(entry)}`),
+    ...add.map(spell),
   ]);
 });
 

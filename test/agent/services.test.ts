@@ -1,69 +1,33 @@
 import { expect, test } from "vitest";
-import { staleFlowFilters } from "../../src/agent/conntrack.ts";
-import { desiredState } from "../../src/agent/desired/router.ts";
-import { nftScript, parseListing } from "../../src/agent/nft/diff.ts";
+import { staleFlows } from "../../src/agent/conntrack.ts";
 import { routerTable } from "../../src/agent/nft/router.ts";
-import { annotated } from "../support/workloads.ts";
+import { Ruleset } from "../../src/agent/nft/ruleset.ts";
+import { ServiceRouting } from "../../src/api/service-routing.ts";
+import { AgentModel, overlayNetwork, placedNic } from "../support/agent.ts";
+import { stored } from "../support/property.ts";
 
-const sites = new Map(
-  [1, 2].map((index) => [
-    `node-${index}`,
-    { name: `node-${index}`, index, address: `192.0.2.${index}`, health: "ready" },
-  ]),
-);
-
-function podAt(name, node, ip, podIP) {
-  const nodeRef = { name: `node-${node}` };
-  return {
-    kind: "NetworkInterface",
-    metadata: { name, namespace: "test", annotations: annotated({ pod: name, "pod-uid": name }) },
-    spec: { nodeRef },
-    status: { ips: [ip], attachment: { node: nodeRef.name, podUID: name, podIPs: [podIP] } },
-  };
-}
-const hostAt = (name, ip) => ({ ...podAt(name, 2, ip), metadata: { name }, status: { ips: [ip] } });
+const podAt = (name, node, ip, podIP) => placedNic(name, node, [ip], { podIPs: [podIP] });
+const hostAt = (name, ip, network) => placedNic(name, 2, [ip], { network });
 const [near, far] = [podAt("near", 1, "10.0.0.1", "10.244.1.2"), podAt("far", 2, "10.0.0.2", "10.244.2.2")];
 
-function serviceOf(endpoints, more) {
+function serviceOf(endpoints, more, name = "web", metadata = {}) {
   const served = { protocol: "UDP", port: 53 };
-  return {
-    metadata: { name: "web-0", namespace: "test", creationTimestamp: "" },
-    spec: {
-      serviceRef: { name: "web" },
-      service: { ips: ["10.96.0.5"], ports: [served], ...more },
-      endpoints: endpoints.map((one) => ({ ...one, ports: [{ ...served, targetPort: 5353 }] })),
-    },
+  const spec = {
+    serviceRef: { name },
+    network: "test/prod",
+    shard: 0,
+    service: { ips: ["10.96.0.5"], ports: [served], ...more },
+    endpoints: endpoints.map((one) => ({ ...one, ports: [{ ...served, targetPort: 5353 }] })),
   };
+  return stored(ServiceRouting, `${name}-0`, spec, metadata);
 }
 
-function routerOf({ interfaces = [near, far], services = [], peer }) {
-  const shared = (id, name, other, prefixes) => ({
-    id: { metadata: { name: id }, spec: { claimRef: { name }, peers: peer && [{ name: other, prefixes }] } },
-    ...Object.fromEntries(
-      ["interfaces", "balancers", "routings", "services", "reports"].map((kind) => [kind, []]),
-    ),
-  });
-  const objects = {
-    ...shared("1", "prod", "hub", ["10.64.0.0/10", "10.244.0.0/16"]),
-    ...Object.fromEntries(["claims", "tables", "instances", "policies", "shards"].map((kind) => [kind, []])),
-    network: { metadata: {}, spec: {} },
-    interfaces,
-    services,
-    peers: peer ? [{ ...shared("2", "hub", "prod", ["10.0.0.0/16"]), interfaces: peer }] : [],
-  };
-  const sandboxOf = (key) =>
-    key === "test/near"
-      ? { podUid: "near", netns: "near", cluster: { routesPodIPs: true, addresses: [{ ip: "10.244.1.2" }] } }
-      : undefined;
-  const closed = { always: [], unlessReply: [] };
-  return desiredState(objects, {
-    self: sites.get("node-1"),
-    sites,
-    closed,
-    clusterPrefixes: [],
-    settings: {},
-    sandboxOf,
-  }).router;
+function routerOf({ interfaces = [near, far], services = [], peer = [] }) {
+  const networks = [
+    ...overlayNetwork("prod", 1, { hub: ["10.64.0.0/10", "10.244.0.0/16"] }),
+    ...(peer.length > 0 ? overlayNetwork("hub", 2, { prod: ["10.0.0.0/16"] }) : []),
+  ];
+  return new AgentModel([...networks, ...interfaces, ...services, ...peer]).desired.router;
 }
 
 const [ready, draining] = [(podUID) => ({ podUID }), (podUID) => ({ podUID, draining: true })];
@@ -96,13 +60,15 @@ test.for([
 test("an address that an interface holds stays its own, though the cluster has it too", () => {
   const interfaces = [near, far, hostAt("a", "10.244.2.2"), hostAt("b", "10.96.0.5")];
   const { podAddresses, services } = routerOf({ interfaces, services: [serviceOf([ready("near")])] });
-  expect([podAddresses, services]).toEqual([[{ ip: "10.0.0.1", podIP: "10.244.1.2" }], []]);
+  expect([podAddresses, services]).toMatchObject([[{ ip: "10.0.0.1", podIP: "10.244.1.2" }], []]);
 });
 
 test("a peer cannot take a podIP or a ClusterIP by holding it", () => {
-  const peer = ["10.244.2.2", "10.96.0.5", "10.96.0.6"].map((ip) => hostAt(ip, ip));
-  const { routes, services } = routerOf({ peer, services: [serviceOf([ready("far")])] });
-  expect(routes.map(({ to, hop }) => `${to} ${hop.networkId}`)).toEqual([
+  const peer = ["10.244.2.2", "10.96.0.5", "10.96.0.6"].map((ip) =>
+    hostAt(ip.replaceAll(".", "-"), ip, "hub"),
+  );
+  const { destinations, services } = routerOf({ peer, services: [serviceOf([ready("far")])] });
+  expect(destinations.flatMap(({ ranges, networkId }) => ranges.map((to) => `${to} ${networkId}`))).toEqual([
     "10.0.0.2 1",
     "10.244.2.2 1",
     "10.96.0.6 2",
@@ -112,17 +78,24 @@ test("a peer cannot take a podIP or a ClusterIP by holding it", () => {
 
 test("a podIP that a stale interface still shows goes to the Pod that has it now", () => {
   const { podAddresses } = routerOf({ interfaces: [podAt("earlier", 2, "10.0.0.9", "10.244.1.2"), near] });
-  expect(podAddresses).toEqual([{ ip: "10.0.0.1", podIP: "10.244.1.2" }]);
+  expect(podAddresses).toMatchObject([{ ip: "10.0.0.1", podIP: "10.244.1.2" }]);
+});
+
+test("a ClusterIP that a deleted Service's shard still shows goes to the Service that has it now", () => {
+  const deleted = serviceOf([ready("near")], {}, "zombie", { creationTimestamp: "2029-01-01T00:00:00Z" });
+  const { services } = routerOf({ services: [deleted, serviceOf([ready("far")])] });
+  expect(services).toMatchObject([{ backends: [{ ip: "10.0.0.2" }] }]);
 });
 
 test("a ClusterIP's rules", () => {
   const tableOf = (...endpoints) => routerTable(routerOf({ services: [serviceOf(endpoints)] }));
   const isOurs = (line) =>
     /endpoint|services4|one_of|refused4|pod_ips4|cluster_ips4/.test(line) && !/ip6|ipv6/.test(line);
+  const ruleset = new Ruleset();
   const lines = [
-    ...nftScript(parseListing(""), tableOf(ready("near"))).filter(isOurs),
+    ...ruleset.scriptFor(tableOf(ready("near"))).filter(isOurs),
     "# another endpoint in its place",
-    ...nftScript(tableOf(ready("near")), tableOf(ready("far"))),
+    ...ruleset.scriptFor(tableOf(ready("far"))),
   ];
   return expect(`${lines.join("\n")}\n`).toMatchFileSnapshot("golden/services.nft");
 });
@@ -148,5 +121,5 @@ test.for([
     mark: 0,
   };
   const state = routerOf({ services: [serviceOf([ready("far")])] });
-  expect(staleFlowFilters([{ ...flow, ...changes }], state)).toHaveLength(isEnded ? 1 : 0);
+  expect(staleFlows(state)({ ...flow, ...changes })).toBe(isEnded);
 });

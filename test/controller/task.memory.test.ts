@@ -1,73 +1,129 @@
 import { expect } from "vitest";
 import { Network } from "../../src/api/network.ts";
-import { named } from "../../src/api/object.ts";
 import { task, taskFor } from "../../src/controller/task.ts";
-import { ALL, everything } from "../../src/kube/collection.ts";
+import { ALL } from "../../src/kube/collection.ts";
+import { scopedIndex } from "../../src/kube/scoped-index.ts";
 import { until } from "../../src/kube/until.ts";
 import { view } from "../../src/kube/view.ts";
+import { pause } from "../../src/util/async.ts";
 import { test } from "../support/memory/world.ts";
-import { network } from "../support/objects.ts";
+import { numbered } from "../support/objects.ts";
 
 const OnDemand = { ...Network, onDemand: true };
+const byTeam = scopedIndex(
+  OnDemand,
+  ({ metadata }) => metadata.labels?.team,
+  (team) => ({ labelSelector: `team=${team}` }),
+);
 
-/** A task that shows the prefixes of the Network that each of its keys asks for. */
+/** A task that shows the Networks of the team that each of its keys asks for. */
 async function watching(world) {
   const [asked, seen] = [view("asked"), view("seen")];
   const reader = taskFor(asked, {
     name: "reader",
     reads: [OnDemand],
-    run({ id, name }, ctx) {
-      if (name === "broken") throw new Error("it cannot go on");
-      const Scoped = ctx.watch(OnDemand, named({ namespace: world.namespace, name }));
-      if (Scoped)
-        ctx.publish(seen, [[id, ctx.list(everything(Scoped), ALL, ({ spec }) => spec.prefixes).flat()]]);
+    run({ id, team }, ctx) {
+      if (team === "broken") throw new Error("it cannot go on");
+      if (ctx.watch(byTeam, team))
+        ctx.publish(seen, [
+          [
+            id,
+            ctx
+              .list(byTeam, team, ({ metadata }) => metadata.name)
+              .sort()
+              .join(),
+          ],
+        ]);
     },
   });
   const { cache, client } = world.startOperator({ controllers: [reader] }).manager.runtime;
-  const open = [];
-  const watch = client.watch.bind(client);
+  const [open, lists] = [[], []];
+  const [watch, list] = [client.watch.bind(client), client.list.bind(client)];
+  const hooks = { afterList: () => undefined };
   client.watch = (kind, options, onEvent) => {
     open.push(options);
     return watch(kind, options, onEvent);
   };
-  await Promise.all([network(world, {}, "a"), network(world, { prefixes: ["10.1.0.0/16"] }, "b")]);
+  client.list = async (kind, options, onItem) => {
+    lists.push(options.labelSelector);
+    const listing = await list(kind, options, onItem);
+    await hooks.afterList();
+    return listing;
+  };
+  const add = (name, team) => world.create(Network, name, {}, { labels: { team } });
+  await Promise.all([add("a", "red"), add("b", "blue")]);
   return {
-    ask: (id, name) => cache.published(asked).publish(id, name && { id, name }),
+    add,
+    hooks,
+    lists,
+    ask: (id, team) => cache.published(asked).publish(id, team && { id, team }),
     seen: () => Object.fromEntries(cache.collection(seen).items),
-    watches: () =>
-      open
-        .filter(({ signal }) => !signal.aborted)
-        .map(({ fieldSelector }) => fieldSelector.split("=")[1])
-        .sort(),
+    cached: () =>
+      Array.from(cache.store(OnDemand).items.values(), ({ metadata }) => metadata.name)
+        .sort()
+        .join(),
+    watches: () => open.filter(({ signal }) => !signal.aborted).length,
   };
 }
 
-test("passes share the watch of a scope, which ends when the last one stops asking for it", async ({
-  bare: world,
-}) => {
-  const { ask, seen, watches } = await watching(world);
-  ask("one", "a");
-  ask("two", "a");
-  await expect.poll(seen).toEqual({ one: ["10.0.0.0/16"], two: ["10.0.0.0/16"] });
-  expect(watches()).toEqual(["a"]);
+test("all keys share one watch, and only what is asked for is cached", async ({ bare: world }) => {
+  const { add, ask, seen, cached, watches, lists } = await watching(world);
+  ask("one", "red");
+  ask("two", "red");
+  await expect.poll(seen).toEqual({ one: "a", two: "a" });
+  await add("c", "green");
+  await add("d", "red");
+  await expect.poll(seen).toEqual({ one: "a,d", two: "a,d" });
+  expect(cached()).toBe("a,d");
 
-  ask("two", "b");
-  await world.edit(Network, "a", { prefixes: ["10.2.0.0/16"] });
-  await expect.poll(seen).toEqual({ one: ["10.2.0.0/16"], two: ["10.1.0.0/16"] });
-  ask("one", "b");
-  await expect.poll(watches).toEqual(["b"]);
+  ask("two", "blue");
+  await expect.poll(seen).toEqual({ one: "a,d", two: "b" });
+  await world.label(Network, "a", { team: "blue" });
+  await world.label(Network, "d", { team: "green" });
+  await expect.poll(seen).toEqual({ one: "", two: "a,b" });
+  expect([cached(), watches(), lists]).toEqual(["a,b", 1, ["team=red", "team=blue"]]);
 
   for (const id of ["one", "two"]) ask(id, undefined);
-  await expect.poll(() => [seen(), watches()]).toEqual([{}, []]);
+  await expect.poll(() => [seen(), cached(), watches()]).toEqual([{}, "", 0]);
 });
 
-test("a pass that fails keeps its watches and what it has published", async ({ bare: world, clock }) => {
-  const { ask, seen, watches } = await watching(world);
-  ask("one", "a");
-  await expect.poll(seen).toEqual({ one: ["10.0.0.0/16"] });
+test("what changes while a list is on its way is not lost, and holds up no other key", async ({
+  bare: world,
+}) => {
+  const { add, ask, seen, hooks } = await watching(world);
+  await Promise.all([add("deleted", "blue"), add("moved", "blue")]);
+  ask("one", "red");
+  await expect.poll(seen).toEqual({ one: "a" });
+  const held = new Promise((resolve) => {
+    hooks.afterList = () => new Promise((release) => resolve({ release }));
+  });
+  ask("two", "blue");
+  const { release } = await held;
+  await world.remove(Network, "deleted");
+  await world.label(Network, "moved", { team: "green" });
+  await add("late", "blue");
+  await add("last", "red");
+  await expect.poll(seen).toEqual({ one: "a,last" });
+  release();
+  await expect.poll(seen).toEqual({ one: "a,last", two: "b,late" });
+});
+
+test("keys that pile up share one list", async ({ bare: world }) => {
+  const { ask, seen, cached, lists, hooks } = await watching(world);
+  const slowServer = pause(1000);
+  hooks.afterList = () => slowServer;
+  for (const team of [...numbered("team", 200), "red"]) ask(team, team);
+  await expect.poll(() => Object.keys(seen())).toHaveLength(201);
+  expect([seen().red, cached(), lists.slice(4)]).toEqual(["a", "a", [undefined]]);
+});
+
+test("a pass that fails keeps its objects and what it has published", async ({ bare: world, clock }) => {
+  const { ask, seen, cached } = await watching(world);
+  ask("one", "red");
+  await expect.poll(seen).toEqual({ one: "a" });
   ask("one", "broken");
   await clock.advance(1000);
-  expect([seen(), watches()]).toEqual([{ one: ["10.0.0.0/16"] }, ["a"]]);
+  expect([seen(), cached()]).toEqual([{ one: "a" }, "a"]);
 });
 
 test("a task runs again when it asks to, and code outside it can wait for its result", async ({

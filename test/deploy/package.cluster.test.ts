@@ -2,7 +2,6 @@ import { cpSync, existsSync, mkdirSync, readFileSync, statSync, symlinkSync, uti
 import { basename, dirname, join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { GO_TOOLS } from "../../src/agent/cni/executable.ts";
-import { AGENT_PROGRAMS } from "../../src/agent/system/requirements.ts";
 import { Network } from "../../src/api/network.ts";
 import { Daemon } from "../../src/lab/process.ts";
 import { ensurePrograms } from "../../src/lab/programs.ts";
@@ -146,7 +145,7 @@ test(
       // Packages would go onto this machine, so only their names are checked.
       RUN: (...words) =>
         words[0] === "apt-get"
-          ? expect(words).toEqual(expect.arrayContaining([...Object.values(AGENT_PROGRAMS), "haproxy"]))
+          ? expect(words).toEqual(expect.arrayContaining(["nftables", "util-linux", "haproxy"]))
           : succeed(cwd, "env", `PATH=${dirname(go)}:${env.PATH}`, "sh", "-c", words.join(" ")),
       USER: (user) => expect(user).toBe("65532:65532"),
       ENTRYPOINT: (json) => expectOperatorWorks(world, join(root, "usr/local/bin", JSON.parse(json)[0])),

@@ -10,7 +10,6 @@ import { Network } from "../../src/api/network.ts";
 import { NetworkID } from "../../src/api/network-id.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
 import { NetworkPolicy } from "../../src/api/network-policy.ts";
-import { NetworkPolicyRule } from "../../src/api/network-policy-rule.ts";
 import { NodeIndex } from "../../src/api/node-index.ts";
 import { auditFindings, ledgerProblems, statusProblems } from "../support/invariants.ts";
 import { areNeighbours, isLive, matches, titleOf } from "./history.ts";
@@ -67,8 +66,7 @@ function whyNotDone(state, object) {
     !isLive(object) && status.conditions && !mayWait && "is still being deleted",
     kind === LoadBalancer.name &&
       mismatch(backendsOf(state, object), selected(state, object, spec.networkInterfaceSelector)),
-    kind === NetworkPolicy.name &&
-      mismatch(peersOf(state, object), selected(state, object, spec.ingress[0].from[0].objectSelector)),
+    kind === NetworkPolicy.name && miscount(status.targets, targetsOf(state, object)),
   ].filter(Boolean);
 }
 
@@ -93,8 +91,17 @@ const shardsOf = (state, kind, { metadata }) =>
   state.get(kind).filter((shard) => shard.metadata.ownerReferences?.[0]?.uid === metadata.uid);
 const backendsOf = (state, balancer) =>
   shardsOf(state, LoadBalancerRouting, balancer).flatMap(({ spec }) => spec.backends.map(({ name }) => name));
-const peersOf = (state, policy) =>
-  shardsOf(state, NetworkPolicyRule, policy).flatMap(({ spec }) => spec.peers.map(({ name }) => name));
+const targetsOf = (state, { metadata, spec }) =>
+  state
+    .get(NetworkInterface)
+    .filter(
+      (nic) =>
+        nic.metadata.namespace === metadata.namespace && nic.spec.networkRef.name === spec.networkRef.name,
+    )
+    .filter((nic) => matches(spec.networkInterfaceSelector, nic)).length;
+
+const miscount = (counted, expected) =>
+  counted !== expected && `counts ${counted} targets and not ${expected}`;
 
 function mismatch(listed, expected) {
   const [is, should] = [listed, expected].map((names) => names.toSorted().join());

@@ -15,7 +15,6 @@ import { Network } from "../../src/api/network.ts";
 import { NetworkID } from "../../src/api/network-id.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
 import { NetworkPolicy } from "../../src/api/network-policy.ts";
-import { NetworkPolicyRule } from "../../src/api/network-policy-rule.ts";
 import { Node, ZONE_LABEL } from "../../src/api/node.ts";
 import { numbered } from "../support/objects.ts";
 import { make } from "./story.ts";
@@ -218,7 +217,7 @@ const INTERNAL_BALANCER = {
 const WEIGHTED = [...KINDS.values(), INTERNAL_BALANCER].flatMap((recipe) =>
   Array(recipe.weight).fill(recipe),
 );
-const BY_HAND = [IPAddress, NetworkID, AddressBlock, NATTable, LoadBalancerRouting, NetworkPolicyRule];
+const BY_HAND = [IPAddress, NetworkID, AddressBlock, NATTable, LoadBalancerRouting];
 
 function draft(dice, { kind, stem, count, fixed, editable, labels }, name = named(dice, stem, count)) {
   const namespace = kind.namespaced ? dice.pick("red", "red", "red", "blue") : undefined;

@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { peerListOf, selectsLabels } from "../../src/agent/desired/peer-lists.ts";
 import { Namespace } from "../../src/api/builtin.ts";
 import { ClusterNetwork } from "../../src/api/cluster-network.ts";
 import { KubernetesPolicy } from "../../src/api/kubernetes-policy.ts";
@@ -7,7 +8,6 @@ import { LoadBalancerRouting } from "../../src/api/load-balancer-routing.ts";
 import { Network } from "../../src/api/network.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
 import { NetworkPolicy } from "../../src/api/network-policy.ts";
-import { NetworkPolicyRule } from "../../src/api/network-policy-rule.ts";
 import { ServiceRouting } from "../../src/api/service-routing.ts";
 import { EndpointSlice, Pod, Service } from "../../src/api/workloads.ts";
 import { ApiError } from "../../src/kube/errors.ts";
@@ -156,12 +156,18 @@ test("a guest joins only the Network of its label, and its labels do not get it 
     ports: [{ port: 80 }],
     networkInterfaceSelector: { matchLabels: web },
   });
-  const peers = async () => (await world.list(NetworkPolicyRule)).flatMap(({ spec }) => spec.peers);
-  await expect.poll(peers).toHaveLength(2);
+  await expect
+    .poll(() => world.list(NetworkInterface))
+    .toMatchObject(Array(2).fill({ status: { ips: [expect.any(String)] } }));
   await world.settle();
-  expect((await peers()).map(({ name, ingress: rules }) => [name === nicOf("web"), rules]).sort()).toEqual([
-    [false, [1]],
-    [true, [0]],
+  const lists = ingress.map((rule) => peerListOf(rule.from));
+  const matches = (await world.list(NetworkInterface)).map(({ metadata: { name, labels } }) => [
+    name === nicOf("web"),
+    lists.map((list) => selectsLabels(list, labels)),
+  ]);
+  expect(matches.sort()).toEqual([
+    [false, [false, true]],
+    [true, [true, false]],
   ]);
   expect((await world.status(NetworkPolicy, "web")).targets).toBe(1);
   expect(

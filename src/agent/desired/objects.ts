@@ -1,94 +1,100 @@
 import type { Instance } from "../../api/instance.ts";
 import type { IPAddress } from "../../api/ip-address.ts";
 import type { LoadBalancer } from "../../api/load-balancer.ts";
-import type { LoadBalancerRouting } from "../../api/load-balancer-routing.ts";
-import type { NATTable } from "../../api/nat-table.ts";
+import type { Backend } from "../../api/load-balancer-routing.ts";
 import type { Network } from "../../api/network.ts";
-import type { NetworkID } from "../../api/network-id.ts";
 import type { NetworkInterface } from "../../api/network-interface.ts";
 import type { NetworkPolicy } from "../../api/network-policy.ts";
-import type { NetworkPolicyRule } from "../../api/network-policy-rule.ts";
-import type { Node } from "../../api/node.ts";
 import type { WithMeta, WithSpec } from "../../api/object.ts";
-import type { ServiceRouting } from "../../api/service-routing.ts";
-import { type NodeState, stateOfNode } from "../../node/state.ts";
-import { canonicalAddress } from "../../util/ip/address.ts";
+import type { NodeState } from "../../node/state.ts";
+import type { Family } from "../../util/ip/address.ts";
 import type { Sandbox } from "../pods/sandboxes.ts";
 import type { NodeSettings } from "../settings.ts";
-import type { Closed } from "../state.ts";
+import type { Closed, PeerNetwork, PeerSet, RouterState } from "../state.ts";
 
 export interface InterfaceInput extends WithMeta<"name" | "namespace" | "uid" | "labels" | "annotations"> {
-  kind: NetworkInterface["kind"];
   spec: Pick<NetworkInterface["spec"], "nodeRef">;
-  status: Pick<NetworkInterface["status"], "ips" | "prefixes" | "publicIPs" | "nat"> & {
-    attachment?: { node: string; podUID?: string; podIPs?: string[] };
-  };
+  status: Pick<NetworkInterface["status"], "ips" | "prefixes" | "publicIPs" | "nat">;
+}
+
+/** One address of a balancer's backend. */
+export interface Candidate extends Pick<Backend, "name" | "ports" | "draining"> {
+  ip: string;
+  node: string;
+  isLocal: boolean;
+  /** Its Node is down. */
+  isDown: boolean;
+  /** It passes the balancer's health check, or there is none. */
+  passes: boolean;
+  /** It is the backend's first address, where the check goes. */
+  isChecked: boolean;
 }
 
 export interface BalancerInput extends WithSpec<LoadBalancer, "generation" | "labels"> {
   status: Pick<LoadBalancer["status"], "ips">;
+  candidates: readonly Candidate[];
 }
 
+export interface OwnBalancerInput extends BalancerInput {
+  /** Stands for the backends in its shards. */
+  backendsDigest: string;
+  /** The candidates on this node. */
+  local: readonly Candidate[];
+}
+
+/** The public addresses that a Node can serve. */
 export interface ReportInput {
-  spec: {
-    nodeName: string;
-    inForce?: { addresses: string[]; balancers: { uid: string; healthy: string[] }[] };
-  };
+  node: string;
+  addresses: readonly string[];
 }
 
-/** The objects of a Network that its peers need too. */
-export interface SharedObjects {
-  /** Its ledger entry, which has its ID and its admitted peers. */
-  id: WithSpec<NetworkID>;
-  interfaces: readonly InterfaceInput[];
+export type PolicyInput = WithSpec<NetworkPolicy, "generation">;
+
+/** A Network that has admitted this one, and that this one has admitted. */
+export interface PeerInput extends PeerNetwork {
   balancers: readonly BalancerInput[];
-  routings: readonly WithSpec<LoadBalancerRouting>[];
-  services: readonly WithSpec<ServiceRouting>[];
-  reports: readonly ReportInput[];
 }
 
-export interface NetworkObjects extends SharedObjects {
+/** The lists that grow with the Network come ready from the views in `derived`. */
+export interface NetworkObjects
+  extends Pick<
+    RouterState,
+    "networkId" | "destinations" | "blockRuns" | "podAddresses" | "services" | "peersDigest"
+  > {
   network: WithSpec<Network>;
+  /** Those of this node, and those of others that have a public address or a routed prefix. */
+  interfaces: readonly InterfaceInput[];
+  /** The Nodes that have an interface with an address, by the ID of this Network or of a peer. */
+  hosts: ReadonlyMap<number, ReadonlySet<string>>;
+  balancers: readonly OwnBalancerInput[];
   /** The public addresses that the ledger gives to its namespace. */
   claims: readonly WithSpec<IPAddress>[];
-  tables: readonly WithSpec<NATTable>[];
   instances: readonly WithSpec<Instance, "generation">[];
-  policies: readonly WithSpec<NetworkPolicy, "generation">[];
-  shards: readonly WithSpec<NetworkPolicyRule>[];
-  peers: readonly SharedObjects[];
+  policies: readonly PolicyInput[];
+  reports: readonly ReportInput[];
+  peers: readonly PeerInput[];
+  /** The addresses that a list of peers matches. */
+  membersOf: (list: string, family: Family) => PeerSet["members"];
+  podIPsOf: (nic: InterfaceInput) => string[];
+  /** The Pod that has joined as this interface. */
+  sandboxOf: (nic: InterfaceInput) => Sandbox | undefined;
+  /** Whether the Network serves it already, so that no peer may have it. */
+  isTaken: (address: string) => boolean;
 }
 
-/** A Node that is part of the overlay. */
-export interface Site extends NodeState {
+/** A Node that is part of the overlay. It is `down` too while it does not answer this one. */
+export interface Site extends Pick<NodeState, "name" | "health" | "draining"> {
   index: number;
   address: string;
+  isLocal: boolean;
 }
 
 export interface Dependencies {
   self: Site;
-  sites: ReadonlyMap<string, Site>;
+  siteOf: (node: string | undefined) => Site | undefined;
   closed: Closed;
   clusterPrefixes: string[];
   settings: Pick<NodeSettings, "netnsPrefix" | "exportTable">;
-  /** What this node's own health checks say. Other nodes' results come from their reports. */
-  isHealthy: (balancer: string, backend: string) => boolean;
-  /** The Pod that has joined as this interface. */
-  sandboxOf?: (nic: string) => Sandbox | undefined;
-}
-
-export function sitesOf(nodes: Iterable<Node>): Map<string, Site> {
-  const sites = new Map<string, Site>();
-  for (const node of nodes) {
-    const { address } = node.spec;
-    const { index } = node.status;
-    if (address && index)
-      sites.set(node.metadata.name, { ...stateOfNode(node), index, address: canonicalAddress(address) });
-  }
-  return sites;
-}
-
-export function idOf({ id }: SharedObjects): number {
-  return Number(id.metadata.name);
 }
 
 /** An interface's addresses and routed prefixes. */

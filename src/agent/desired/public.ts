@@ -1,25 +1,29 @@
 import type { AddressUse, IPAddress } from "../../api/ip-address.ts";
-import type { WithSpec } from "../../api/object.ts";
 import { ipOf } from "../../network/public-ip/claims.ts";
-import { by, unique } from "../../util/collections.ts";
 import { hashOf } from "../../util/hash.ts";
 import { familyOfText } from "../../util/ip/address.ts";
-import type { RouterState, Workload } from "../state.ts";
+import type { Workload } from "../state.ts";
 import type { Dependencies, InterfaceInput, NetworkObjects, Site } from "./objects.ts";
-import { rendezvous } from "./rendezvous.ts";
+import { winnerOf } from "./rendezvous.ts";
+
+export function isUsedBy(
+  claim: Pick<IPAddress, "spec"> | undefined,
+  kind: AddressUse["kind"],
+  name: string,
+): boolean {
+  return claim?.spec.usedBy?.kind === kind && claim.spec.usedBy.name === name;
+}
 
 /** The public addresses of a namespace, as far as the ledger gives them to their users. */
 export class PublicLedger {
-  readonly #claims: Map<string, WithSpec<IPAddress>>;
+  readonly #claims: Map<string, Pick<IPAddress, "spec">>;
 
-  constructor({ network, claims }: NetworkObjects) {
-    const own = claims.filter(({ spec }) => spec.claimRef.namespace === network.metadata.namespace);
-    this.#claims = new Map(own.map((claim) => [ipOf(claim), claim]));
+  constructor({ claims }: NetworkObjects) {
+    this.#claims = new Map(claims.map((claim) => [ipOf(claim), claim]));
   }
 
   gives(ip: string, kind: AddressUse["kind"], name: string): boolean {
-    const user = this.#claims.get(ip)?.spec.usedBy;
-    return user?.kind === kind && user.name === name;
+    return isUsedBy(this.#claims.get(ip), kind, name);
   }
 }
 
@@ -33,53 +37,35 @@ export function publicIPsOf(
   });
 }
 
-/** The ledger's blocks, since status no longer shows one that drains. */
-export function blocksOf(
-  tables: NetworkObjects["tables"],
-  ledger: PublicLedger,
-  markOf: (holder: string) => number | undefined,
-): RouterState["blocks"] {
-  const blocks = tables
-    .filter(({ spec }) => ledger.gives(spec.ip, "NATGateway", spec.natGatewayRef.name))
-    .flatMap(({ spec: { ip, holders, portsPerNetworkInterface } }) =>
-      holders.flatMap(({ port, name }) => {
-        const mark = markOf(name);
-        return mark ? { ip, port, endPort: port + portsPerNetworkInterface - 1, mark, holder: name } : [];
-      }),
-    )
-    .sort(
-      by(
-        ({ ip }) => ip,
-        ({ port }) => port,
-      ),
-    );
-  // While a gateway is made again with another block size, the old tables may overlap the new.
-  return blocks.filter(
-    (block, at) => blocks[at - 1]?.ip !== block.ip || (blocks[at - 1]?.endPort ?? 0) < block.port,
-  );
+/** This node's part in an address that several Nodes can serve. */
+export interface Duty {
+  ip: string;
+  /** It draws the address's traffic. */
+  announces: boolean;
+  /** The Node that it would take the address over from. */
+  standsBehind?: string;
+}
+
+const rank = ({ health, draining }: Site): number => (health === "down" ? 2 : draining ? 1 : 0);
+
+function fittest(sites: readonly Site[]): Site[] {
+  const best = sites.reduce((lowest, site) => Math.min(lowest, rank(site)), Number.POSITIVE_INFINITY);
+  return sites.filter((site) => rank(site) === best);
 }
 
 /**
- * Whether this node draws the traffic of an address that the `eligible` Nodes share.
- * Another Node counts once it reports that it can serve the address, so the new one starts before the old one stops.
+ * `rivals` are the other eligible Nodes. Each counts once it reports that it can serve the address,
+ * so the new one starts before the old one stops.
  */
-export function announcesShared(
+export function dutyFor(
   ip: string,
-  eligible: ReadonlySet<string | undefined>,
-  reports: NetworkObjects["reports"],
-  { self, sites, settings }: Dependencies,
-): boolean {
-  const serving = reports
-    .filter(({ spec }) => spec.inForce?.addresses.includes(ip))
-    .map(({ spec }) => spec.nodeName);
-  const able = unique([self.name, ...serving]).flatMap(
-    (name) => (eligible.has(name) && sites.get(name)) || [],
-  );
-  const rank = ({ health, draining }: Site): number => (health === "down" ? 2 : draining ? 1 : 0);
-  const best = Math.min(...able.map(rank));
-  const candidates = able.filter((site) => rank(site) === best);
-
+  rivals: readonly { site: Site; addresses: readonly string[] }[],
+  { self, settings }: Pick<Dependencies, "self" | "settings">,
+): Duty {
+  const able = [self, ...rivals.filter(({ addresses }) => addresses.includes(ip)).map(({ site }) => site)];
   // A router upstream can use several next hops, but a link has one answer for an address.
-  if (settings.exportTable !== undefined) return candidates.some(({ name }) => name === self.name);
-  return rendezvous(candidates)(hashOf(ip))?.name === self.name;
+  if (settings.exportTable !== undefined) return { ip, announces: fittest(able).includes(self) };
+  const first = winnerOf(fittest(able), hashOf(ip));
+  const second = winnerOf(fittest(able.filter((site) => site !== first)), hashOf(ip));
+  return { ip, announces: first === self, standsBehind: second === self ? first?.name : undefined };
 }

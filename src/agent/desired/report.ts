@@ -1,33 +1,27 @@
-import { backendsDigest } from "../../api/load-balancer-routing.ts";
 import type { InForce } from "../../api/node-report.ts";
 import { by } from "../../util/collections.ts";
 import { canonicalAddress } from "../../util/ip/address.ts";
-import { routedBackends } from "./balancers.ts";
 import type { Dependencies, NetworkObjects } from "./objects.ts";
 import type { Desired } from "./router.ts";
 
 /** What a node has in force for a Network, once `desired` has been applied. */
-export function describeInForce(
-  objects: NetworkObjects,
-  desired: Desired,
-  { self, isHealthy }: Dependencies,
-): InForce {
-  const enforced = [...desired.enforcement.values()];
-  const policies = objects.policies.flatMap(({ metadata: { name, uid, generation = 0 } }) => {
-    const targets = enforced.filter((onTarget) => onTarget.get(uid)?.generation === generation).length;
-    return targets > 0 ? { name, uid, generation, targets } : [];
+export function describeInForce(objects: NetworkObjects, desired: Desired, { self }: Dependencies): InForce {
+  const policies = [...desired.targets].map(([{ metadata }, targets]) => {
+    const { name, uid, generation = 0 } = metadata;
+    return { name, uid, generation, targets };
   });
 
   const balancers = objects.balancers.map((balancer) => {
     const { name, uid, generation = 0 } = balancer.metadata;
-    const backends = routedBackends(objects, balancer);
-    const healthy = backends.filter((backend) => backend.node === self.name && isHealthy(name, backend.name));
+    const healthy = balancer.spec.healthCheck
+      ? balancer.local.filter((one) => one.isChecked && one.passes)
+      : [];
     return {
       name,
       uid,
       generation,
       addresses: desired.balancerAddresses.get(name) ?? [],
-      backends: backendsDigest(backends),
+      backends: balancer.backendsDigest,
       healthy: healthy.map((backend) => backend.name).sort(),
     };
   });

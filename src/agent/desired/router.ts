@@ -1,120 +1,106 @@
-import { annotationOf, isForPod, POD_UID } from "../../api/annotations.ts";
-import { keyOf } from "../../api/object.ts";
-import { by, groupBy, unique, uniqueBy } from "../../util/collections.ts";
+import { isForPod } from "../../api/annotations.ts";
+import type { Allowance } from "../../network/policy/flatten.ts";
+import { by, unique, uniqueBy } from "../../util/collections.ts";
 import { shortHash } from "../../util/hash.ts";
-import { canonicalAddress, familyOfText } from "../../util/ip/address.ts";
-import type { IntervalSet } from "../../util/ip/intervals.ts";
+import { canonicalAddress } from "../../util/ip/address.ts";
 import { canonicalPrefix } from "../../util/ip/prefix.ts";
 import { routerNetns, workloadNetns } from "../names.ts";
-import type { Sandbox } from "../pods/sandboxes.ts";
-import type { RouterState, Workload } from "../state.ts";
+import type { Hop, RouterState, Vip, Workload } from "../state.ts";
 import { vipsOf } from "./balancers.ts";
-import { servicePortsOf } from "./cluster-ips.ts";
-import { type Enforcement, enforce } from "./enforcement.ts";
+import { exposedParts } from "./exposure.ts";
 import { Filters } from "./filters.ts";
 import { Hops } from "./hops.ts";
-import {
-  type BalancerInput,
-  type Dependencies,
-  type InterfaceInput,
-  idOf,
-  type NetworkObjects,
-  rangesHeldBy,
-} from "./objects.ts";
-import { peeredWith } from "./peers.ts";
-import { heldIn, podAddressesOf } from "./pod-ips.ts";
-import { announcesShared, blocksOf, PublicLedger, publicIPsOf } from "./public.ts";
+import { Memo } from "./memo.ts";
+import type { BalancerInput, Dependencies, InterfaceInput, NetworkObjects, PolicyInput } from "./objects.ts";
+import { PODS } from "./peer-lists.ts";
+import { Pool } from "./pool.ts";
+import { type Duty, dutyFor, PublicLedger, publicIPsOf } from "./public.ts";
 
 export interface Desired {
   router: RouterState;
   announces: string[];
-  enforcement: Enforcement;
+  /** The Nodes that it would take an address over from. */
+  standsBehind: string[];
+  /** How many interfaces of this node each policy applies to, if any. */
+  targets: ReadonlyMap<PolicyInput, number>;
   /** The addresses that each balancer of the Network is served on. */
   balancerAddresses: ReadonlyMap<string, string[]>;
 }
 
+export function newMemos() {
+  return {
+    hops: new Memo<Hop>(),
+    pools: new Memo<Pool>(),
+    blocks: new Memo<Allowance[]>(),
+    duties: new Memo<Duty[]>(),
+    workloads: new Memo<Workload>(),
+  };
+}
+
+export type Memos = ReturnType<typeof newMemos>;
+
 /** All that one node should do for a Network. */
-export function desiredState(objects: NetworkObjects, around: Dependencies): Desired {
-  const networkId = idOf(objects);
+export function desiredState(objects: NetworkObjects, around: Dependencies, memos = newMemos()): Desired {
+  const { networkId, blockRuns, podAddresses, services } = objects;
   const { netnsPrefix } = around.settings;
   const ledger = new PublicLedger(objects);
-  const hops = new Hops(networkId, objects.peers.map(idOf), around);
+  const peerIds = objects.peers.map((peer) => peer.networkId);
+  const hops = new Hops(networkId, peerIds, around, memos.hops);
+  for (const [id, nodes] of objects.hosts) for (const node of nodes) hops.to(id, node);
 
   const placed = objects.interfaces.toSorted(by(({ metadata }) => metadata.name)).flatMap((nic) => {
     const hop = hops.to(networkId, nic.spec.nodeRef?.name);
-    return hop ? { nic, hop, publicIPs: publicIPsOf(nic, ledger) } : [];
+    return hop ? { nic, hop } : [];
   });
   const addressed = placed.filter(({ nic }) => nic.status.ips);
-  const local = addressed.filter(({ hop }) => hop === hops.self);
-  const marks = new Map(addressed.map(({ nic, hop }) => [nic.metadata.name, hop.mark]));
-  const blocks = blocksOf(objects.tables, ledger, (holder) => marks.get(holder));
 
   const balancerAddresses = new Map(
-    objects.balancers.map((balancer) => [balancer.metadata.name, servedAddresses(balancer, ledger)]),
+    objects.balancers.map((one) => [one.metadata.name, servedAddresses(one, ledger)]),
   );
-  const addressesOf = (balancer: string): string[] => balancerAddresses.get(balancer) ?? [];
-  const vips = objects.balancers.flatMap((balancer) =>
-    vipsOf(objects, balancer, addressesOf(balancer.metadata.name), hops, around),
-  );
+  const addressesOf = ({ metadata }: BalancerInput): string[] => balancerAddresses.get(metadata.name) ?? [];
+  const vips = allVips(objects, addressesOf, hops, memos);
 
-  const enforcement = enforce(
-    objects,
-    local.map(({ nic }) => nic),
-  );
-  let heldRanges: IntervalSet | undefined;
-  const held = (): IntervalSet => (heldRanges ??= heldIn(objects));
-  const pods = podAddressesOf(
-    addressed.map(({ nic }) => nic),
-    held,
-    (nic) => (nic.spec.nodeRef?.name === around.self.name ? routedPodIPs(sandboxOf(nic, around)) : undefined),
-  );
-  const podIPs = groupBy(pods, ({ name }) => name);
-  const podIPsOf = ({ metadata }: InterfaceInput): string[] =>
-    podIPs.get(metadata.name)?.map(({ podIP }) => podIP) ?? [];
-  const filters = new Filters(networkId, addressesOf, pods);
-  const workloads = local.flatMap(({ nic, publicIPs }): Workload | [] => {
-    const { metadata, status } = nic;
-    const { ips = [], prefixes = [], nat = [] } = status;
-    const pod = sandboxOf(nic, around);
-    if (isForPod(nic) && !pod) return [];
-    const netns = pod?.netns ?? workloadNetns(netnsPrefix, networkId, metadata);
-    return {
-      name: metadata.name,
-      netns,
-      ...(pod && { sandbox: pod }),
-      // A link with other addresses is another link, so one that exists needs no look inside its namespace.
-      link: `w${shortHash(netns + (pod?.containerId ?? ""), ...ips)}`,
-      ips,
-      podIPs: podIPsOf(nic),
-      prefixes,
-      publicIPs,
-      nat: nat.filter(({ ip, gateway }) => ledger.gives(ip, "NATGateway", gateway)),
-      filters: filters.namesFor([...(enforcement.get(metadata.name)?.values() ?? [])]),
+  const filters = new Filters(objects, addressesOf, memos.blocks);
+  const targets = new Map<PolicyInput, number>();
+  const workloads = addressed.flatMap(({ nic, hop }) => {
+    if (hop !== hops.self) return [];
+    const policies = filters.policiesFor(nic.metadata.labels);
+    for (const policy of policies) targets.set(policy, (targets.get(policy) ?? 0) + 1);
+    if (isForPod(nic) && !objects.sandboxOf(nic)) return [];
+    const workload = {
+      ...workloadOf(nic, objects, ledger, netnsPrefix),
+      filters: filters.namesFor(policies),
     };
+    return memos.workloads.of(workload.name, workload, () => workload);
   });
 
-  const services = servicePortsOf(objects, { node: around.self.name, pods, held });
-  const clusterAddresses = unique([
-    ...pods.map(({ podIP }) => podIP),
-    ...services.map(({ address }) => address),
-  ]);
-  const peered = peeredWith(objects, hops, around, new Set(clusterAddresses));
-  const remote = addressed.filter(({ hop }) => hop !== hops.self);
-  const oneToOne = addressed.flatMap(({ publicIPs, hop }) =>
-    publicIPs.map(({ ip }) => ({ ip, mark: hop.mark })),
+  const oneToOne = addressed.flatMap(({ nic, hop }) =>
+    publicIPsOf(nic, ledger).map(({ ip }) => ({ ip, mark: hop.mark })),
   );
-  const natAddresses = unique([...blocks, ...workloads.flatMap(({ nat }) => nat)].map(({ ip }) => ip));
-  const publicVips = vips.filter(({ isPublic }) => isPublic).map(({ address }) => address);
-
-  const hosting = new Set(addressed.map(({ nic }) => nic.spec.nodeRef?.name));
-  const announces = [
-    ...oneToOne.filter(({ mark }) => mark === hops.self.mark).map(({ ip }) => ip),
-    ...natAddresses.filter((ip) => announcesShared(ip, hosting, objects.reports, around)),
-    ...publicVips.filter((ip) =>
-      announcesShared(ip, nodesWithInstances(objects, ip), objects.reports, around),
-    ),
+  const natAddresses = unique(
+    [...blockRuns, ...workloads.flatMap(({ nat }) => nat)].map(({ ip }) => ip),
+  ).sort();
+  const publicVips = unique(vips.filter(({ isPublic }) => isPublic).map(({ address }) => address));
+  const dutiesFor = (
+    key: string,
+    ips: readonly string[],
+    eligible: ReadonlySet<string | undefined> = new Set(),
+  ): Duty[] => {
+    if (!eligible.has(around.self.name)) return [];
+    const rivals = objects.reports.flatMap(({ node, addresses }) => {
+      const site = eligible.has(node) && around.siteOf(node);
+      return site && !site.isLocal ? { site, addresses } : [];
+    });
+    return memos.duties.of(key, [ips, rivals, around.self], () =>
+      ips.map((ip) => dutyFor(ip, rivals, around)),
+    );
+  };
+  const duties = [
+    ...dutiesFor("NAT", natAddresses, objects.hosts.get(networkId)),
+    ...publicVips.flatMap((ip) => dutiesFor(ip, [ip], nodesWithInstances(objects, ip))),
   ];
 
+  const hasClusterAccess = workloads.some(({ sandbox }) => sandbox?.cluster?.isOpen);
   const router: RouterState = {
     networkId,
     netns: routerNetns(netnsPrefix, networkId),
@@ -125,45 +111,97 @@ export function desiredState(objects: NetworkObjects, around: Dependencies): Des
     idleNetns: placed
       .filter(({ nic, hop }) => hop === hops.self && !nic.status.ips && !isForPod(nic))
       .map(({ nic }) => workloadNetns(netnsPrefix, networkId, nic.metadata)),
-    routes: [
-      ...remote.flatMap(({ nic, hop }) =>
-        [...rangesHeldBy(nic), ...podIPsOf(nic)].map((to) => ({ to, hop })),
-      ),
-      ...peered.routes,
-    ],
-    peers: peered.peers,
+    destinations: objects.destinations,
+    routedPrefixes: addressed.flatMap(({ nic }) => nic.status.prefixes ?? []),
+    peers: objects.peers.map(({ balancers: _served, ...peer }) => peer),
     closed: around.closed,
     clusterPrefixes: around.clusterPrefixes,
-    podAddresses: pods.map(({ ip, podIP }) => ({ ip, podIP })),
+    podAddresses,
     services,
-    divertedIPs: workloads.some(({ sandbox }) => sandbox?.cluster?.isOpen) ? clusterAddresses.sort() : [],
-    vips: uniqueBy([...vips, ...peered.vips], ({ address, part }) => `${address} ${part}`),
+    divertedIPs: hasClusterAccess
+      ? unique([...podAddresses.map(({ podIP }) => podIP), ...services.map(({ address }) => address)]).sort()
+      : [],
+    vips,
     filters: filters.all,
+    podSets: filters.all.some(({ steps }) => steps.some(({ blocks }) => blocks.length > 0))
+      ? filters.setsOf(PODS)
+      : [],
+    peersDigest: objects.peersDigest,
     publicAddresses: unique([...oneToOne.map(({ ip }) => ip), ...natAddresses, ...publicVips]).sort(),
     oneToOne,
-    blocks,
+    blockRuns,
   };
-  return { router, announces: announces.sort(), enforcement, balancerAddresses };
+  const announced = [
+    ...oneToOne.filter(({ mark }) => mark === hops.self.mark),
+    ...duties.filter((duty) => duty.announces),
+  ];
+  for (const memo of Object.values(memos)) memo.sweep();
+  return {
+    router,
+    announces: announced.map(({ ip }) => ip).sort(),
+    standsBehind: unique(duties.flatMap(({ standsBehind }) => standsBehind ?? [])).sort(),
+    targets,
+    balancerAddresses,
+  };
 }
 
-/** That of the very Pod that the interface was made for. */
-function sandboxOf(nic: InterfaceInput, around: Dependencies): Sandbox | undefined {
-  const sandbox = isForPod(nic) ? around.sandboxOf?.(keyOf(nic)) : undefined;
-  return sandbox?.podUid === annotationOf(nic, POD_UID) ? sandbox : undefined;
+function workloadOf(
+  nic: InterfaceInput,
+  objects: NetworkObjects,
+  ledger: PublicLedger,
+  netnsPrefix: string,
+): Omit<Workload, "filters"> {
+  const { ips = [], prefixes = [], nat = [] } = nic.status;
+  const pod = objects.sandboxOf(nic);
+  const netns = pod?.netns ?? workloadNetns(netnsPrefix, objects.networkId, nic.metadata);
+  return {
+    name: nic.metadata.name,
+    netns,
+    ...(pod && { sandbox: pod }),
+    // A link with other addresses is another link, so one that exists needs no look inside its namespace.
+    link: `w${shortHash(netns + (pod?.containerId ?? ""), ...ips)}`,
+    ips,
+    podIPs: objects.podIPsOf(nic),
+    prefixes,
+    publicIPs: publicIPsOf(nic, ledger),
+    nat: nat.filter(({ ip, gateway }) => ledger.gives(ip, "NATGateway", gateway)),
+  };
 }
 
-function routedPodIPs(sandbox: Sandbox | undefined): string[] {
-  const { addresses = [], routesPodIPs } = sandbox?.cluster ?? {};
-  const ips = addresses.map(({ ip }) => canonicalAddress(ip));
-  return routesPodIPs ? uniqueBy(ips, familyOfText) : [];
+/** The Network's own balancers, and the Internal ones that its peers expose. */
+function allVips(
+  { networkId, balancers, peers, isTaken }: NetworkObjects,
+  addressesOf: (balancer: BalancerInput) => string[],
+  hops: Hops,
+  memos: Memos,
+): Vip[] {
+  const serve = (id: number, balancer: BalancerInput, addresses: readonly string[]): Vip[] => {
+    const pool = memos.pools.of(`${id} ${balancer.metadata.name}`, undefined, () => new Pool());
+    return vipsOf(balancer, addresses, pool, {
+      markOf: (node) => hops.to(id, node)?.mark,
+      isOwn: id === networkId,
+    });
+  };
+  const ofPeers = peers.flatMap((peer) =>
+    peer.balancers
+      .filter(({ spec }) => spec.type === "Internal")
+      .flatMap((one) => serve(peer.networkId, one, exposedParts(shownAddresses(one), peer.theirs, isTaken))),
+  );
+  const own = balancers.flatMap((one) => serve(networkId, one, addressesOf(one)));
+  return uniqueBy([...own, ...ofPeers], ({ address, part }) => `${address} ${part}`);
 }
 
-function servedAddresses({ metadata, spec, status }: BalancerInput, ledger: PublicLedger): string[] {
-  const shown = status.ips?.map(({ ip }) => ip) ?? [];
-  return shown.filter((ip) => spec.type === "Internal" || ledger.gives(ip, "LoadBalancer", metadata.name));
+const shownAddresses = ({ status }: BalancerInput): string[] => status.ips?.map(({ ip }) => ip) ?? [];
+
+function servedAddresses(balancer: BalancerInput, ledger: PublicLedger): string[] {
+  const { metadata, spec } = balancer;
+  return shownAddresses(balancer).filter(
+    (ip) => spec.type === "Internal" || ledger.gives(ip, "LoadBalancer", metadata.name),
+  );
 }
 
 function nodesWithInstances({ instances }: NetworkObjects, ip: string): Set<string | undefined> {
-  const serving = instances.filter(({ spec }) => spec.ips?.some((listed) => canonicalAddress(listed) === ip));
-  return new Set(serving.map(({ spec }) => spec.nodeRef?.name));
+  const lists = (text: string): boolean =>
+    text === ip || (text.includes(":") && canonicalAddress(text) === ip);
+  return new Set(instances.filter(({ spec }) => spec.ips?.some(lists)).map(({ spec }) => spec.nodeRef?.name));
 }

@@ -1,10 +1,8 @@
 import type { LoadBalancer } from "../../api/load-balancer.ts";
-import type { InForce } from "../../api/node-report.ts";
-import { pause } from "../../util/async.ts";
 import { sameData } from "../../util/json.ts";
-import { routedBackends } from "../desired/balancers.ts";
-import type { SharedObjects } from "../desired/objects.ts";
-import type { Probes } from "./probes.ts";
+import type { NetworkObjects } from "../desired/objects.ts";
+import type { Probe } from "./probes.ts";
+import { checkKey } from "./results.ts";
 
 export interface Check extends NonNullable<LoadBalancer["spec"]["healthCheck"]> {
   balancer: string;
@@ -12,91 +10,83 @@ export interface Check extends NonNullable<LoadBalancer["spec"]["healthCheck"]> 
   host: string;
 }
 
-const MAX_TIMEOUT_MS = 5000;
+/** Undefined says nothing about the backend. */
+export type Send = (probe: Probe) => Promise<boolean | undefined>;
 
-const keyOfCheck = (balancer: string, backend: string): string => `${balancer}/${backend}`;
-
-/** The checks of a Network's backends on one Node. A backend with two addresses is checked on the first. */
-export function checksFor(objects: SharedObjects, node: string): Check[] {
-  return objects.balancers.flatMap((balancer) => {
-    const { healthCheck } = balancer.spec;
-    return routedBackends(objects, balancer).flatMap(({ name, ips: [host], node: home }) =>
-      healthCheck && host && home === node
-        ? { ...healthCheck, balancer: balancer.metadata.name, backend: name, host }
-        : [],
-    );
-  });
+interface Running {
+  check: Check;
+  send: Send;
+  /** Infinite while a probe is out. */
+  dueAt: number;
+  failures: number;
 }
 
-/** Runs health checks. One pass makes a backend healthy, and `failureThreshold` failures in a row end that. */
+const MAX_TIMEOUT_MS = 5000;
+/** Probes that are due go out together, since waking up costs more than a probe does. */
+const TICK_MS = 250;
+
+/** The checks of a Network's backends on this node. */
+export function checksFor({ balancers }: NetworkObjects): Check[] {
+  return balancers.flatMap(({ metadata, spec: { healthCheck }, local }) =>
+    local.flatMap(({ name: backend, ip: host, isChecked }) =>
+      healthCheck && isChecked ? { ...healthCheck, balancer: metadata.name, backend, host } : [],
+    ),
+  );
+}
+
+/** Runs the node's health checks. One pass makes a backend healthy, and `failureThreshold` failures in a row end that. */
 export class HealthChecks {
-  readonly #probes: Pick<Probes, "send" | "stop">;
-  readonly #onChange: () => void;
-  readonly #running = new Map<string, { check: Check; stop: AbortController }>();
-  readonly #healthy: Set<string>;
+  readonly #publish: (key: string, isHealthy: boolean | undefined) => void;
+  readonly #byNetwork = new Map<string, Map<string, Running>>();
+  readonly #ticker = setInterval(() => this.#tick(), TICK_MS).unref();
 
-  /** It starts from the node's last report, so that a restart takes no backend out. */
-  constructor(probes: Pick<Probes, "send" | "stop">, reported: InForce | undefined, onChange: () => void) {
-    this.#probes = probes;
-    this.#onChange = onChange;
-    this.#healthy = new Set(
-      reported?.balancers.flatMap(({ name, healthy }) => healthy.map((backend) => keyOfCheck(name, backend))),
+  constructor(publish: (key: string, isHealthy: boolean | undefined) => void) {
+    this.#publish = publish;
+  }
+
+  checksOf(network: string): Check[] {
+    return Array.from(this.#byNetwork.get(network)?.values() ?? [], ({ check }) => check);
+  }
+
+  /** These take the place of the Network's checks. A new one starts at once. */
+  run(network: string, checks: readonly Check[], send: Send): void {
+    const earlier = this.#byNetwork.get(network);
+    const wanted = new Map(
+      checks.map((check) => {
+        const key = checkKey(network, check.balancer, check.backend);
+        const known = earlier?.get(key);
+        return [key, known && sameData(known.check, check) ? known : { check, send, dueAt: 0, failures: 0 }];
+      }),
     );
+    this.#byNetwork.set(network, wanted);
+    for (const key of earlier?.keys() ?? []) if (!wanted.has(key)) this.#publish(key, undefined);
+    for (const [key, running] of wanted) if (running.dueAt === 0) void this.#probe(network, key, running);
   }
 
-  readonly isHealthy = (balancer: string, backend: string): boolean =>
-    this.#healthy.has(keyOfCheck(balancer, backend));
-
-  get checks(): Check[] {
-    return [...this.#running.values()].map(({ check }) => check);
+  forget(network: string): void {
+    for (const key of this.#byNetwork.get(network)?.keys() ?? []) this.#publish(key, undefined);
+    this.#byNetwork.delete(network);
   }
 
-  run(checks: readonly Check[]): void {
-    const wanted = new Map(checks.map((check) => [keyOfCheck(check.balancer, check.backend), check]));
-    for (const [key, { check, stop }] of this.#running) {
-      if (sameData(wanted.get(key), check)) continue;
-      stop.abort();
-      this.#running.delete(key);
-    }
-    for (const key of this.#healthy) {
-      if (!wanted.has(key)) this.#record(key, false);
-    }
-    for (const [key, check] of wanted) {
-      if (this.#running.has(key)) continue;
-      const stop = new AbortController();
-      this.#running.set(key, { check, stop });
-      void this.#repeat(key, check, stop.signal);
-    }
-    if (wanted.size === 0) this.#probes.stop();
+  stop(): void {
+    clearInterval(this.#ticker);
   }
 
-  async #repeat(
-    key: string,
-    { host, port, path, intervalSeconds, failureThreshold }: Check,
-    signal: AbortSignal,
-  ): Promise<void> {
-    const intervalMs = intervalSeconds * 1000;
-    let failures = 0;
-    while (!signal.aborted) {
-      const interval = pause(intervalMs, signal);
-      const passed = await this.#probes.send({
-        host,
-        port,
-        path,
-        timeoutMs: Math.min(intervalMs, MAX_TIMEOUT_MS),
-      });
-      if (passed !== undefined && !signal.aborted) {
-        failures = passed ? 0 : failures + 1;
-        if (passed || failures >= failureThreshold) this.#record(key, passed);
-      }
-      await interval;
-    }
+  #tick(): void {
+    const now = performance.now() + TICK_MS / 2;
+    for (const [network, checks] of this.#byNetwork)
+      for (const [key, running] of checks) if (running.dueAt <= now) void this.#probe(network, key, running);
   }
 
-  #record(key: string, healthy: boolean): void {
-    if (this.#healthy.has(key) === healthy) return;
-    if (healthy) this.#healthy.add(key);
-    else this.#healthy.delete(key);
-    this.#onChange();
+  async #probe(network: string, key: string, running: Running): Promise<void> {
+    const { host, port, path, intervalSeconds, failureThreshold } = running.check;
+    const dueAt = performance.now() + intervalSeconds * 1000;
+    running.dueAt = Number.POSITIVE_INFINITY;
+    const timeoutMs = Math.min(intervalSeconds * 1000, MAX_TIMEOUT_MS);
+    const passed = await running.send({ host, port, path, timeoutMs });
+    running.dueAt = dueAt;
+    if (passed === undefined || this.#byNetwork.get(network)?.get(key) !== running) return;
+    running.failures = passed ? 0 : running.failures + 1;
+    if (passed || running.failures >= failureThreshold) this.#publish(key, passed);
   }
 }

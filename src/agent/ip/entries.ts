@@ -1,118 +1,113 @@
-import { uniqueBy } from "../../util/collections.ts";
-import { bitsOf, familyOfText } from "../../util/ip/address.ts";
-import { OVERLAY, ROUTE_PROTOCOL } from "../names.ts";
+// Routes, rules, neighbours and addresses, as plain data.
 
-/** `ip -6` is a tool of its own, since a batch has one family for its rules. */
-export const TOOLS = ["ip", "ip -6", "bridge"] as const;
-export type Tool = (typeof TOOLS)[number];
-
-/** A route, rule, neighbour or the like. Its `remove` command is also its identity. */
-export interface Entry {
-  tool: Tool;
-  add: string;
-  remove?: string;
-  /** It cannot be replaced, so it is left alone if it is there. */
-  once?: boolean;
-}
-
-/** An entry that was found in the kernel. What it says is not known. */
-export type Found = Pick<Entry, "tool" | "remove"> & { add?: string };
-
-export type Batches = Record<Tool, string[]>;
+import { bitsOf, type Family, familyOfText } from "../../util/ip/address.ts";
+import { ROUTE_PROTOCOL } from "../names.ts";
 
 export const MAIN_TABLE = 254;
 const USUAL_METRIC = 10;
-const PROTOCOL = `proto ${ROUTE_PROTOCOL}`;
 
-export interface RoutePlace {
+export interface Way {
+  link: string;
+  via?: string;
+  /** The gateway needs no route of its own. */
+  isOnLink?: boolean;
+}
+
+export interface Route {
+  type: "route";
+  /** Always with its length. */
   to: string;
-  table?: number;
+  table: number;
   metric?: number;
+  protocol?: number;
+  way: Way | "unreachable" | "blackhole";
+  source?: string;
 }
 
-export function routeRemoval({
-  to,
-  table = MAIN_TABLE,
-  metric = USUAL_METRIC,
-}: RoutePlace): Found & { remove: string } {
-  return { tool: "ip", remove: `route del ${withLength(to)} table ${table} metric ${metric} ${PROTOCOL}` };
+export interface Rule {
+  type: "rule";
+  family: Family;
+  priority: number;
+  table: number;
+  mark?: number;
+  /** Absent if every bit of the mark counts. */
+  mask?: number;
+  from?: string;
+  to?: string;
+  port?: number;
 }
 
-/** The next hop is an IPv6 link-local address for both families, so no link needs an IPv4 address. */
+export type Entry =
+  | Route
+  | Rule
+  /** `scope` is absent if it is global. */
+  | { type: "address"; address: string; link: string; scope?: "link" | "other" }
+  | { type: "neighbour"; address: string; link: string; mac: string }
+  | { type: "proxy"; address: string; link: string }
+  /** `vni` is absent if it is the link's own. */
+  | { type: "fdb"; mac: string; link: string; remote: string; vni?: number };
+
+/** One of the agent's own routes. */
 export function route(
-  place: RoutePlace,
-  way: { via: string; link: string } | "unreachable" | "blackhole",
-): Entry {
-  const { to, table = MAIN_TABLE, metric = USUAL_METRIC } = place;
-  const target =
-    typeof way === "string"
-      ? `${way} ${withLength(to)}`
-      : `${withLength(to)} via inet6 ${way.via} dev ${way.link}`;
-  return {
-    ...routeRemoval(place),
-    add: `route replace ${target} table ${table} metric ${metric} ${PROTOCOL}`,
-  };
+  { to, table = MAIN_TABLE, metric = USUAL_METRIC }: { to: string; table?: number; metric?: number },
+  way: Route["way"],
+): Route {
+  return { type: "route", to: withLength(to), table, metric, protocol: ROUTE_PROTOCOL, way };
+}
+
+export function neighbour(address: string, mac: string, link: string): Entry {
+  return { type: "neighbour", address, mac, link };
 }
 
 export function withLength(to: string): string {
   return to.includes("/") ? to : `${to}/${bitsOf(familyOfText(to))}`;
 }
 
-export function neighbour(address: string, mac: string, link: string): Entry {
-  return {
-    tool: "ip",
-    add: `neigh replace ${address} lladdr ${mac} dev ${link} nud permanent`,
-    remove: `neigh del ${address} dev ${link}`,
-  };
+export function withoutLength(address: string): string {
+  return address.replace(/\/.*/, "");
 }
 
-export function proxy(address: string, link: string): Entry {
-  return {
-    tool: "ip",
-    add: `neigh replace proxy ${address} dev ${link} protocol ${ROUTE_PROTOCOL}`,
-    remove: `neigh del proxy ${address} dev ${link}`,
-  };
-}
-
-export function rule(tool: Tool, priority: number, mark: string, table: number): Entry {
-  return {
-    tool,
-    add: `rule add pref ${priority} fwmark ${mark} table ${table}`,
-    remove: `rule del pref ${priority} table ${table}`,
-    once: true,
-  };
-}
-
-export function tunnelEnd(mac: string, remote: string, networkId: number): Entry {
-  return {
-    tool: "bridge",
-    add: `fdb replace ${mac} dev ${OVERLAY} dst ${remote} vni ${networkId} self permanent`,
-    remove: `fdb del ${mac} dev ${OVERLAY} self`,
-  };
-}
-
-/** Something that goes with its link, and needs no removal of its own. */
-export function setting(add: string): Entry {
-  return { tool: "ip", add };
-}
-
-/** The commands that turn `before` into `after`. Of two entries with one identity, the first counts. */
-export function entryChanges(
-  before: readonly Found[],
-  after: readonly Entry[],
-): { remove: Batches; add: Batches } {
-  const identity = ({ tool, remove, add }: Found): string => `${tool} ${remove ?? add}`;
-  const stale = new Map(before.map((entry) => [identity(entry), entry]));
-  const add: Batches = { ip: [], "ip -6": [], bridge: [] };
-  const remove: Batches = { ip: [], "ip -6": [], bridge: [] };
-
-  for (const entry of uniqueBy(after, identity)) {
-    const old = stale.get(identity(entry));
-    stale.delete(identity(entry));
-    if (!old || (old.add !== entry.add && !entry.once)) add[entry.tool].push(entry.add);
+/** An entry replaces the one that has the same key. */
+export function keyOfEntry(entry: Entry): string {
+  switch (entry.type) {
+    case "route":
+      return `${entry.to} ${entry.table} ${entry.metric}`;
+    case "neighbour":
+      return `neigh ${entry.address} ${entry.link}`;
+    case "fdb":
+      return `fdb ${entry.mac} ${entry.link}`;
+    case "rule":
+    case "address":
+    case "proxy":
+      return spell(entry);
   }
-  for (const entry of stale.values()) {
-    if (entry.remove) remove[entry.tool].push(entry.remove);
+}
+
+/** Each word that has a value, with that value. */
+function words(values: Record<string, string | number | undefined>): string {
+  return Object.entries(values)
+    .flatMap(([word, value]) => (value === undefined ? [] : `${word} ${value}`))
+    .join(" ");
+}
+
+/** Much as `ip` would write it. */
+export function spell(entry: Entry): string {
+  switch (entry.type) {
+    case "route": {
+      const { to, way, source: src, table, metric, protocol: proto } = entry;
+      const path = typeof way === "string" ? way : words({ via: way.via, dev: way.link });
+      return `route ${to} ${path} ${words({ src, table, metric, proto })}`;
+    }
+    case "rule": {
+      const { family, priority: pref, mark: fwmark, mask, from, to, port: dport, table } = entry;
+      return `rule ${family} ${words({ pref, fwmark, mask: mask?.toString(16), from, to, dport, table })}`;
+    }
+    case "address":
+    case "proxy":
+      return `${entry.type} ${entry.address} dev ${entry.link}`;
+    case "neighbour":
+      return `neigh ${entry.address} lladdr ${entry.mac} dev ${entry.link}`;
+    case "fdb":
+      return `fdb ${entry.mac} ${words({ dev: entry.link, dst: entry.remote, vni: entry.vni })}`;
   }
-  return { remove, add };
 }

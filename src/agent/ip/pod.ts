@@ -1,11 +1,20 @@
 // A Pod's routes. Its cluster's plugin checks that its own are still there, so they are outranked and not removed.
 
-import { unique } from "../../util/collections.ts";
+import { uniqueBy } from "../../util/collections.ts";
 import { FAMILIES, type Family, familyOfText } from "../../util/ip/address.ts";
-import { CLUSTER_MARK, IPV4_GATEWAY, NEAR, ROUTE_PROTOCOL } from "../names.ts";
+import { CLUSTER_MARK, IPV4_GATEWAY, NEAR } from "../names.ts";
 import type { ClusterRoute, ClusterSide, Sandbox } from "../pods/sandboxes.ts";
 import type { RouterState, Workload } from "../state.ts";
-import { type Batches, type Entry, MAIN_TABLE, routeRemoval } from "./entries.ts";
+import {
+  type Entry,
+  keyOfEntry,
+  MAIN_TABLE,
+  type Route,
+  type Rule,
+  route,
+  type Way,
+  withLength,
+} from "./entries.ts";
 
 /** A copy of the cluster's routes, for calls to the cluster's Services and for answers to the cluster. */
 const CLUSTER_TABLE = 176;
@@ -18,88 +27,79 @@ export const GATEWAYS = { IPv4: IPV4_GATEWAY, IPv6: NEAR.address };
 
 const isDefault = ({ to }: ClusterRoute): boolean => to.endsWith("/0");
 
-function spell({ to, via, metric }: ClusterRoute, link: string): string {
-  const way = via
-    ? ` via ${familyOfText(via) === "IPv6" ? "inet6 " : ""}${via} dev ${link} onlink`
-    : ` dev ${link}`;
-  return `${to}${way}${metric === undefined ? "" : ` metric ${metric}`}`;
+function onClusterLink({ to, via, metric }: ClusterRoute, link: string, table = MAIN_TABLE): Route {
+  return { type: "route", to, table, metric, way: { link, via, isOnLink: via !== undefined } };
 }
 
-function perFamily(cluster: ClusterSide, commands: (side: ClusterSide, family: Family) => string[]): Batches {
-  const { dns, apiServer, ranges } = cluster;
-  const [ip = [], ip6 = []] = FAMILIES.map((family) => {
-    const isOurs = (text: string): boolean => familyOfText(text) === family;
-    const addresses = cluster.addresses.filter((address) => isOurs(address.ip));
-    const routes = cluster.routes.filter(({ to }) => isOurs(to));
-    return addresses.length > 0
-      ? commands(
-          {
-            ...cluster,
-            addresses,
-            routes,
-            dns: dns.filter(isOurs),
-            apiServer: apiServer.filter((server) => isOurs(server.ip)),
-            ranges: ranges.filter(isOurs),
-          },
-          family,
-        )
-      : [];
-  });
-  return { ip, "ip -6": ip6, bridge: [] };
+function familiesOf({ addresses }: ClusterSide): Family[] {
+  return FAMILIES.filter((family) => addresses.some(({ ip }) => familyOfText(ip) === family));
 }
 
 /** These come before the Network's routes, so DNS and the API server work even where its prefix holds their addresses. */
-function rulesOf({ addresses, dns, apiServer, isOpen, routesPodIPs }: ClusterSide): string[] {
-  const answers = routesPodIPs ? [`fwmark ${CLUSTER_MARK}`] : addresses.map(({ ip }) => `from ${ip}`);
+function rulesOf({ addresses, dns, apiServer, isOpen, routesPodIPs }: ClusterSide, family: Family): Rule[] {
+  const isOurs = ({ ip }: { ip: string }): boolean => familyOfText(ip) === family;
+  const rule = (table: number, match: Partial<Rule>): Rule => ({
+    type: "rule",
+    family,
+    priority: table,
+    table,
+    ...match,
+  });
+  const answers = routesPodIPs
+    ? [{ mark: CLUSTER_MARK }]
+    : addresses.filter(isOurs).map(({ ip }) => ({ from: withLength(ip) }));
+  const calls = [...dns.map((ip) => ({ ip, port: 53 })), ...apiServer]
+    .filter(isOurs)
+    .map(({ ip, port }) => ({ to: withLength(ip), port }));
+  const rules = [...answers, ...calls].map((match) => rule(CLUSTER_TABLE, match));
   // A Service may have one port for both TCP and UDP.
-  return unique([
-    ...answers.map((match) => `pref ${CLUSTER_TABLE} ${match} table ${CLUSTER_TABLE}`),
-    ...dns.map((ip) => `pref ${CLUSTER_TABLE} to ${ip} dport 53 table ${CLUSTER_TABLE}`),
-    ...apiServer.map(({ ip, port }) => `pref ${CLUSTER_TABLE} to ${ip} dport ${port} table ${CLUSTER_TABLE}`),
-    ...(isOpen ? [] : [`pref ${NETWORK_TABLE} table ${NETWORK_TABLE}`]),
-  ]);
+  return uniqueBy(isOpen ? rules : [...rules, rule(NETWORK_TABLE, {})], keyOfEntry);
 }
 
-/** With cluster access, what no tenant may reach through the uplink goes the cluster's way. */
-function accessRoutes({ routes, ranges }: ClusterSide): ClusterRoute[] {
-  const way = routes.find(isDefault);
-  return way ? ranges.map((to) => ({ to, via: way.via, metric: METRICS.cluster })) : [];
-}
-
-/** Takes the default route from the cluster's link. */
-export function divert(cluster: ClusterSide): Batches {
+/** What takes the default route from the cluster's link: entries to add, and then entries to remove. */
+export function diversion(cluster: ClusterSide): { add: Entry[]; remove: Entry[] } {
   const { link } = cluster;
-  return perFamily(cluster, (side, family) => [
-    ...side.routes.map((route) => `route replace ${spell(route, link)} table ${CLUSTER_TABLE}`),
-    ...accessRoutes(side).map((route) => `route replace ${spell(route, link)}`),
-    `route replace unreachable ${EVERYWHERE[family]} table ${NETWORK_TABLE} metric ${METRICS.unplugged}`,
-    ...rulesOf(side).map((rule) => `rule add ${rule}`),
-    ...side.routes.filter(isDefault).map(({ to }) => `route del ${to} dev ${link}`),
-  ]);
-}
-
-export function undivert(cluster: ClusterSide): Batches {
-  const { link } = cluster;
-  return perFamily(cluster, (side) => [
-    ...side.routes.filter(isDefault).map((route) => `route replace ${spell(route, link)}`),
-    ...rulesOf(side).map((rule) => `rule del ${rule}`),
-    ...accessRoutes(side).map((route) => `route del ${spell(route, link)}`),
-    ...[CLUSTER_TABLE, NETWORK_TABLE].map((table) => `route flush table ${table}`),
-  ]);
+  const sides = familiesOf(cluster).map((family) => {
+    const routes = cluster.routes.filter(({ to }) => familyOfText(to) === family);
+    const defaults = routes.filter(isDefault);
+    // With cluster access, what no tenant may reach through the uplink goes the cluster's way.
+    const access = defaults
+      .slice(0, 1)
+      .flatMap(({ via }) =>
+        cluster.ranges
+          .filter((to) => familyOfText(to) === family)
+          .map((to) => onClusterLink({ to: withLength(to), via, metric: METRICS.cluster }, link)),
+      );
+    const to = EVERYWHERE[family];
+    const unplugged: Route = {
+      type: "route",
+      to,
+      table: NETWORK_TABLE,
+      metric: METRICS.unplugged,
+      way: "unreachable",
+    };
+    const copies = routes.map((one) => onClusterLink(one, link, CLUSTER_TABLE));
+    return {
+      add: [...copies, ...access, unplugged, ...rulesOf(cluster, family)],
+      remove: defaults.map((one) => onClusterLink(one, link)),
+    };
+  });
+  return { add: sides.flatMap(({ add }) => add), remove: sides.flatMap(({ remove }) => remove) };
 }
 
 /** The way from a workload to its router. */
-function intoNetwork(to: string, link: string): string {
-  const family = familyOfText(to);
-  return `${to} via ${GATEWAYS[family]} dev ${link}${family === "IPv4" ? " onlink" : ""}`;
+function intoNetwork(family: Family, link: string): Way {
+  return { link, via: GATEWAYS[family], isOnLink: family === "IPv4" || undefined };
 }
 
-export function defaultRoutes(
-  family: Family,
-  { link, cluster }: Pick<Sandbox, "link" | "cluster">,
-): string[] {
-  const main = `route replace ${intoNetwork(EVERYWHERE[family], link)}`;
-  return cluster ? [main, `${main} table ${NETWORK_TABLE}`] : [main];
+export function defaultRoutes(family: Family, { link, cluster }: Pick<Sandbox, "link" | "cluster">): Route[] {
+  const tables = cluster ? [MAIN_TABLE, NETWORK_TABLE] : [MAIN_TABLE];
+  return tables.map((table) => ({
+    type: "route",
+    to: EVERYWHERE[family],
+    table,
+    way: intoNetwork(family, link),
+  }));
 }
 
 /** A podIP is in use on both of a Pod's links, so only marks tell where an answer goes. */
@@ -112,12 +112,14 @@ export function podSysctls({ link, addresses }: ClusterSide): Record<string, num
   };
 }
 
+export type PodRanges = Pick<RouterState, "prefixes" | "peers" | "clusterPrefixes" | "divertedIPs">;
+
 /**
  * With cluster access, a Pod must send to its Network and its peers even where those lie in the cluster's ranges.
  * Any other Pod calls the cluster's ranges from its podIP, so that other Pods see the address that DNS gives for it.
  */
 export function networkRoutes(
-  { prefixes, peers, clusterPrefixes, divertedIPs }: RouterState,
+  { prefixes, peers, clusterPrefixes, divertedIPs }: PodRanges,
   workload: Workload,
 ): Entry[] {
   const { ips, podIPs, sandbox } = workload;
@@ -128,8 +130,8 @@ export function networkRoutes(
       ranges
         .filter((to) => familyOfText(to) === familyOfText(source))
         .map((to) => ({
-          ...routeRemoval({ to, table, metric }),
-          add: `route replace ${intoNetwork(to, sandbox.link)} src ${source} table ${table} metric ${metric} proto ${ROUTE_PROTOCOL}`,
+          ...route({ to, table, metric }, intoNetwork(familyOfText(to), sandbox.link)),
+          source,
         })),
     );
   return [

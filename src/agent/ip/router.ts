@@ -1,4 +1,3 @@
-import { memoize } from "../../util/collections.ts";
 import { FAMILIES, familyOfText } from "../../util/ip/address.ts";
 import {
   FAR,
@@ -7,126 +6,130 @@ import {
   NEAR,
   OUTSIDE,
   OVERLAY,
+  ROUTE_PROTOCOL,
   routerAddress,
   routerMac,
   SAME_NODE,
   SWITCH,
 } from "../names.ts";
+import { type Feed, feed, listed } from "../rows.ts";
 import type { NodeSettings } from "../settings.ts";
-import type { Hop, RouterState, Workload } from "../state.ts";
-import { type Entry, MAIN_TABLE, neighbour, route, rule, setting, tunnelEnd, withLength } from "./entries.ts";
+import type { Destination, Hop, RouterState, Workload } from "../state.ts";
+import { type Entry, MAIN_TABLE, neighbour, type Rule, route, type Way, withLength } from "./entries.ts";
+import type { NewLink } from "./links.ts";
 import { defaultRoutes, EVERYWHERE, GATEWAYS } from "./pod.ts";
 
-export const RULE_PRIORITIES = { unmarked: 50, steered: 100 };
+const RULE_PRIORITIES = { unmarked: 50, steered: 100 };
 const LAST_RESORT = 1000;
 const DEFAULTS = Object.values(EVERYWHERE);
 const OWN_END = { link: "eth0" };
+const OWN_ADDRESSES = { IPv4: `${IPV4_GATEWAY}/32`, IPv6: `${NEAR.address}/64` };
 
 /** A link of a router. It counts as there once it is up, which is the last step of making it. */
-export interface Link {
-  name: string;
-  /** What cannot be changed about it. */
-  shape: string;
-  /** Run in the node's own namespace, where a tunnel's socket must stay. */
-  create: string;
-  /** Sets up its other end. */
-  far?: { netns?: string; sysctls?: Record<string, number>; commands: string[] };
-}
-
-export function shapeOf(mtu: number, mac: string, tunnel?: { local?: string; port?: number }): string {
-  return [mtu, mac, tunnel?.local, tunnel?.port].join(" ").trim();
-}
+export type Link = NewLink & {
+  /** What a workload's end needs. */
+  inside?: { netns: string; link: string; sysctls: Record<string, number>; entries: Entry[] };
+};
 
 export function routerLinks(
   { networkId, netns, self, workloads, peers }: RouterState,
-  settings: NodeSettings,
+  { mtu, address: local, vxlanPort: port }: NodeSettings,
 ): Link[] {
-  const { mtu, address: local, vxlanPort: port } = settings;
-  const end = (name: string, place: string, mac: string): string =>
-    `name ${name} netns ${place} address ${mac} mtu ${mtu}`;
   const mac = routerMac(networkId, self.nodeIndex);
-  const host = hostLink(networkId);
-
+  // With the overlay's MTU here, the node itself tells outside senders when a packet is too big.
+  const hostEnd = { name: hostLink(networkId), mac: NEAR.mac, mtu };
   const links: Link[] = [
-    {
-      name: OVERLAY,
-      shape: shapeOf(mtu, mac, { local, port }),
-      create: `link add ${end(OVERLAY, netns, mac)} type vxlan id ${networkId} local ${local} dstport ${port} nolearning`,
-    },
-    {
-      name: OUTSIDE,
-      shape: shapeOf(mtu, FAR.mac),
-      // With the overlay's MTU here, the node itself tells outside senders when a packet is too big.
-      create: `link add name ${host} address ${NEAR.mac} mtu ${mtu} type veth peer ${end(OUTSIDE, netns, FAR.mac)}`,
-      far: { commands: [`link set ${host} addrgenmode none`, `link set ${host} up`] },
-    },
-    ...workloads.map((workload) => ({
-      name: workload.link,
-      shape: shapeOf(mtu, NEAR.mac),
-      create: `link add ${end(workload.link, netns, NEAR.mac)} type veth peer ${end((workload.sandbox ?? OWN_END).link, workload.netns, FAR.mac)}`,
-      far: workloadEnd(workload),
-    })),
+    { kind: "vxlan", name: OVERLAY, netns, mac, mtu, vni: networkId, local, port },
+    { kind: "veth", name: OUTSIDE, netns, mac: FAR.mac, mtu, peer: hostEnd },
+    ...workloads.map((workload): Link => {
+      const inside = workloadEnd(workload);
+      const peer = { name: inside.link, netns: inside.netns, mac: FAR.mac, mtu };
+      return { kind: "veth", name: workload.link, netns, mac: NEAR.mac, mtu, peer, inside };
+    }),
   ];
-  if (peers.length === 0) return links;
-  const create = `link add link ${SWITCH} ${end(SAME_NODE, netns, mac)} type macvlan mode bridge`;
-  return [...links, { name: SAME_NODE, shape: shapeOf(mtu, mac), create }];
+  return peers.length > 0
+    ? [...links, { kind: "macvlan", name: SAME_NODE, netns, mac, mtu, parent: SWITCH }]
+    : links;
 }
 
-function workloadEnd({ netns, ips, sandbox }: Workload): Link["far"] {
+function workloadEnd({ netns, ips, sandbox }: Workload): NonNullable<Link["inside"]> {
   const end = sandbox ?? OWN_END;
   const { link } = end;
-  const forAddress = (ip: string): string[] => [
-    `address add ${withLength(ip)} dev ${link}${familyOfText(ip) === "IPv6" ? " nodad" : ""}`,
+  const forAddress = (ip: string): Entry[] => [
+    { type: "address", address: withLength(ip), link },
     ...defaultRoutes(familyOfText(ip), end),
   ];
   // A runtime may have turned IPv6 off.
   const families = sandbox ? ips.map(familyOfText) : FAMILIES;
-  const sysctls =
-    sandbox && families.includes("IPv6") ? { [`net/ipv6/conf/${link}/disable_ipv6`]: 0 } : undefined;
+  const sysctls = sandbox && families.includes("IPv6") ? { [`net/ipv6/conf/${link}/disable_ipv6`]: 0 } : {};
   // Asking for the gateway would cost a second, if the workload sends before the router's end is up.
-  const gateways = families.map((family) => neighbour(GATEWAYS[family], NEAR.mac, link).add);
-  const commands = ["link set lo up", `link set ${link} up`, ...gateways, ...ips.flatMap(forAddress)];
-  return { netns, sysctls, commands };
+  const gateways = families.map((family) => neighbour(GATEWAYS[family], NEAR.mac, link));
+  return { netns, link, sysctls, entries: [...gateways, ...ips.flatMap(forAddress)] };
 }
 
-export function routerEntries({ hops, workloads, routes, prefixes, peers }: RouterState): Entry[] {
-  return [
-    setting("link set lo up"),
-    setting(`address replace ${IPV4_GATEWAY}/32 dev lo`),
+export function routerEntries({
+  networkId,
+  hops,
+  workloads,
+  destinations,
+  prefixes,
+  peers,
+}: RouterState): Feed<Entry>[] {
+  const own: Entry[] = [
+    { type: "address", address: OWN_ADDRESSES.IPv4, link: "lo" },
     neighbour(NEAR.address, NEAR.mac, OUTSIDE),
     ...DEFAULTS.map((to) => route({ to, metric: 2 * LAST_RESORT }, { via: NEAR.address, link: OUTSIDE })),
     ...[...prefixes, ...peers.flatMap(({ theirs }) => theirs)].map((to) =>
       route({ to, metric: LAST_RESORT }, "unreachable"),
     ),
     // Most packets are not steered, and skip the rule that each hop has.
-    ...bothFamilies(RULE_PRIORITIES.unmarked, "0/0xffff0000", MAIN_TABLE),
-    ...hops.flatMap(hopEntries),
-    ...workloads.flatMap(({ link, ips, podIPs, prefixes: routed }) => [
-      setting(`address replace ${NEAR.address}/64 dev ${link} nodad`),
-      neighbour(FAR.address, FAR.mac, link),
-      ...[...ips, ...podIPs, ...routed].map((to) => route({ to }, { via: FAR.address, link })),
-    ]),
-    ...routes.map(({ to, hop }) => route({ to }, wayTo(hop))),
+    ...bothFamilies({ priority: RULE_PRIORITIES.unmarked, mark: 0, mask: 0xffff_0000, table: MAIN_TABLE }),
+  ];
+  return [
+    listed(own),
+    feed(hops, (hop) => hopEntries(hop, networkId)),
+    feed(workloads, workloadEntries),
+    feed(destinations, routesTo),
   ];
 }
 
-const wayTo = memoize(({ networkId, nodeIndex, remote }: Hop) => ({
-  via: routerAddress(networkId, nodeIndex),
-  link: remote ? OVERLAY : SAME_NODE,
-}));
+/** Whether the agent would have made it in a router. Others' entries are left alone. */
+export function isRouterEntry(entry: Entry): boolean {
+  if (entry.type === "route") return entry.protocol === ROUTE_PROTOCOL;
+  if (entry.type === "rule") return Object.values(RULE_PRIORITIES).includes(entry.priority);
+  if (entry.type === "address") return Object.values(OWN_ADDRESSES).includes(entry.address);
+  return true;
+}
 
-function hopEntries(hop: Hop): Entry[] {
-  const { networkId, nodeIndex, remote, mark } = hop;
+/** The next hop is an IPv6 link-local address for both families, so no link needs an IPv4 address. */
+function wayTo(networkId: number, nodeIndex: number, isLocal: boolean): Required<Pick<Way, "via" | "link">> {
+  return { via: routerAddress(networkId, nodeIndex), link: isLocal ? SAME_NODE : OVERLAY };
+}
+
+function routesTo({ networkId, nodeIndex, isLocal, ranges }: Destination): Entry[] {
+  return ranges.map((to) => route({ to }, wayTo(networkId, nodeIndex, isLocal)));
+}
+
+function workloadEntries({ link, ips, podIPs, prefixes }: Workload): Entry[] {
+  return [
+    { type: "address", address: OWN_ADDRESSES.IPv6, link },
+    neighbour(FAR.address, FAR.mac, link),
+    ...[...ips, ...podIPs, ...prefixes].map((to) => route({ to }, { via: FAR.address, link })),
+  ];
+}
+
+function hopEntries({ networkId, nodeIndex, remote, mark }: Hop, ownId: number): Entry[] {
   const mac = routerMac(networkId, nodeIndex);
-  const way = wayTo(hop);
+  const way = wayTo(networkId, nodeIndex, !remote);
+  const vni = networkId === ownId ? undefined : networkId;
   return [
     neighbour(way.via, mac, way.link),
-    ...(remote ? [tunnelEnd(mac, remote, networkId)] : []),
+    ...(remote ? [{ type: "fdb", mac, link: OVERLAY, remote, vni } as const] : []),
     ...DEFAULTS.map((to) => route({ to, table: mark }, way)),
-    ...bothFamilies(RULE_PRIORITIES.steered, String(mark), mark),
+    ...bothFamilies({ priority: RULE_PRIORITIES.steered, mark, table: mark }),
   ];
 }
 
-function bothFamilies(priority: number, mark: string, table: number): Entry[] {
-  return [rule("ip", priority, mark, table), rule("ip -6", priority, mark, table)];
+function bothFamilies(rule: Omit<Rule, "type" | "family">): Entry[] {
+  return FAMILIES.map((family) => ({ type: "rule", family, ...rule }));
 }

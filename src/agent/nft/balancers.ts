@@ -84,26 +84,31 @@ export function balancerRules(table: Table, { vips, self }: RouterState): string
     "filter hook prerouting priority mangle",
   );
 
-  const pins = pinsIn(table);
+  const { tcp, udp } = pinsIn(table);
   const serve = (vip: Vip): string => {
     const { ip, error, quoted } = dialectOf(vip.address);
-    const live = table.set(`live_${idOfVip(vip)}`, "type mark", vip.buckets.map(String));
-    const balance = table.chain(`balance_${idOfVip(vip)}`, [
-      ...pins.lookUps.map((pinned) => `tcp flags & (syn | ack) != syn ${pinned} goto ${pins.later}`),
-      ...pins.lookUps.map((pinned) => `meta l4proto != tcp ${pinned} meta mark ${live} goto ${pins.first}`),
-      pins.forget,
+    const live = table.set(`live_${idOfVip(vip)}`, "type mark", unique(vip.buckets).map(String));
+    const choose = table.chain(`choose_${idOfVip(vip)}`, [
       pickRouter(vip),
-      `goto ${pins.first}`,
+      `meta l4proto tcp goto ${tcp.first}`,
+      `meta l4proto udp goto ${udp.first}`,
+      "goto steer",
     ]);
+    const balance = table.chain(`balance_${idOfVip(vip)}`, [
+      ...tcp.lookUps.map((pinned) => `tcp flags & (syn | ack) != syn ${pinned} goto ${tcp.later}`),
+      ...udp.lookUps.map((pinned) => `meta l4proto udp ${pinned} meta mark ${live} goto ${udp.first}`),
+      `meta l4proto tcp ${tcp.forget}`,
+      `meta l4proto udp ${udp.forget}`,
+      `goto ${choose}`,
+    ]);
+    const hashQuoted = hashFlow(vip, quoted.daddr, quoted.dport, quoted.sport);
     return table.chain(`serve_${idOfVip(vip)}`, [
       ...portMatches(vip).map(
         (ports) => `${ports} ${hashFlow(vip, `${ip} saddr`, "th sport", "th dport")} goto ${balance}`,
       ),
-      ...pins.lookUps.map(
-        (pinned) =>
-          `${error} ${hashFlow(vip, quoted.daddr, quoted.dport, quoted.sport)} ${pinned} goto steer`,
-      ),
-      `${error} goto ${balance}`,
+      ...tcp.lookUps.map((pinned) => `${error} ${quoted.protocol} 6 ${hashQuoted} ${pinned} goto steer`),
+      ...udp.lookUps.map((pinned) => `${error} ${quoted.protocol} 17 ${hashQuoted} ${pinned} goto steer`),
+      `${error} ${hashQuoted} goto ${choose}`,
       "drop",
     ]);
   };

@@ -1,5 +1,6 @@
 import { HOST_LINKS, hostLink } from "../names.ts";
 import type { ClusterSide } from "../pods/sandboxes.ts";
+import { type Feed, feed } from "../rows.ts";
 import type { NodeSettings } from "../settings.ts";
 import type { Uplinked } from "../state.ts";
 import { guardCalledPods } from "./pod.ts";
@@ -22,16 +23,26 @@ export interface HostState {
 /** Keeps tenants away from the node and the cluster, and strangers away from the overlay. */
 export function hostTable(state: HostState, settings: NodeSettings): Table {
   const table = new Table();
-  const publicAddresses = state.routers.flatMap((router) => router.publicAddresses);
+  const perAddress = (dialect: Dialect, element: (ip: string, link: string) => string): Feed<string>[] => [
+    feed(state.routers, ({ networkId, publicAddresses }) =>
+      publicAddresses
+        .filter((ip) => speaks(dialect, ip))
+        .map((ip) => element(ip, quote(hostLink(networkId)))),
+    ),
+  ];
+  const publicSet = (dialect: Dialect): string =>
+    table.fed(
+      "set",
+      `public${dialect.v}`,
+      `type ${dialect.addr}`,
+      perAddress(dialect, (ip) => ip),
+    );
   const sources = (dialect: Dialect): string =>
-    table.set(
+    table.fed(
+      "set",
       `sources${dialect.v}`,
       `type ifname . ${dialect.addr}`,
-      state.routers.flatMap((router) =>
-        router.publicAddresses
-          .filter((ip) => speaks(dialect, ip))
-          .map((ip) => `${quote(hostLink(router.networkId))} . ${ip}`),
-      ),
+      perAddress(dialect, (ip, link) => `${link} . ${ip}`),
     );
 
   // A node may see one direction of a flow only, and kube-proxy drops what its tracking then calls invalid.
@@ -39,9 +50,7 @@ export function hostTable(state: HostState, settings: NodeSettings): Table {
     "untrack",
     [
       `iifname ${ROUTERS} notrack`,
-      ...perFamily(
-        (dialect) => `${dialect.ip} daddr ${addressSet(table, "public", dialect, publicAddresses)} notrack`,
-      ),
+      ...perFamily((dialect) => `${dialect.ip} daddr ${publicSet(dialect)} notrack`),
     ],
     "filter hook prerouting priority raw",
   );

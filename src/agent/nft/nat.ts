@@ -1,38 +1,61 @@
+import { groupBy } from "../../util/collections.ts";
+import { shortHash } from "../../util/hash.ts";
 import { OUTSIDE } from "../names.ts";
-import type { RouterState, Workload } from "../state.ts";
+import { feed } from "../rows.ts";
+import type { BlockRun, RouterState, Workload } from "../state.ts";
 import { backendRules } from "./balancers.ts";
 import { endpointRules, podSourceRules } from "./services.ts";
 import { dialectOf, perFamily, portRange, quote, speaks } from "./syntax.ts";
 import type { Table } from "./table.ts";
 
 /** Sends a packet for a 1:1 address or a port block to the router of its interface. */
-export function steeringRules(table: Table, { oneToOne, blocks }: RouterState): string[] {
+export function steeringRules(table: Table, { oneToOne, blockRuns }: RouterState): string[] {
+  const gateways = [...groupBy(blockRuns, ({ ip }) => ip)];
   return perFamily((dialect) => {
-    const { ip, v, addr, icmp, error, quoted, icmpNumber } = dialect;
+    const { ip, v, addr } = dialect;
     const owners = oneToOne
       .filter((owner) => speaks(dialect, owner.ip))
       .map((owner) => [owner.ip, owner.mark] as const);
-    const ranges = blocks
-      .filter((block) => speaks(dialect, block.ip))
-      .map((block) => [`${block.ip} . ${portRange(block)}`, block.mark] as const);
-    const byPort = table.map(`blocks${v}`, `type ${addr} . inet_service : mark; flags interval`, ranges);
-    // Raw payload is a plain integer to nft, and cannot be looked up among ports.
-    const byNumber = table.map(
-      `raw_blocks${v}`,
-      `typeof ${ip} daddr . ${quoted.sport} : meta mark; flags interval`,
-      ranges,
-    );
-    const steerBy = (field: string, map: string): string =>
-      `meta mark set ${ip} daddr . ${field} map ${map} goto steer`;
+    const chains = gateways
+      .filter(([address]) => speaks(dialect, address))
+      .map(([address, runs]) => [address, `goto ${byBlock(table, address, runs)}`] as const);
     return [
       `meta mark set ${ip} daddr map ${table.map(`owners${v}`, `type ${addr} : mark`, owners)} goto steer`,
-      `meta l4proto { tcp, udp } ${steerBy("th dport", byPort)}`,
-      // The kernel puts an echo's ID into the block, as it does a port.
-      `${icmp} type echo-reply ${steerBy("@th,32,16", byNumber)}`,
-      `${error} ${quoted.protocol} { 6, 17 } ${steerBy(quoted.sport, byNumber)}`,
-      `${error} ${quoted.protocol} ${icmpNumber} ${steerBy(quoted.echoId, byNumber)}`,
+      `${ip} daddr vmap ${table.map(`gateways${v}`, `type ${addr} : verdict`, chains)}`,
     ];
   });
+}
+
+const blockElements = ({ blocks }: BlockRun): string[] =>
+  blocks.map((block) => `${block.ip} . ${portRange(block)} : ${block.mark}`);
+
+/** Each address has its own maps, since the kernel copies a map of ranges to change it. */
+function byBlock(table: Table, address: string, runs: readonly BlockRun[]): string {
+  const { ip, addr, icmp, error, quoted, icmpNumber } = dialectOf(address);
+  const [id, elements] = [shortHash(address), [feed(runs, blockElements)]];
+  const byPort = table.fed(
+    "map",
+    `ports_${id}`,
+    `type ${addr} . inet_service : mark; flags interval`,
+    elements,
+  );
+  // Raw payload is a plain integer to nft, and cannot be looked up among ports.
+  const byNumber = table.fed(
+    "map",
+    `raw_ports_${id}`,
+    `typeof ${ip} daddr . ${quoted.sport} : meta mark; flags interval`,
+    elements,
+  );
+  const steerBy = (field: string, map: string): string =>
+    `meta mark set ${ip} daddr . ${field} map ${map} goto steer`;
+  return table.chain(`gateway_${id}`, [
+    `meta l4proto { tcp, udp } ${steerBy("th dport", byPort)}`,
+    // The kernel puts an echo's ID into the block, as it does a port.
+    `${icmp} type echo-reply ${steerBy("@th,32,16", byNumber)}`,
+    `${error} ${quoted.protocol} { 6, 17 } ${steerBy(quoted.sport, byNumber)}`,
+    `${error} ${quoted.protocol} ${icmpNumber} ${steerBy(quoted.echoId, byNumber)}`,
+    "drop",
+  ]);
 }
 
 export function addTranslation(table: Table, state: RouterState): void {

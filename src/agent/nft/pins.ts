@@ -9,28 +9,35 @@ export interface Pins {
   /** Each matches a flow that has a pin, and sets its mark. */
   lookUps: string[];
   forget: string;
-  /** The chains that steer a packet: the first of a flow, and one that had a pin. */
+  /** The chain that steers a flow's first packet, and pins it. */
   first: string;
-  later: string;
 }
 
-export function pinsIn(table: Table): Pins {
+/** The hash leaves out the protocol, so each has pins of its own. `later` steers a TCP packet that had a pin. */
+export function pinsIn(table: Table): { tcp: Pins & { later: string }; udp: Pins } {
   const recent = table.map("pins", `type classid : mark; ${dynamic("15m")}`);
+  const udp = table.map("udp_pins", `type classid : mark; ${dynamic("15m")}`);
   // As long as connection tracking keeps an open TCP connection. Clients that vanish can fill it, so it is apart.
   const lasting = table.map("lasting_pins", `type classid : mark; ${dynamic("5d")}`);
   const closing = table.set("closing", `type classid; ${dynamic("2m")}`);
   const entry = "{ meta priority : meta mark }";
-  const first = table.chain("pin", [`update ${recent} ${entry}`, "goto steer"]);
+  const lookUp = (pins: string): string => `meta mark set meta priority map ${pins}`;
+  const pin = (name: string, pins: string): string =>
+    table.chain(name, [`update ${pins} ${entry}`, "goto steer"]);
+  const first = pin("pin", recent);
   return {
-    lookUps: [recent, lasting].map((pins) => `meta mark set meta priority map ${pins}`),
-    forget: `delete ${recent} ${entry} delete ${lasting} ${entry} delete ${closing} { meta priority }`,
-    first,
-    later: table.chain("repin", [
-      `tcp flags & (fin | rst) != 0 delete ${lasting} ${entry} update ${closing} { meta priority }`,
-      // The client's last acknowledgements come after its FIN, and must not make the pin last again.
-      `meta priority ${closing} update ${closing} { meta priority } goto ${first}`,
-      `tcp flags & (fin | rst) == 0 update ${lasting} ${entry}`,
-      `goto ${first}`,
-    ]),
+    tcp: {
+      lookUps: [recent, lasting].map(lookUp),
+      forget: `delete ${recent} ${entry} delete ${lasting} ${entry} delete ${closing} { meta priority }`,
+      first,
+      later: table.chain("repin", [
+        `tcp flags & (fin | rst) != 0 delete ${lasting} ${entry} update ${closing} { meta priority }`,
+        // The client's last acknowledgements come after its FIN, and must not make the pin last again.
+        `meta priority ${closing} update ${closing} { meta priority } goto ${first}`,
+        `tcp flags & (fin | rst) == 0 update ${lasting} ${entry}`,
+        `goto ${first}`,
+      ]),
+    },
+    udp: { lookUps: [lookUp(udp)], forget: `delete ${udp} ${entry}`, first: pin("pin_udp", udp) },
   };
 }

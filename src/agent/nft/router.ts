@@ -2,6 +2,7 @@ import { parseAddress } from "../../util/ip/address.ts";
 import { has } from "../../util/ip/intervals.ts";
 import { covered } from "../../util/ip/prefix.ts";
 import { HOP_MARKS, OUTSIDE, OVERLAY, routerMac, SAME_NODE } from "../names.ts";
+import { feed, listed } from "../rows.ts";
 import type { PeerNetwork, RouterState, Workload } from "../state.ts";
 import { balancerRules, sourceRules } from "./balancers.ts";
 import { addTranslation, steeringRules } from "./nat.ts";
@@ -29,18 +30,10 @@ const WORKLOADS = quote("w*");
  */
 export function routerTable(state: RouterState): Table {
   const table = new Table();
-  const { workloads, routes, peers, vips, publicAddresses, self } = state;
-  const ofOwnNetwork = routes.filter(({ hop }) => hop.networkId === state.networkId).map(({ to }) => to);
-  const members = [
-    ...workloads.flatMap(rangesOf),
-    ...ofOwnNetwork,
-    ...vips
-      .filter(({ isPublic, address }) => !isPublic && !isPeers(address, peers))
-      .map(({ address }) => address),
-  ];
+  const { peers, publicAddresses, self } = state;
   for (const dialect of Object.values(DIALECTS)) {
     addressSet(table, "public", dialect, publicAddresses);
-    rangeSet(table, "members", dialect, members);
+    addMembers(table, dialect, state);
     rangeSet(table, "inside", dialect, [...state.prefixes, ...peers.flatMap(({ theirs }) => theirs)]);
   }
 
@@ -95,6 +88,23 @@ export function routerTable(state: RouterState): Table {
 
 const rangesOf = ({ ips, podIPs, prefixes }: Workload): string[] => [...ips, ...podIPs, ...prefixes];
 
+/** The Network's own sources. Single addresses can come and go one by one, while a set of ranges is refilled whole. */
+function addMembers(table: Table, dialect: Dialect, state: RouterState): void {
+  const { workloads, destinations, routedPrefixes, vips, peers } = state;
+  const singles = (ranges: readonly string[]): string[] =>
+    ranges.filter((range) => speaks(dialect, range) && !range.includes("/"));
+  const internal = vips.filter(({ isPublic, address }) => !isPublic && !isPeers(address, peers));
+  table.fed("set", `member_ips${dialect.v}`, `type ${dialect.addr}`, [
+    listed(singles([...workloads.flatMap(rangesOf), ...internal.map(({ address }) => address)])),
+    feed(destinations, ({ ranges, isPeer }) => (isPeer ? [] : singles(ranges))),
+  ]);
+  rangeSet(table, "members", dialect, routedPrefixes);
+}
+
+function fromMembers({ ip, v }: Dialect, verdict: string): string[] {
+  return [`${ip} saddr @member_ips${v} ${verdict}`, `${ip} saddr @members${v} ${verdict}`];
+}
+
 function isPeers(address: string, peers: readonly PeerNetwork[]): boolean {
   return peers.some(({ theirs }) => has(covered(theirs), parseAddress(address)));
 }
@@ -144,7 +154,10 @@ function fromWorkload(table: Table, state: RouterState): string {
 function fromOutside(table: Table, state: RouterState): string {
   return table.chain("from_outside", [
     // Policies trust these sources, so nobody outside may claim one.
-    ...perFamily(({ ip, v }) => [`${ip} saddr @members${v} drop`, `${ip} saddr @inside${v} drop`]),
+    ...perFamily((dialect) => [
+      ...fromMembers(dialect, "drop"),
+      `${dialect.ip} saddr @inside${dialect.v} drop`,
+    ]),
     ...balancerRules(table, state),
     ...steeringRules(table, state),
     "drop",
@@ -169,16 +182,13 @@ function toOutside(table: Table, state: RouterState): string {
 function fromOverlay(table: Table, { networkId, peers }: RouterState): string {
   const sentBy = (id: number): string => `ether saddr & ff:ff:ff:ff:00:00 == ${routerMac(id, 0)}`;
   const own = table.chain("from_own_network", [
-    ...perFamily(({ ip, v }) => [
-      `${ip} saddr @members${v} accept`,
-      `${ip} daddr @public${v} accept`,
-      `${ip} saddr @public${v} accept`,
-    ]),
+    ...perFamily((dialect) => fromMembers(dialect, "accept")),
+    ...perFamily(({ ip, v }) => [`${ip} daddr @public${v} accept`, `${ip} saddr @public${v} accept`]),
     "drop",
   ]);
   return table.chain("from_overlay", [
     `${sentBy(networkId)} goto ${own}`,
-    ...perFamily(({ ip, v }) => `${ip} saddr @members${v} drop`),
+    ...perFamily((dialect) => fromMembers(dialect, "drop")),
     ...peers.flatMap((peer) =>
       perFamily((dialect) => {
         const theirs = rangeSet(table, `from_${peer.networkId}_`, dialect, peer.theirs);

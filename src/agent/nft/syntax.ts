@@ -1,8 +1,10 @@
+import { memoize } from "../../util/collections.ts";
 import type { Family } from "../../util/ip/address.ts";
 import { FAMILIES, familyOf, familyOfText, formatAddress } from "../../util/ip/address.ts";
 import type { IntervalSet } from "../../util/ip/intervals.ts";
 import { intervalSet } from "../../util/ip/intervals.ts";
 import { parseAddressOrPrefix } from "../../util/ip/prefix.ts";
+import { listed } from "../rows.ts";
 import type { Table } from "./table.ts";
 
 /** How nft speaks of one address family. */
@@ -93,10 +95,19 @@ export function portRange({ port, endPort = port }: { port: number; endPort?: nu
   return port === endPort ? String(port) : `${port}-${endPort}`;
 }
 
+// All routers share the lists of closed ranges, which have an entry for each node.
+const mergedRanges = memoize((ranges: readonly string[]) => {
+  const merged = intervalSet(ranges.map(parseAddressOrPrefix));
+  return {
+    IPv4: [listed(addressRanges(DIALECTS.IPv4, merged))],
+    IPv6: [listed(addressRanges(DIALECTS.IPv6, merged))],
+  };
+});
+
 /** Declares a set of addresses and prefixes, which may overlap. */
 export function rangeSet(table: Table, name: string, dialect: Dialect, ranges: readonly string[]): string {
-  const merged = intervalSet(ranges.filter((range) => speaks(dialect, range)).map(parseAddressOrPrefix));
-  return table.set(name + dialect.v, `type ${dialect.addr}; flags interval`, addressRanges(dialect, merged));
+  const { v, addr, family } = dialect;
+  return table.fed("set", name + v, `type ${addr}; flags interval`, mergedRanges(ranges)[family]);
 }
 
 export function addressSet(

@@ -1,8 +1,11 @@
+import { unique } from "../../util/collections.ts";
+import { type Feed, listed } from "../rows.ts";
+
 interface NftSet {
   kind: "set" | "map";
   declaration: string;
   /** Absent for a set that the kernel fills. A map's elements read `key : value`. */
-  elements?: ReadonlySet<string>;
+  elements?: readonly Feed<string>[];
 }
 
 interface Chain {
@@ -23,8 +26,7 @@ export class Table {
   }
 
   set(name: string, declaration: string, elements?: Iterable<string>): string {
-    this.sets.set(name, { kind: "set", declaration, elements: elements && new Set(elements) });
-    return `@${name}`;
+    return this.fed("set", name, declaration, elements && [listed(unique(elements))]);
   }
 
   map(
@@ -32,8 +34,13 @@ export class Table {
     declaration: string,
     entries?: Iterable<readonly [string | number, string | number]>,
   ): string {
-    const elements = entries && new Set([...new Map(entries)].map(([key, value]) => `${key} : ${value}`));
-    this.sets.set(name, { kind: "map", declaration, elements });
+    const elements = entries && Array.from(new Map(entries), ([key, value]) => `${key} : ${value}`);
+    return this.fed("map", name, declaration, elements && [listed(elements)]);
+  }
+
+  /** For a set or map that grows with the Network. */
+  fed(kind: NftSet["kind"], name: string, declaration: string, elements?: readonly Feed<string>[]): string {
+    this.sets.set(name, { kind, declaration, elements });
     return `@${name}`;
   }
 

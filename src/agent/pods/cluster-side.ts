@@ -1,42 +1,19 @@
 // Looks at what the cluster's plugin gave a Pod, and closes that or opens it again.
 
 import { basename, dirname } from "node:path";
-import { z } from "zod";
-import { unique } from "../../util/collections.ts";
-import { FAMILIES } from "../../util/ip/address.ts";
 import { CniError, CODES } from "../cni/protocol.ts";
-import { withLength } from "../ip/entries.ts";
-import { listings } from "../ip/observe.ts";
-import { divert, EVERYWHERE, podSysctls, undivert } from "../ip/pod.ts";
+import { MAIN_TABLE, withoutLength } from "../ip/entries.ts";
+import type { FoundLink } from "../ip/links.ts";
+import { diversion, podSysctls } from "../ip/pod.ts";
+import { linkAt, listLinks } from "../linux/links.ts";
+import { HOST, NETNS_DIR, type Netns } from "../linux/netns.ts";
+import { nft } from "../linux/nftables.ts";
+import { addEntries, listEntries, removeEntries, sourceFor } from "../linux/routing.ts";
 import { dropTable, POD_TABLES, podGuard } from "../nft/pod.ts";
 import { fallBackToPodIP } from "../nft/pod-ip.ts";
 import type { NodeSettings } from "../settings.ts";
-import { HOST, NETNS_DIR, type Netns } from "../system/netns.ts";
 import type { ClusterSide } from "./sandboxes.ts";
 
-const links = z.array(
-  z.object({
-    ifname: z.string(),
-    ifindex: z.number(),
-    /** Of its other end. */
-    link_index: z.number().optional(),
-    address: z.string().optional(),
-    addr_info: z.array(z.object({ local: z.string(), scope: z.string() })).default([]),
-  }),
-);
-const routes = z.array(
-  z.object({
-    dst: z.string(),
-    dev: z.string().optional(),
-    gateway: z.string().optional(),
-    via: z.object({ host: z.string() }).optional(),
-    metric: z.number().optional(),
-    prefsrc: z.string().optional(),
-  }),
-);
-
-const GLOBAL = ["0", "global"];
-const LINK_LOCAL = ["253", "link"];
 const PLAIN_NAME = /^[\w.-]+$/;
 const USUAL_LINK = "eth0";
 
@@ -57,57 +34,38 @@ export interface Inside {
 
 /** The cluster's link is the one with the default route. */
 export async function lookInside(netns: Netns): Promise<Inside> {
-  const seen = await Promise.all(
-    FAMILIES.map(async (family) => {
-      const [addressed, all, routed] = await listings(netns, family, [
-        "address show",
-        "link show",
-        "route show",
-      ]);
-      const found = routes.parse(routed).map(({ dst, dev, gateway, via, metric }) => {
-        const to = dst === "default" ? EVERYWHERE[family] : withLength(dst);
-        return { dev, route: { to, via: gateway ?? via?.host, metric } };
-      });
-      return { links: [...links.parse(addressed), ...links.parse(all)], found };
-    }),
+  const [found, entries] = await Promise.all([listLinks(netns), listEntries(netns, "addresses", "routes")]);
+  const links = found.map(({ name }) => name);
+  const routes = entries.flatMap((one) =>
+    one.type === "route" && one.table === MAIN_TABLE && typeof one.way !== "string"
+      ? { dev: one.way.link, route: { to: one.to, via: one.way.via, metric: one.metric } }
+      : [],
   );
-  const [all, found] = [seen.flatMap((one) => one.links), seen.flatMap((one) => one.found)];
-  const names = unique(all.map(({ ifname }) => ifname));
-  const link = found.find(({ route }) => route.to.endsWith("/0"))?.dev ?? USUAL_LINK;
-  if (!names.includes(link)) return { links: names };
+  const link = routes.find(({ route }) => route.to.endsWith("/0"))?.dev ?? USUAL_LINK;
+  const end = found.find(({ name }) => name === link);
+  if (!end) return { links };
   if (!PLAIN_NAME.test(link))
     throw new CniError(CODES.badConfig, "the Pod's first link has a name that nft cannot take");
 
-  const shown = all.filter(({ ifname }) => ifname === link);
-  const inScope = (scopes: readonly string[]): string[] =>
-    shown.flatMap(({ addr_info }) =>
-      addr_info.flatMap(({ scope, local }) => (scopes.includes(scope) ? local : [])),
+  const inScope = (scope?: "link"): string[] =>
+    entries.flatMap((one) =>
+      one.type === "address" && one.link === link && one.scope === scope ? withoutLength(one.address) : [],
     );
-  const end = shown.find(({ address }) => address);
-  const [nodeLink, addresses] = await Promise.all([
-    end && otherEndOf(end),
-    Promise.all(inScope(GLOBAL).map(async (ip) => ({ ip, node: await sourceFor(ip) }))),
-  ]);
-  const own = found.filter(({ dev }) => dev === link).map(({ route }) => route);
-  const mac = end?.address?.match(/^([\da-f]{2}:){5}[\da-f]{2}$/)?.[0];
+  const addresses = await Promise.all(inScope().map(async (ip) => ({ ip, node: await sourceFor(HOST, ip) })));
+  const own = routes.filter(({ dev }) => dev === link).map(({ route }) => route);
+  const nodeLink = await otherEndOf(end);
   return {
-    links: names,
-    cluster: { link, addresses, linkLocal: inScope(LINK_LOCAL), mac, nodeLink, routes: own },
+    links,
+    cluster: { link, addresses, linkLocal: inScope("link"), mac: end.mac, nodeLink, routes: own },
   };
 }
 
 /** A macvlan or ipvlan link names the node's own NIC, so only a veth that points back counts. */
-async function otherEndOf(end: z.output<typeof links>[number]): Promise<string | undefined> {
-  const veths = links.parse(JSON.parse(await HOST.run("ip", ["-json", "link", "show", "type", "veth"])));
-  return veths.find(
-    ({ ifname, ifindex, link_index }) =>
-      ifindex === end.link_index && link_index === end.ifindex && PLAIN_NAME.test(ifname),
-  )?.ifname;
-}
-
-async function sourceFor(ip: string): Promise<string | undefined> {
-  const listed = await HOST.run("ip", ["-json", "route", "get", ip]).catch(() => "[]");
-  return routes.parse(JSON.parse(listed))[0]?.prefsrc;
+async function otherEndOf({ index, peerIndex }: FoundLink): Promise<string | undefined> {
+  const other = peerIndex ? await linkAt(HOST, peerIndex) : undefined;
+  return other?.kind === "veth" && other.peerIndex === index && PLAIN_NAME.test(other.name)
+    ? other.name
+    : undefined;
 }
 
 /** Closes the Pod's end. The node's follows with the next sync of the host. */
@@ -118,17 +76,19 @@ export async function closeCluster(
   { hasEgressHook, hasSocketMatch }: NodeSettings,
 ): Promise<void> {
   const fallback = hasSocketMatch && cluster.fallsBackToPodIP ? fallBackToPodIP(cluster, networkLink) : [];
+  const { add, remove } = diversion(cluster);
+  if (cluster.routesPodIPs) netns.sysctl(podSysctls(cluster));
   await Promise.all([
-    cluster.isOpen || netns.run("nft", ["-f", "-"], [...podGuard(cluster, hasEgressHook), ...fallback]),
-    cluster.routesPodIPs && netns.sysctl(podSysctls(cluster)),
-    netns.batches(divert(cluster)),
+    cluster.isOpen || nft(netns, [...podGuard(cluster, hasEgressHook), ...fallback]),
+    addEntries(netns, add).then(() => removeEntries(netns, remove)),
   ]);
 }
 
 /** The runtime is about to remove the namespace, so what cannot be undone is no error. */
 export async function reopenCluster(netns: Netns, cluster: ClusterSide): Promise<void> {
+  const { add, remove } = diversion(cluster);
   await Promise.allSettled([
-    netns.run("nft", ["-f", "-"], POD_TABLES.flatMap(dropTable)),
-    netns.batches(undivert(cluster)),
+    nft(netns, POD_TABLES.flatMap(dropTable)),
+    addEntries(netns, remove).finally(() => removeEntries(netns, add)),
   ]);
 }

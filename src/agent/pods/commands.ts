@@ -7,8 +7,12 @@ import { interfaceKeyOf } from "../../workloads/pod-plan.ts";
 import type { CniSettings } from "../cni/install.ts";
 import { CniError, CODES, type Request, type Result } from "../cni/protocol.ts";
 import type { Agent } from "../context.ts";
+import { withLength } from "../ip/entries.ts";
+import { listLinks, removeLinks } from "../linux/links.ts";
+import { Netns } from "../linux/netns.ts";
+import { listEntries } from "../linux/routing.ts";
 import { POD_LINK } from "../names.ts";
-import { Netns } from "../system/netns.ts";
+import { listTable } from "../system/table.ts";
 import { accessOf, LOOKUP_TIMEOUT_MS } from "./access.ts";
 import { closeCluster, lookInside, netnsNameOf, reopenCluster } from "./cluster-side.ts";
 import { resultFor } from "./describe.ts";
@@ -129,12 +133,13 @@ export class PodCommands {
     }
     const ips = await this.#whenPlugged(sandbox, LOOKUP_TIMEOUT_MS);
     const netns = new Netns(sandbox.netns);
-    const shown = await netns
-      .run("ip", ["-oneline", "address", "show", "up", "dev", sandbox.link])
-      .catch(() => "");
-    const lost = ips.find((ip) => !shown.includes(` ${ip}/`));
+    const isUp = (await listLinks(netns)).some(({ name, hasCarrier }) => name === sandbox.link && hasCarrier);
+    const shown = (await listEntries(netns, "addresses")).flatMap((one) =>
+      isUp && one.type === "address" && one.link === sandbox.link ? one.address : [],
+    );
+    const lost = ips.find((ip) => !shown.includes(withLength(ip)));
     if (lost) throw new CniError(CODES.broken, `${sandbox.link} is down, or has lost ${lost}`);
-    if (sandbox.cluster?.isOpen === false && (await netns.listTable()) === "")
+    if (sandbox.cluster?.isOpen === false && (await listTable(netns)) === "")
       throw new CniError(CODES.broken, `${sandbox.cluster.link} is no longer closed`);
   }
 
@@ -155,7 +160,7 @@ export class PodCommands {
     const netns = new Netns(sandbox.netns);
     if (!netns.exists) return;
     // The router has removed it, unless the API server cannot be reached.
-    await netns.batch("ip", [`link del ${sandbox.link}`]).catch(() => undefined);
+    await removeLinks(netns, [sandbox.link]).catch(() => undefined);
     if (sandbox.cluster) await reopenCluster(netns, sandbox.cluster);
   }
 }

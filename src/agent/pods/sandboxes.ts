@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Cache } from "../../kube/cache.ts";
 import { type Published, view } from "../../kube/view.ts";
 import { messageOf } from "../../util/errors.ts";
-import { Netns } from "../system/netns.ts";
+import { Netns } from "../linux/netns.ts";
 
 const clusterRoute = z.object({ to: z.string(), via: z.string().optional(), metric: z.number().optional() });
 

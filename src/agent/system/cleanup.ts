@@ -1,17 +1,20 @@
 import { type CniSettings, uninstall } from "../cni/install.ts";
-import { entryChanges } from "../ip/entries.ts";
-import { observeHost } from "../ip/observe.ts";
+import { removeLinks } from "../linux/links.ts";
+import { HOST } from "../linux/netns.ts";
+import { nft } from "../linux/nftables.ts";
+import { removeEntries } from "../linux/routing.ts";
 import { SWITCH, TABLE } from "../names.ts";
+import { dropTable } from "../nft/pod.ts";
+import { listHostEntries } from "./host.ts";
 import { networksInKernel, removeRouter } from "./namespaces.ts";
-import { HOST, hostHasLink } from "./netns.ts";
 import { syncPodGuards } from "./pod-guards.ts";
 
 /** Removes all that an agent made on this node, but for sysctls, which others may rely on by now. */
 export async function cleanUp(netnsPrefix: string, cni?: CniSettings): Promise<void> {
   if (cni) uninstall(cni);
-  await HOST.batches(entryChanges(await observeHost(), []).remove);
+  await removeEntries(HOST, await listHostEntries());
   for (const networkId of networksInKernel(netnsPrefix)) await removeRouter(netnsPrefix, networkId);
-  if (hostHasLink(SWITCH)) await HOST.batch("ip", [`link del ${SWITCH}`]);
+  await removeLinks(HOST, [SWITCH]);
   await syncPodGuards([], false);
-  if ((await HOST.listTable()) !== "") await HOST.run("nft", ["delete", "table", "inet", TABLE]);
+  await nft(HOST, dropTable(`inet ${TABLE}`));
 }

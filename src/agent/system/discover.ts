@@ -1,25 +1,21 @@
-import { z } from "zod";
 import { MAX_HOST_ADDRESSES } from "../../api/limits.ts";
-import { unique } from "../../util/collections.ts";
+import { groupBy, unique } from "../../util/collections.ts";
 import { UserError } from "../../util/errors.ts";
 import { familyOfText } from "../../util/ip/address.ts";
 import { canonicalPrefix } from "../../util/ip/prefix.ts";
+import { MAIN_TABLE, withoutLength } from "../ip/entries.ts";
+import { listLinks } from "../linux/links.ts";
+import { HOST } from "../linux/netns.ts";
+import { nft } from "../linux/nftables.ts";
+import { listEntries } from "../linux/routing.ts";
+import { linkOf } from "../linux/rtnetlink.ts";
 import { TABLE } from "../names.ts";
 import { HAS_SOCKET } from "../nft/pod-ip.ts";
 import type { NodeSettings } from "../settings.ts";
-import { HOST } from "./netns.ts";
-
-const addressedLinks = z.array(
-  z.object({
-    ifname: z.string(),
-    mtu: z.number(),
-    addr_info: z.array(z.object({ local: z.string(), prefixlen: z.number(), scope: z.string() })),
-  }),
-);
-const defaultRoutes = z.array(z.object({ dev: z.string().optional() }));
 
 export interface Machine {
-  links: z.output<typeof addressedLinks>;
+  /** Each with its global addresses, which have their prefix length. */
+  links: { name: string; mtu: number; addresses: string[] }[];
   /** The link of its default route. */
   defaultLink?: string;
   hasEgressHook: boolean;
@@ -39,22 +35,28 @@ const TUNNEL_OVERHEAD = { IPv4: 50, IPv6: 70 };
 const IPV6_MINIMUM_MTU = 1280;
 
 export async function lookAtMachine(): Promise<Machine> {
-  const ip = async (...args: string[]): Promise<unknown> =>
-    JSON.parse(await HOST.run("ip", ["-json", ...args]));
-  const routes = [
-    ...defaultRoutes.parse(await ip("-4", "route", "show", "default")),
-    ...defaultRoutes.parse(await ip("-6", "route", "show", "default")),
-  ];
+  const entries = await listEntries(HOST, "addresses", "routes");
+  const addresses = groupBy(
+    entries.flatMap((one) => (one.type === "address" && !one.scope ? one : [])),
+    ({ link }) => link,
+  );
+  const defaults = entries.filter(
+    (one) => one.type === "route" && one.table === MAIN_TABLE && one.to.endsWith("/0"),
+  );
   return {
-    links: addressedLinks.parse(await ip("address", "show")),
-    defaultLink: routes.find(({ dev }) => dev)?.dev,
+    links: (await listLinks(HOST)).map(({ name, mtu }) => ({
+      name,
+      mtu,
+      addresses: addresses.get(name)?.map(({ address }) => address) ?? [],
+    })),
+    defaultLink: defaults.map(linkOf).find(Boolean),
     hasEgressHook: await kernelTakes(EGRESS_TRIAL),
     hasSocketMatch: await kernelTakes(SOCKET_TRIAL),
   };
 }
 
 function kernelTakes(rules: string): Promise<boolean> {
-  return HOST.run("nft", ["--check", rules]).then(
+  return nft(HOST, [rules], { isDryRun: true }).then(
     () => true,
     () => false,
   );
@@ -65,17 +67,16 @@ export function settingsFor(
   requested: NodeOptions,
   { links, defaultLink, hasEgressHook, hasSocketMatch }: Machine,
 ): NodeSettings {
-  const addressesOf = (link: Machine["links"][number]) =>
-    link.addr_info.filter(({ scope }) => scope === "global");
+  const addressesOf = (link: Machine["links"][number]): string[] => link.addresses.map(withoutLength);
   const uplinkName = requested.uplink ?? defaultLink;
-  const uplink = links.find(({ ifname }) => ifname === uplinkName);
+  const uplink = links.find(({ name }) => name === uplinkName);
   if (!uplink)
     throw new UserError(
       `there is no ${uplinkName ? `link ${uplinkName}` : "default route"}; name the link to the outside with --uplink`,
     );
 
-  const address = requested.address ?? addressesOf(uplink)[0]?.local;
-  const underlay = links.find((link) => addressesOf(link).some(({ local }) => local === address));
+  const address = requested.address ?? addressesOf(uplink)[0];
+  const underlay = links.find((link) => addressesOf(link).includes(address ?? ""));
   if (!address || !underlay)
     throw new UserError(
       `no link has ${address ?? "an address"}; give one of this machine's with --node-address`,
@@ -84,22 +85,17 @@ export function settingsFor(
   const mtu = requested.mtu ?? Math.min(underlay.mtu - TUNNEL_OVERHEAD[familyOfText(address)], uplink.mtu);
   if (mtu < IPV6_MINIMUM_MTU)
     throw new UserError(
-      `${underlay.ifname} leaves an MTU of ${mtu}, and IPv6 needs ${IPV6_MINIMUM_MTU}; raise its MTU`,
+      `${underlay.name} leaves an MTU of ${mtu}, and IPv6 needs ${IPV6_MINIMUM_MTU}; raise its MTU`,
     );
 
-  const others = links.filter(({ ifname }) => ifname !== IPVS_LINK);
-  const onUnderlay = addressesOf(underlay).map(({ local, prefixlen }) =>
-    canonicalPrefix(`${local}/${prefixlen}`),
-  );
+  const others = links.filter(({ name }) => name !== IPVS_LINK);
+  const onUnderlay = underlay.addresses.map(canonicalPrefix);
   return {
     ...requested,
     address,
-    underlay: underlay.ifname,
-    uplink: uplink.ifname,
-    hostAddresses: unique([underlay, uplink, ...others].flatMap(addressesOf).map(({ local }) => local)).slice(
-      0,
-      MAX_HOST_ADDRESSES,
-    ),
+    underlay: underlay.name,
+    uplink: uplink.name,
+    hostAddresses: unique([underlay, uplink, ...others].flatMap(addressesOf)).slice(0, MAX_HOST_ADDRESSES),
     mtu,
     hasEgressHook,
     hasSocketMatch,

@@ -1,65 +1,111 @@
-import { inParallel } from "../../util/async.ts";
 import { messageOf } from "../../util/errors.ts";
-import { familyOfText } from "../../util/ip/address.ts";
 import type { Logger } from "../../util/log.ts";
-import type { Entry } from "../ip/entries.ts";
-import { entryChanges } from "../ip/entries.ts";
+import { asEntryChanges, entryChanges } from "../ip/changes.ts";
+import { type Entry, keyOfEntry } from "../ip/entries.ts";
 import { hostEntries } from "../ip/host.ts";
-import { observeHost } from "../ip/observe.ts";
-import { hostLink, SWITCH } from "../names.ts";
-import type { HostState } from "../nft/host.ts";
-import { hostTable } from "../nft/host.ts";
-import type { Table } from "../nft/table.ts";
+import { announce } from "../linux/announce.ts";
+import { addLinks, bringUpWithoutAddress } from "../linux/links.ts";
+import { acceptsAdvertisements, HOST, hostHasLink } from "../linux/netns.ts";
+import { deletesTable, nftEvents } from "../linux/nftables.ts";
+import { addEntries, listEntries, removeEntries } from "../linux/routing.ts";
+import { HOST_LINKS, hostLink, SWITCH, TABLE } from "../names.ts";
+import { type HostState, hostTable } from "../nft/host.ts";
+import { feed, Rows } from "../rows.ts";
 import type { NodeSettings } from "../settings.ts";
-import { acceptsAdvertisements, HOST, hostHasLink } from "./netns.ts";
+import type { Uplinked } from "../state.ts";
 import { syncPodGuards } from "./pod-guards.ts";
+import { KernelTable, listTable } from "./table.ts";
+
+export interface HostedRouter extends Uplinked {
+  /** Grows whenever the node's own namespace must follow a change. */
+  revision: number;
+  /** How often its link to the node has been made, which takes the node's routes with it. */
+  linksMade: number;
+}
+
+/** The agent's entries in the node's own namespace. */
+export async function listHostEntries(): Promise<Entry[]> {
+  const found = await listEntries(HOST, "ownRoutes", "proxies", "neighbours");
+  return found.filter((entry) => entry.type !== "neighbour" || entry.link.startsWith(HOST_LINKS));
+}
 
 /** The node's own namespace: the guard rules, and the way in for public addresses. */
 export class Host {
   readonly #settings: NodeSettings;
   readonly #log: Logger;
-  #applied?: { table: Table; entries: Entry[]; announced: Set<string>; guards: string[] };
+  readonly #table = new KernelTable(HOST);
+  readonly #entries = new Rows(keyOfEntry);
+  #applied?: { routers: Map<number, HostedRouter>; guards: string[] };
+  #isInDoubt = false;
 
   constructor(settings: NodeSettings, log: Logger) {
     this.#settings = settings;
     this.#log = log;
   }
 
+  /** The next `apply` looks at what the kernel has, and announces every address again. */
   distrust(): void {
-    this.#applied = undefined;
+    this.#isInDoubt = true;
+  }
+
+  /** Calls back when the agent's table may have been deleted, as by `nft flush ruleset`. */
+  watchTable(onLoss: () => void, signal: AbortSignal): void {
+    const events = nftEvents(HOST);
+    let timer: NodeJS.Timeout | undefined;
+    const take = (): void => {
+      const { messages, hasLost } = events.receive();
+      if (messages.some((message) => deletesTable(message, TABLE))) onLoss();
+      // Any large transaction overflows the socket, the agent's own too.
+      else if (hasLost) void listTable(HOST).then((listing) => listing === "" && onLoss(), onLoss);
+      timer = setTimeout(() => events.whenReadable(take), 50).unref();
+    };
+    events.whenReadable(take);
+    signal.addEventListener("abort", () => {
+      clearTimeout(timer);
+      events.close();
+    });
   }
 
   /** Makes the node safe for routers, and leaves alone what an earlier agent has programmed. */
   async prepare(state: HostState): Promise<void> {
-    if ((await HOST.listTable()) === "") await HOST.applyTable(undefined, hostTable(state, this.#settings));
+    if ((await listTable(HOST)) === "") await this.#table.apply(hostTable(state, this.#settings));
     await this.#setUp();
   }
 
-  async apply(wanted: HostState): Promise<void> {
-    const before = this.#applied;
-    this.distrust();
-    const routers = wanted.routers.filter(({ networkId }) => hostHasLink(hostLink(networkId)));
-    const table = hostTable({ ...wanted, routers }, this.#settings);
-    await HOST.applyTable(before?.table, table);
-    const guards = await syncPodGuards(wanted.pods, this.#settings.hasEgressHook, before?.guards);
-    if (!before) await this.#setUp();
+  async apply(wanted: HostState & { routers: HostedRouter[] }): Promise<void> {
+    const last = this.#isInDoubt ? undefined : this.#applied;
+    this.#isInDoubt = false;
+    this.#applied = undefined;
+    if (!last) this.#table.distrust();
+    // A router that has not changed stays the same object, and so costs nothing below.
+    const routers = wanted.routers.flatMap((router: HostedRouter) => {
+      const known = last?.routers.get(router.networkId);
+      if (known?.revision === router.revision) return known;
+      return hostHasLink(hostLink(router.networkId)) ? router : [];
+    });
+    await this.#table.apply(hostTable({ ...wanted, routers }, this.#settings));
+    const guards = await syncPodGuards(wanted.pods, this.#settings.hasEgressHook, last?.guards);
+    if (!last) await this.#setUp();
 
-    const entries = hostEntries(routers, this.#settings);
-    const { remove, add } = entryChanges(before?.entries ?? (await observeHost()), entries);
-    await HOST.batches(remove);
-    await HOST.batches(add);
+    const entriesOf = (router: Uplinked): Entry[] => hostEntries(router, this.#settings);
+    const changes = asEntryChanges(this.#entries.update([feed(routers, entriesOf)]));
+    const { remove, add } = last ? changes : entryChanges(await listHostEntries(), this.#entries.all);
+    const relinked = routers.filter(
+      (one) => (last?.routers.get(one.networkId) ?? one).linksMade !== one.linksMade,
+    );
+    const restored = relinked
+      .flatMap(entriesOf)
+      .flatMap((entry) => this.#entries.get(keyOfEntry(entry)) ?? []);
+    await removeEntries(HOST, remove);
+    await addEntries(HOST, [...add, ...restored]);
 
-    const announced = new Set(routers.flatMap(({ announces }) => announces));
-    this.#applied = { table, entries, announced, guards };
-    if (this.#settings.exportTable === undefined)
-      void this.#announce([...announced].filter((ip) => !before?.announced.has(ip)));
+    this.#applied = { routers: new Map(routers.map((one) => [one.networkId, one])), guards };
+    this.#announce(last ? add : this.#entries.all);
   }
 
   async #setUp(): Promise<void> {
     const { uplink, underlay, exportTable, mtu } = this.#settings;
     const answering = {
-      // arping sends from an address that the node does not have.
-      "net/ipv4/ip_nonlocal_bind": 1,
       [`net/ipv4/neigh/${uplink}/proxy_delay`]: 0,
       [`net/ipv6/neigh/${uplink}/proxy_delay`]: 0,
       "net/ipv6/conf/all/proxy_ndp": 1,
@@ -67,33 +113,27 @@ export class Host {
     };
     // Forwarding would drop a default route from router advertisements, unless accept_ra is 2 by then.
     const listening = [uplink, underlay].filter(acceptsAdvertisements);
-    await HOST.sysctl({
+    HOST.sysctl({
       ...Object.fromEntries(listening.map((link) => [`net/ipv6/conf/${link}/accept_ra`, 2])),
       "net/ipv4/ip_forward": 1,
       "net/ipv6/conf/all/forwarding": 1,
       ...(exportTable === undefined && answering),
     });
 
-    const ends = [SWITCH, `${SWITCH}2`];
-    await HOST.batch("ip", [
-      ...(hostHasLink(SWITCH) ? [] : [`link add name ${ends[0]} type veth peer name ${ends[1]}`]),
-      ...ends.flatMap((end) => [`link set ${end} mtu ${mtu} addrgenmode none`, `link set ${end} up`]),
-    ]);
+    const otherEnd = `${SWITCH}2`;
+    if (!hostHasLink(SWITCH)) await addLinks([{ kind: "veth", name: SWITCH, peer: { name: otherEnd } }]);
+    for (const end of [SWITCH, otherEnd]) await bringUpWithoutAddress(end, mtu);
   }
 
-  /** Tells the uplink's neighbours where these addresses are now. Without it they would find out in time. */
-  async #announce(addresses: readonly string[]): Promise<void> {
-    const { uplink } = this.#settings;
-    const announce = async (ip: string): Promise<unknown> =>
-      familyOfText(ip) === "IPv4"
-        ? HOST.run("arping", ["-q", "-U", "-c", "1", "-I", uplink, "-s", ip, ip])
-        : HOST.run("ndptool", ["-t", "na", "-U", "-i", uplink, "-T", ip, "send"]);
-    await inParallel(
-      addresses,
-      async (ip) => this.#applied?.announced.has(ip) !== false && announce(ip),
-      16,
-    ).catch((error: unknown) =>
-      this.#log.warn({ error: messageOf(error) }, "cannot announce a public address"),
-    );
+  /** Without it, the uplink's neighbours would find out in time. */
+  #announce(entries: readonly Entry[]): void {
+    try {
+      announce(
+        this.#settings.uplink,
+        entries.flatMap((entry) => (entry.type === "proxy" ? entry.address : [])),
+      );
+    } catch (error) {
+      this.#log.warn({ error: messageOf(error) }, "cannot announce a public address");
+    }
   }
 }

@@ -1,6 +1,7 @@
+import { HOST, hostHasLink } from "../linux/netns.ts";
+import { nft } from "../linux/nftables.ts";
 import { dropTable, NODE_GUARDS, nodeGuard } from "../nft/pod.ts";
 import type { ClusterSide } from "../pods/sandboxes.ts";
-import { HOST, hostHasLink } from "./netns.ts";
 
 /** Gives each Pod its table on the node, and removes the others. `present` is what the last call returned. */
 export async function syncPodGuards(
@@ -17,11 +18,11 @@ export async function syncPodGuards(
     ...guards.flatMap((guard) => (had.includes(guard.name) ? [] : guard.script)),
     ...had.flatMap((name) => (names.includes(name) ? [] : dropTable(`netdev ${name}`))),
   ];
-  if (script.length > 0) await HOST.run("nft", ["-f", "-"], script);
+  if (script.length > 0) await nft(HOST, script);
   return names;
 }
 
 async function listGuards(): Promise<string[]> {
-  const listing = await HOST.run("nft", ["list", "tables", "netdev"]);
+  const listing = await nft(HOST, ["list tables netdev"]);
   return listing.split(/\s/).filter((word) => word.startsWith(NODE_GUARDS));
 }

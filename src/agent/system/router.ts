@@ -1,16 +1,18 @@
-import { inParallel, KeyedLock } from "../../util/async.ts";
-import { messageOf } from "../../util/errors.ts";
+import pLimit from "p-limit";
 import { sameData } from "../../util/json.ts";
-import { parseFlows, reliedOn, staleFlowFilters } from "../conntrack.ts";
+import { reliedOn, staleFlows } from "../conntrack.ts";
+import { deleteFlows } from "../linux/conntrack.ts";
+import { bringUp } from "../linux/links.ts";
+import { Netns } from "../linux/netns.ts";
+import { generation } from "../linux/nftables.ts";
 import { OUTSIDE, routerNetns } from "../names.ts";
-import { namesIn } from "../nft/diff.ts";
 import { routerTable } from "../nft/router.ts";
-import type { Table } from "../nft/table.ts";
+import { Rows } from "../rows.ts";
 import type { NodeSettings } from "../settings.ts";
 import type { RouterState } from "../state.ts";
-import { HOST, Netns } from "./netns.ts";
-import type { Wiring } from "./wiring.ts";
-import { isWiredFor, wire } from "./wiring.ts";
+import { RouterEvents } from "./events.ts";
+import { KernelTable } from "./table.ts";
+import { Wiring } from "./wiring.ts";
 
 const ROUTER_SYSCTLS = {
   "net/ipv4/ip_forward": 1,
@@ -26,104 +28,130 @@ const ROUTER_SYSCTLS = {
   "net/ipv6/conf/default/addr_gen_mode": 1,
 };
 
-/** One Network's router on this node. What it has applied is forgotten when a step fails, which forces a full sync. */
+/** Events wait this long, so that a workload which causes a flood of them costs little. */
+const EVENT_DELAY_MS = 100;
+
+const itself = (fact: string): string => fact;
+
+/** One Network's router on this node. What a failure or a stranger's change puts in doubt is looked at again. */
 export class Router {
-  readonly networkId: number;
   readonly netns: Netns;
-  readonly #settings: NodeSettings;
-  /** Rules and wiring take turns apart, so that a long look at the wiring never delays a policy. */
-  readonly #lanes = new KeyedLock();
-  #rules?: { state: RouterState; table: Table };
-  #wiring?: Wiring;
-  #reliedOn?: Set<string>;
+  readonly #onDrift: () => void;
+  readonly #inTurn = pLimit(1);
+  readonly #table: KernelTable;
+  readonly #wiring: Wiring;
+  readonly #reliedOn = new Rows(itself);
+  #state?: RouterState;
+  #events?: RouterEvents;
+  #timer?: NodeJS.Timeout;
+  /** Of its nftables, after the agent's own last transaction. */
+  #generation = 0;
+  #mayHaveStaleFlows = true;
+  #hasNewUplink = false;
 
-  constructor(networkId: number, settings: NodeSettings) {
-    this.networkId = networkId;
+  /** `onDrift` asks for a `repair`. */
+  constructor(networkId: number, settings: NodeSettings, onDrift: () => void) {
     this.netns = new Netns(routerNetns(settings.netnsPrefix, networkId));
-    this.#settings = settings;
+    this.#onDrift = onDrift;
+    this.#table = new KernelTable(this.netns);
+    this.#wiring = new Wiring(this.netns, settings);
   }
 
-  /** Resolves true if its link to the node had to be made, which the node's routes must follow. */
-  async apply(state: RouterState): Promise<boolean> {
-    // A router without rules forwards everything, so they go in before any link does.
-    await this.#lanes.run("rules", () => this.#applyRules(state));
-    const isNew =
-      !isWiredFor(this.#wiring, state) &&
-      (await this.#lanes.run("wiring", () => this.#wire(state, this.#wiring)));
-    await this.#endStaleFlows(state);
-    return isNew;
+  /** Resolves true if its link to the node has been made anew, which the node's routes must follow. */
+  apply(state: RouterState): Promise<boolean> {
+    return this.#inTurn(() => (this.#isInOrder && sameData(this.#state, state) ? false : this.#sync(state)));
   }
 
-  /** Puts back whatever has drifted in the kernel. Resolves as `apply` does. */
-  repair(): Promise<boolean> {
-    return this.#lanes.run("repair", () => this.#repair());
-  }
-
-  /** Resolves once no repair is running or will run, so that the namespace can be removed. */
-  retire(): Promise<void> {
-    return this.#lanes.run("repair", async () => {
-      this.#rules = undefined;
+  /** Puts back what has drifted. An audit also looks at what no event tells of. Resolves as `apply` does. */
+  repair(isAudit: boolean): Promise<boolean> {
+    return this.#inTurn(() => {
+      if (isAudit) this.#wiring.distrust();
+      return this.#state !== undefined && !this.#isInOrder && this.#sync(this.#state);
     });
   }
 
-  async #repair(): Promise<boolean> {
-    if (!this.#rules) return false;
-    await this.#prepare();
-    await this.#lanes.run(
-      "rules",
-      async () => this.#rules && this.netns.applyTable(namesIn(this.#rules.table), this.#rules.table),
-    );
-    return this.#lanes.run(
-      "wiring",
-      async () => this.#wiring !== undefined && this.#wire(this.#wiring.state, undefined),
-    );
+  /** Resolves once nothing works in its namespace or holds it, so that it can be removed. */
+  retire(): Promise<void> {
+    return this.#inTurn(() => {
+      this.#state = undefined;
+      this.#stopListening();
+    });
   }
 
-  async #applyRules(state: RouterState): Promise<void> {
-    const before = this.#rules;
-    if (sameData(before?.state, state)) return;
-    this.#rules = undefined;
-    if (!before) {
-      this.#wiring = undefined;
-      await this.#prepare();
-    }
+  get #isInOrder(): boolean {
+    return this.#table.isKnown && this.#wiring.isKnown && !this.#mayHaveStaleFlows && this.netns.exists;
+  }
+
+  async #sync(state: RouterState): Promise<boolean> {
     const table = routerTable(state);
-    await this.netns.applyTable(before?.table, table);
-    this.#rules = { state, table };
-  }
-
-  async #wire(state: RouterState, before: Wiring | undefined): Promise<boolean> {
+    this.#state = state;
+    if (this.#reliedOn.update(reliedOn(state)).some(({ after }) => after === undefined))
+      this.#mayHaveStaleFlows = true;
+    await this.#heed();
     try {
-      const { wiring, made } = await wire(this.netns, state, this.#settings, before);
-      this.#wiring = wiring;
-      return made.some(({ name }) => name === OUTSIDE);
+      if (!this.#wiring.isKnown || !this.netns.exists) await this.#prepare();
+      // A router without rules forwards everything, so they go in before any link does.
+      if (!this.#table.isKnown) this.#generation = await generation(this.netns);
+      if (await this.#table.apply(table)) this.#generation++;
+      const made = await this.#wiring.apply(state);
+      this.#hasNewUplink ||= made.some(({ name }) => name === OUTSIDE);
     } catch (error) {
-      this.#wiring = undefined;
-      this.#rules = undefined;
+      // Whatever was done before it failed is not known.
+      this.#hasNewUplink = true;
+      this.#wiring.distrust();
       throw error;
     }
+    await this.#heed(true);
+    if (this.#mayHaveStaleFlows) await deleteFlows(this.netns, staleFlows(state));
+    this.#mayHaveStaleFlows = false;
+    const hasNewUplink = this.#hasNewUplink;
+    this.#hasNewUplink = false;
+    return hasNewUplink;
   }
 
   async #prepare(): Promise<void> {
-    if (!this.netns.exists) await HOST.batch("ip", [`netns add ${this.netns.name}`]);
-    await this.netns.sysctl(ROUTER_SYSCTLS);
-  }
-
-  async #endStaleFlows(state: RouterState): Promise<void> {
-    const now = reliedOn(state);
-    if (!this.#reliedOn || [...this.#reliedOn].some((fact) => !now.has(fact))) {
-      const flows = parseFlows(await this.netns.run("conntrack", ["--dump"]));
-      await inParallel(staleFlowFilters(flows, state), (filter) => this.#deleteFlows(filter), 1);
+    if (!this.netns.exists) {
+      // The sockets would keep a deleted namespace alive, and with it the Network's ID taken.
+      this.#stopListening();
+      this.#table.distrust();
+      this.#wiring.distrust();
+      this.netns.create();
+      this.#mayHaveStaleFlows = false;
     }
-    this.#reliedOn = now;
+    this.#events ??= new RouterEvents(this.netns);
+    this.netns.sysctl(ROUTER_SYSCTLS);
+    await bringUp(this.netns, ["lo"]);
   }
 
-  async #deleteFlows(filter: readonly string[], triesLeft = 5): Promise<void> {
-    await this.netns.run("conntrack", ["--delete", ...filter]).catch((error: unknown) => {
-      const message = messageOf(error);
-      // It gives up half way if a flow ends while it is at work.
-      if (message.includes("doesn't exist") && triesLeft > 1) return this.#deleteFlows(filter, triesLeft - 1);
-      if (!message.includes(" 0 flow entries")) throw error;
-    });
+  /** Distrusts what the kernel's events contradict. The agent's own changes agree with what it has applied. */
+  async #heed(isAfterOwnChange = false): Promise<void> {
+    const events = this.#events;
+    if (!events) return;
+    const wasInOrder = this.#table.isKnown && this.#wiring.isKnown;
+    const { hasLost, links, entries } = events.takeRouting();
+    // A large change of its own overflows the socket. Looking again at once would only repeat that work.
+    const isAtOdds = hasLost
+      ? !isAfterOwnChange
+      : links.some((link) => this.#wiring.isAtOddsWithLink(link)) ||
+        entries.some(({ entry, isDeleted }) => this.#wiring.isAtOddsWithEntry(entry, isDeleted));
+    if (isAtOdds) this.#wiring.distrust();
+    if (events.takeRules() && (await generation(this.netns).catch(() => -1)) !== this.#generation)
+      this.#table.distrust();
+    if (wasInOrder && !(this.#table.isKnown && this.#wiring.isKnown)) this.#onDrift();
+    events.whenAny(this.#onEvent);
+  }
+
+  readonly #onEvent = (): void => {
+    this.#timer ??= setTimeout(() => {
+      this.#timer = undefined;
+      this.#inTurn(() => this.#heed()).catch(this.#onDrift);
+    }, EVENT_DELAY_MS).unref();
+  };
+
+  #stopListening(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.#events?.close();
+    this.#events = undefined;
   }
 }

@@ -1,60 +1,125 @@
 import { inParallel } from "../../util/async.ts";
 import { sameData } from "../../util/json.ts";
-import { type Entry, entryChanges } from "../ip/entries.ts";
-import { observeLinks, observeRouter, observeRoutes } from "../ip/observe.ts";
-import { networkRoutes } from "../ip/pod.ts";
-import { type Link, routerEntries, routerLinks } from "../ip/router.ts";
+import { asEntryChanges, entryChanges } from "../ip/changes.ts";
+import { type Entry, keyOfEntry, spell } from "../ip/entries.ts";
+import { type FoundLink, shapeOf } from "../ip/links.ts";
+import { networkRoutes, type PodRanges } from "../ip/pod.ts";
+import { isRouterEntry, type Link, routerEntries, routerLinks } from "../ip/router.ts";
+import { addLinks, bringUp, bringUpWithoutAddress, removeLinks } from "../linux/links.ts";
+import { Netns } from "../linux/netns.ts";
+import { addEntries, listEntries, removeEntries } from "../linux/routing.ts";
+import { Rows } from "../rows.ts";
 import type { NodeSettings } from "../settings.ts";
 import type { RouterState } from "../state.ts";
-import { workloadNamespaces } from "./namespaces.ts";
-import { HOST, Netns } from "./netns.ts";
+import { ownLinks, workloadNamespaces } from "./namespaces.ts";
 
-/** A router's links and routes, and the namespaces of its workloads, as they were last applied. */
-export interface Wiring {
-  state: RouterState;
-  links: Map<string, string>;
-  entries: Entry[];
-  namespaces: string[];
+/** A link that is down, or whose other end is, has no shape. */
+const shapeFound = (link: FoundLink): string => (link.hasCarrier ? shapeOf(link) : "");
+
+function rangesOf({ prefixes, peers, clusterPrefixes, divertedIPs }: RouterState): PodRanges {
+  return { prefixes, peers, clusterPrefixes, divertedIPs };
 }
 
-const RULES_ONLY = { filters: [], vips: [], services: [] };
+/** A router's links and routes, and the namespaces of its workloads. */
+export class Wiring {
+  readonly #netns: Netns;
+  readonly #settings: NodeSettings;
+  readonly #entries = new Rows(keyOfEntry);
+  #applied?: { state: RouterState; shapes: Map<string, string>; namespaces: string[] };
 
-/** Most changes are of policies or backends, which only the rules know of. */
-export function isWiredFor(wiring: Wiring | undefined, state: RouterState): boolean {
-  return wiring !== undefined && sameData({ ...wiring.state, ...RULES_ONLY }, { ...state, ...RULES_ONLY });
-}
+  constructor(netns: Netns, settings: NodeSettings) {
+    this.#netns = netns;
+    this.#settings = settings;
+  }
 
-/** Changes what differs from `last`, or without it from what the kernel has. Also gives the links that it made. */
-export async function wire(
-  router: Netns,
-  state: RouterState,
-  settings: NodeSettings,
-  last?: Wiring,
-): Promise<{ wiring: Wiring; made: Link[] }> {
-  const links = routerLinks(state, settings);
-  // A link that is made again loses its routes and neighbours, so a diff would not do.
-  const before = links.some(({ name, shape }) => (last?.links.get(name) ?? shape) !== shape)
-    ? undefined
-    : last;
-  const entries = routerEntries(state);
-  const namespaces = [
-    ...state.workloads.flatMap(({ netns, sandbox }) => (sandbox ? [] : netns)),
-    ...state.idleNetns,
-  ];
-  const present = before?.links ?? (await observeLinks(router));
-  const hadNamespaces = before?.namespaces ?? workloadNamespaces(settings.netnsPrefix, state.networkId);
-  const changes = entryChanges(before?.entries ?? (await observeRouter(router)), entries);
+  get isKnown(): boolean {
+    return this.#applied !== undefined;
+  }
 
-  await router.batches(changes.remove);
-  // One link that cannot be made must not leave the others without routes.
-  const made = await syncLinks(router, present, links, hadNamespaces, namespaces).finally(() =>
-    router.batches(changes.add),
-  );
-  await routePods(state, before?.state, made);
-  return {
-    wiring: { state, entries, namespaces, links: new Map(links.map(({ name, shape }) => [name, shape])) },
-    made,
-  };
+  /** The next `apply` looks at what the kernel has, as does the one after a failure. */
+  distrust(): void {
+    this.#applied = undefined;
+  }
+
+  /** Whether the kernel would now differ from what was applied, having added or deleted this entry. */
+  isAtOddsWithEntry(entry: Entry, isDeleted: boolean): boolean {
+    const wanted = this.#entries.get(keyOfEntry(entry));
+    if (isDeleted) return wanted !== undefined && spell(wanted) === spell(entry);
+    return wanted ? spell(wanted) !== spell(entry) : isRouterEntry(entry);
+  }
+
+  isAtOddsWithLink(link: FoundLink): boolean {
+    return (this.#applied?.shapes.get(link.name) ?? shapeFound(link)) !== shapeFound(link);
+  }
+
+  /** Changes what differs. Gives the links that it had to make. */
+  async apply(state: RouterState): Promise<Link[]> {
+    const router = this.#netns;
+    const links = routerLinks(state, this.#settings);
+    const shapes = new Map(links.map((link) => [link.name, shapeOf(link)]));
+    // A link that is made again loses its routes and neighbours, so a diff would not do.
+    const isRemade = [...shapes].some(
+      ([name, shape]) => (this.#applied?.shapes.get(name) ?? shape) !== shape,
+    );
+    const last = isRemade ? undefined : this.#applied;
+    this.distrust();
+    const changes = asEntryChanges(this.#entries.update(routerEntries(state)));
+
+    const namespaces = [
+      ...state.workloads.flatMap(({ netns, sandbox }) => (sandbox ? [] : netns)),
+      ...state.idleNetns,
+    ];
+    const had = last?.namespaces ?? workloadNamespaces(this.#settings.netnsPrefix, state.networkId);
+    const present =
+      last?.shapes ?? new Map((await ownLinks(router)).map((link) => [link.name, shapeFound(link)]));
+    const kept = new Set(had.filter((name) => namespaces.includes(name) && (last || new Netns(name).exists)));
+    const isSound = ({ name, inside }: Link): boolean =>
+      present.get(name) === shapes.get(name) &&
+      (!inside || kept.has(inside.netns) || !namespaces.includes(inside.netns));
+    const sound = new Set(links.filter(isSound).map(({ name }) => name));
+    const missing = links.filter(({ name }) => !sound.has(name));
+
+    // Deleting a link waits for the kernel, so the routes that lead there go first.
+    if (last) await removeEntries(router, changes.remove);
+    await removeLinks(
+      router,
+      [...present.keys()].filter((name) => !sound.has(name)),
+    );
+    for (const name of had) if (!kept.has(name)) new Netns(name).remove();
+    for (const name of namespaces) if (!kept.has(name)) new Netns(name).create();
+    // One link that cannot be made must not leave the others without routes.
+    await this.#makeLinks(missing).finally(() =>
+      last ? addEntries(router, changes.add) : this.#syncEntries(),
+    );
+    await routePods(state, last?.state, missing);
+    this.#applied = { state, shapes, namespaces };
+    return missing;
+  }
+
+  async #syncEntries(): Promise<void> {
+    const found = await listEntries(this.#netns, "ownRoutes", "rules", "neighbours", "fdb", "addresses");
+    const { remove, add } = entryChanges(found.filter(isRouterEntry), this.#entries.all);
+    await removeEntries(this.#netns, remove);
+    await addEntries(this.#netns, add);
+  }
+
+  async #makeLinks(links: readonly Link[]): Promise<void> {
+    const ready: string[] = [];
+    const setUp = async (link: Link): Promise<void> => {
+      const { inside } = link;
+      if (inside) {
+        const netns = new Netns(inside.netns);
+        netns.sysctl(inside.sysctls);
+        await bringUp(netns, ["lo", inside.link]);
+        await addEntries(netns, inside.entries);
+      } else if (link.kind === "veth") await bringUpWithoutAddress(link.peer.name, this.#settings.mtu);
+      ready.push(link.name);
+    };
+    const refusal = await addLinks(links).catch((error: unknown) => ({ error }));
+    const settingUp = inParallel(links, setUp, 4).finally(() => bringUp(this.#netns, ready));
+    await settingUp.catch((error: unknown) => Promise.reject(refusal ? refusal.error : error));
+    if (refusal) throw refusal.error;
+  }
 }
 
 /** Pods have routes for the ranges of the Network, its peers and the cluster. */
@@ -63,49 +128,26 @@ async function routePods(
   before: RouterState | undefined,
   made: readonly Link[],
 ): Promise<void> {
-  const pods = state.workloads.filter(({ sandbox }) => sandbox?.cluster);
+  const earlier = new Map(before?.workloads.map((workload) => [workload.link, workload]));
+  const hasSameRanges = before && sameData(rangesOf(before), rangesOf(state));
+  const pods = state.workloads.filter(
+    (workload) =>
+      workload.sandbox?.cluster && !(hasSameRanges && sameData(earlier.get(workload.link), workload)),
+  );
   await inParallel(pods, async (workload) => {
     const netns = new Netns(workload.netns);
     const isNew = made.some(({ name }) => name === workload.link);
-    const then = before?.workloads.find(({ link }) => link === workload.link);
+    const then = earlier.get(workload.link);
     const route = async (): Promise<void> => {
-      const present = isNew ? [] : before && then ? networkRoutes(before, then) : await observeRoutes(netns);
+      const present = isNew
+        ? []
+        : before && then
+          ? networkRoutes(before, then)
+          : await listEntries(netns, "ownRoutes");
       const { add, remove } = entryChanges(present, networkRoutes(state, workload));
-      await netns.batch("ip", [...add.ip, ...remove.ip]);
+      await addEntries(netns, add).finally(() => removeEntries(netns, remove));
     };
-    // A Pod that has lost its podIP must not hold up its Network. The next repair tries again.
+    // A Pod that has lost its podIP must not hold up its Network. The next audit tries again.
     await (workload.sandbox?.cluster?.isOpen ? route() : route().catch(() => undefined));
   });
-}
-
-async function syncLinks(
-  router: Netns,
-  present: ReadonlyMap<string, string>,
-  links: readonly Link[],
-  oldNamespaces: readonly string[],
-  namespaces: readonly string[],
-): Promise<Link[]> {
-  const [had, wanted] = [new Set(oldNamespaces), new Set(namespaces)];
-  const isSound = ({ name, shape, far }: Link): boolean =>
-    present.get(name) === shape && (!far?.netns || had.has(far.netns) || !wanted.has(far.netns));
-  const sound = new Set(links.filter(isSound).map(({ name }) => name));
-  const missing = links.filter(({ name }) => !sound.has(name));
-
-  await router.batch(
-    "ip",
-    [...present.keys()].filter((name) => !sound.has(name)).map((name) => `link del ${name}`),
-  );
-  await HOST.batch("ip", [
-    ...oldNamespaces.filter((name) => !wanted.has(name)).map((name) => `netns del ${name}`),
-    ...namespaces.filter((name) => !had.has(name)).map((name) => `netns add ${name}`),
-    ...missing.map(({ create }) => create),
-  ]);
-  const ready: string[] = [];
-  const setUp = async ({ name, far }: Link): Promise<void> => {
-    if (far?.sysctls) await new Netns(far.netns).sysctl(far.sysctls);
-    if (far) await new Netns(far.netns).batch("ip", far.commands);
-    ready.push(`link set ${name} up`);
-  };
-  await inParallel(missing, setUp, 4).finally(() => router.batch("ip", ready));
-  return missing;
 }

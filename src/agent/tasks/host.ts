@@ -1,3 +1,4 @@
+import { networkKeyOf } from "../../api/member.ts";
 import { MAX_REPORTED_ERROR } from "../../api/node-report.ts";
 import type { Controller } from "../../controller/controller.ts";
 import { task } from "../../controller/task.ts";
@@ -11,9 +12,7 @@ import type { Agent } from "../context.ts";
 import type { RouterStatus } from "../network-router.ts";
 import { isWired } from "../pods/plug.ts";
 import { liveSandbox, type Sandbox, sandboxes } from "../pods/sandboxes.ts";
-import type { Uplinked } from "../state.ts";
-import { Host } from "../system/host.ts";
-import { watchTable } from "../system/monitor.ts";
+import { Host, type HostedRouter } from "../system/host.ts";
 import {
   type HostStatus,
   hostStatus,
@@ -22,9 +21,8 @@ import {
   startedNetworks,
   topology,
 } from "../views.ts";
-import { networksInUse } from "./networks.ts";
 
-function uplinkOf(status: RouterStatus): Uplinked & Pick<RouterStatus, "revision" | "linksMade"> {
+function uplinkOf(status: RouterStatus): HostedRouter {
   const { networkId, publicAddresses, announces, revision, linksMade } = status;
   return { networkId, publicAddresses, announces, revision, linksMade };
 }
@@ -38,10 +36,9 @@ export function hostTask(agent: Agent, log: Logger, onFatal: (error: unknown) =>
   const { settings, own, metrics } = agent;
   const host = new Host(settings, log);
   let status: HostStatus | undefined;
-  let monitor: Promise<void> | undefined;
+  let isWatching = false;
   /** The Networks that were here at the start, and have not had their first sync. */
   let awaited: string[] | undefined;
-  let linksMade = new Map<number, number>();
   let closedPods: Sandbox[] = [];
   let repairAt = 0;
 
@@ -51,10 +48,12 @@ export function hostTask(agent: Agent, log: Logger, onFatal: (error: unknown) =>
     reads: [topology, routerStatuses, startedNetworks, sandboxes, own.Interface, own.Instance],
     async run(ctx) {
       const { signal, wake } = ctx.lifetime();
-      monitor ??= watchTable(() => {
+      const onLoss = (): void => {
         repairAt = 0;
         wake();
-      }, signal);
+      };
+      if (!isWatching) host.watchTable(onLoss, signal);
+      isWatching = true;
       const nodes = ctx.get(topology, ALL);
       if (!nodes) return;
       const routers = ctx.list(everything(routerStatuses), ALL, uplinkOf);
@@ -69,7 +68,10 @@ export function hostTask(agent: Agent, log: Logger, onFatal: (error: unknown) =>
       const state = { tunnelEnds: nodes.tunnelEnds, closed: nodes.closed.always, routers, pods };
 
       if (awaited?.length !== 0) {
-        const inUse = networksInUse(ctx, own);
+        const inUse = new Set([
+          ...ctx.list(everything(own.Interface), ALL, networkKeyOf),
+          ...ctx.list(everything(own.Instance), ALL, networkKeyOf),
+        ]);
         awaited = (awaited ?? [...inUse]).filter((key) => inUse.has(key) && !ctx.has(startedNetworks, key));
       }
       // A node that cannot be made safe must not look alive.
@@ -79,9 +81,7 @@ export function hostTask(agent: Agent, log: Logger, onFatal: (error: unknown) =>
       // Until then, what an earlier agent programmed must stay.
       if (awaited.length > 0) return;
 
-      const hasNewLink = routers.some((one) => one.linksMade > (linksMade.get(one.networkId) ?? 0));
-      linksMade = new Map(routers.map((one) => [one.networkId, one.linksMade]));
-      if (hasNewLink || repairAt <= ctx.now) {
+      if (repairAt <= ctx.now) {
         host.distrust();
         repairAt = ctx.now + agent.nextRepairMs();
       }

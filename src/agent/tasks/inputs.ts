@@ -2,167 +2,194 @@
 
 import { annotationOf, POD, POD_UID } from "../../api/annotations.ts";
 import type { LoadBalancer } from "../../api/load-balancer.ts";
-import { Network } from "../../api/network.ts";
+import { digestOfHashes, hashOfBackend, type LoadBalancerRouting } from "../../api/load-balancer-routing.ts";
+import { networkKeyOf } from "../../api/member.ts";
 import type { NetworkInterface } from "../../api/network-interface.ts";
-import type { NetworkPolicy } from "../../api/network-policy.ts";
-import type { NetworkPolicyRule } from "../../api/network-policy-rule.ts";
 import type { NodeReport } from "../../api/node-report.ts";
-import {
-  type Kind,
-  type KubeObject,
-  named,
-  oldestFirst,
-  parseKey,
-  refKey,
-  specOf,
-  type WithSpec,
-} from "../../api/object.ts";
+import { type KubeObject, oldestFirst, parseKey, specOf, type WithSpec } from "../../api/object.ts";
 import type { Context } from "../../controller/context.ts";
-import { holderKey } from "../../controller/ledger/claims.ts";
-import { ALL, everything, index } from "../../kube/collection.ts";
-import type { ItemOf } from "../../kube/reader.ts";
-import { inNetwork } from "../../network/members.ts";
-import { assemble } from "../../network/policy/assemble.ts";
-import { onlyAllows } from "../desired/enforcement.ts";
+import { index } from "../../kube/collection.ts";
+import type { ItemOf, Reader } from "../../kube/reader.ts";
+import { Tally } from "../../kube/tally.ts";
+import { getOrCreate, memoize, uniqueBy } from "../../util/collections.ts";
+import { hashOf } from "../../util/hash.ts";
+import { candidates, candidatesByBalancer, localCandidates } from "../derived/backends.ts";
+import { blockRuns, runsByNetwork } from "../derived/blocks.ts";
+import { destinations, destinationsByNetwork } from "../derived/destinations.ts";
+import { within } from "../derived/held.ts";
+import { overlayNetworkAt, overlayNetworks, peeringsOf } from "../derived/networks.ts";
+import { podAddresses, podAddressesOf, podsByNetwork, sandboxOf } from "../derived/pods.ts";
+import { listKey, peersByList, peersByNetwork, policyPeers } from "../derived/policy-peers.ts";
+import { isClusterAddress, portsByNetwork, servicePorts } from "../derived/services.ts";
 import type {
   BalancerInput,
   InterfaceInput,
   NetworkObjects,
+  OwnBalancerInput,
   ReportInput,
-  SharedObjects,
 } from "../desired/objects.ts";
-import { NETWORK_KINDS as KINDS } from "../kinds.ts";
+import { BY_NETWORK, claimsByNamespace, NETWORK_KINDS } from "../kinds.ts";
+import { sandboxes } from "../pods/sandboxes.ts";
 
-export const NETWORK_READS = Object.values(KINDS);
+export const NETWORK_READS = [
+  ...Object.values(NETWORK_KINDS),
+  overlayNetworks,
+  destinations,
+  blockRuns,
+  candidates,
+  podAddresses,
+  policyPeers,
+  servicePorts,
+  sandboxes,
+] as const;
 
-type Ctx = Context<ItemOf<typeof NETWORK_READS>, never>;
+type Readable = ItemOf<typeof NETWORK_READS>;
+type Ctx = Context<Readable, never>;
 
-export interface Inputs {
-  /** Absent while the Network is missing, has no ID or is in a cloud. */
-  objects?: NetworkObjects;
-  arePeersSynced: boolean;
-  /** The kind that its policies were read by. */
-  Policy: Kind<NetworkPolicy>;
+/** Asks for the objects of a Network and its peers, and says whose are in. */
+export function watchNetwork(ctx: Ctx, key: string): { isOwnSynced: boolean; arePeersSynced: boolean } {
+  const watchShared = (network: string): boolean[] => [
+    ctx.watch(BY_NETWORK.ids, network),
+    ctx.watch(BY_NETWORK.reports, network),
+    ctx.watch(BY_NETWORK.interfaces, network),
+    ctx.watch(BY_NETWORK.balancers, network),
+    ctx.watch(BY_NETWORK.routings, network),
+    ctx.watch(BY_NETWORK.services, network),
+  ];
+  const own = [
+    ...watchShared(key),
+    ctx.watch(BY_NETWORK.network, key),
+    ctx.watch(BY_NETWORK.tables, key),
+    ctx.watch(BY_NETWORK.instances, key),
+    ctx.watch(BY_NETWORK.policies, key),
+    ctx.watch(claimsByNamespace, parseKey(key).namespace ?? ""),
+  ];
+  const peers = overlayNetworkAt(ctx, key)?.admitted.flatMap((peer) => watchShared(peer.key)) ?? [];
+  return { isOwnSynced: own.every(Boolean), arePeersSynced: peers.every(Boolean) };
 }
 
-/** Watches a Network and its peers. Nothing until the first lists of its own objects are in. */
-export function readNetwork(ctx: Ctx, key: string, node: string): Inputs | undefined {
-  const ref = parseKey(key);
-  const shared = watchShared(ctx, key);
-  const Own = ctx.watch(KINDS.Network, named(ref));
-  const Claim = ctx.watch(KINDS.Claim, { fieldSelector: `spec.claimRef.namespace=${ref.namespace}` });
-  const Table = ctx.watch(KINDS.Table, inNetwork(ref));
-  const Instance = ctx.watch(KINDS.Instance, inNetwork(ref));
-  const Policy = ctx.watch(KINDS.Policy, inNetwork(ref));
-  const Shard = ctx.watch(KINDS.Shard, inNetwork(ref));
-  if (!(shared && Own && Claim && Table && Instance && Policy && Shard)) return undefined;
+const interfacesByNode = index(
+  NETWORK_KINDS.Interface,
+  (nic) => nic.spec.nodeRef && within(networkKeyOf(nic), nic.spec.nodeRef.name),
+);
+const interfacesWithMore = index(NETWORK_KINDS.Interface, (nic) =>
+  nic.status.publicIPs || nic.status.prefixes ? networkKeyOf(nic) : undefined,
+);
+const routingsByBalancer = index(NETWORK_KINDS.Routing, (one) =>
+  within(networkKeyOf(one), one.spec.loadBalancerRef.name),
+);
 
-  const network = ctx.get(Own, key, (one) => ({ ...specOf(one), id: one.status.id }));
-  const policies = ctx.list(everything(Policy), ALL, generationOf);
-  const shards = policies.map((policy) => shardsOf(ctx, Shard, policy));
-  // Another node's labels reach a policy through its shards, unless the agent must match its peers itself.
-  const needsLabels = policies.some((policy, at) => !onlyAllows(assemble(policy, shards[at] ?? [])));
-  const select = (nic: NetworkInterface): InterfaceInput =>
-    interfaceOf(nic, needsLabels || nic.spec.nodeRef?.name === node);
-  const own = network && network.spec.className === undefined && readShared(ctx, shared, select, network.id);
-  if (!own) return { arePeersSynced: true, Policy };
+/** Reads one Network's objects, again and again, at a cost that follows their changes. */
+export class NetworkReader {
+  readonly #key: string;
+  readonly #node: string;
+  readonly #hosts = new Tally({
+    index: destinationsByNetwork,
+    groupOf: ({ networkId, node }) => `${networkId} ${node}`,
+  });
+  readonly #peerHashes = new Tally({
+    index: peersByNetwork,
+    groupOf: () => "",
+    weigh: ({ address, lists }) => hashOf(`${address} ${lists.join()}`),
+  });
 
-  const peers = (own.id.spec.peers ?? []).map((peer) => watchShared(ctx, refKey(peer)));
-  const objects = {
-    ...own,
-    network,
-    claims: ctx.list(everything(Claim), ALL, specOf),
-    tables: ctx.list(everything(Table), ALL, specOf),
-    instances: ctx.list(everything(Instance), ALL, generationOf),
-    policies,
-    shards: shards.flat(),
-    peers: peers.flatMap((peer) => (peer && readShared(ctx, peer, (nic) => interfaceOf(nic, false))) ?? []),
-  };
-  return { objects, arePeersSynced: peers.every(Boolean), Policy };
-}
+  constructor(key: string, node: string) {
+    this.#key = key;
+    this.#node = node;
+  }
 
-type SharedKinds = Pick<typeof KINDS, "ID" | "Report" | "Interface" | "Balancer" | "Routing" | "Service">;
-
-function watchShared(ctx: Ctx, key: string): SharedKinds | undefined {
-  const ref = parseKey(key);
-  const holder = `spec.claimRef.namespace=${ref.namespace},spec.claimRef.name=${ref.name}`;
-  const ID = ctx.watch(KINDS.ID, { fieldSelector: holder });
-  const Report = ctx.watch(KINDS.Report, { fieldSelector: `spec.network=${key}` });
-  const Interface = ctx.watch(KINDS.Interface, inNetwork(ref));
-  const Balancer = ctx.watch(KINDS.Balancer, inNetwork(ref));
-  const Routing = ctx.watch(KINDS.Routing, inNetwork(ref));
-  const Service = ctx.watch(KINDS.Service, { fieldSelector: `spec.network=${key}` });
-  return (
-    ID &&
-    Report &&
-    Interface &&
-    Balancer &&
-    Routing &&
-    Service && { ID, Report, Interface, Balancer, Routing, Service }
-  );
-}
-
-function readShared(
-  ctx: Ctx,
-  kinds: SharedKinds,
-  selectInterface: (nic: NetworkInterface) => InterfaceInput,
-  idInStatus?: string,
-): SharedObjects | undefined {
-  const claims = ctx
-    .list(everything(kinds.ID), ALL, specOf)
-    .filter((claim) => holderKey(claim, Network))
-    .sort(oldestFirst);
-  const id = claims.find(({ metadata }) => metadata.name === idInStatus) ?? claims[0];
-  return (
-    id && {
-      id,
-      interfaces: ctx.list(everything(kinds.Interface), ALL, selectInterface),
-      balancers: ctx.list(everything(kinds.Balancer), ALL, balancerOf).sort(oldestFirst),
-      routings: ctx.list(everything(kinds.Routing), ALL, specOf),
-      services: ctx.list(everything(kinds.Service), ALL, specOf),
-      reports: ctx.list(everything(kinds.Report), ALL, reportOf),
+  /** Nothing while the Network is missing, has no ID or is in a cloud. */
+  read(read: Reader<Readable>): NetworkObjects | undefined {
+    const key = this.#key;
+    const network = read.get(NETWORK_KINDS.Network, key, specOf);
+    const overlay = overlayNetworkAt(read, key);
+    const hosts = new Map<number, Set<string>>();
+    for (const place of this.#hosts.read(read, key).keys()) {
+      const at = place.indexOf(" ");
+      getOrCreate(hosts, Number(place.slice(0, at)), () => new Set()).add(place.slice(at + 1));
     }
-  );
+    const peersDigest = this.#peerHashes.read(read, key).get("") ?? 0;
+    if (!network || network.spec.className !== undefined || !overlay) return undefined;
+
+    const interfaces = [
+      ...read.list(interfacesByNode, within(key, this.#node), interfaceOf),
+      ...read.list(interfacesWithMore, key, interfaceOf),
+    ];
+    return {
+      networkId: overlay.id,
+      network,
+      interfaces: uniqueBy(interfaces, ({ metadata }) => metadata.name),
+      hosts,
+      destinations: read.list(destinationsByNetwork, key),
+      blockRuns: read.list(runsByNetwork, key),
+      podAddresses: read.list(podsByNetwork, key),
+      services: read.list(portsByNetwork, key),
+      peersDigest,
+      balancers: balancersOf(read, key).map((balancer) => withOwnParts(read, key, balancer)),
+      claims: read.list(claimsByNamespace, network.metadata.namespace ?? "", specOf),
+      instances: read.list(BY_NETWORK.instances, key, generationOf),
+      policies: read.list(BY_NETWORK.policies, key, generationOf),
+      reports: read.list(BY_NETWORK.reports, key, reportOf),
+      peers: peeringsOf(read, overlay).map(({ peer, theirs, ours }) => ({
+        networkId: peer.id,
+        theirs,
+        ours,
+        balancers: balancersOf(read, peer.key),
+      })),
+      membersOf: (list, family) => read.list(peersByList, listKey(key, list, family)),
+      podIPsOf: (nic) => podAddressesOf(read, nic).map(({ podIP }) => podIP),
+      sandboxOf: (nic) => sandboxOf(read, nic),
+      isTaken: (ip) => isClusterAddress(read, key, ip),
+    };
+  }
 }
 
-const generationKey = ({ spec }: NetworkPolicyRule): string => `${spec.policyRef.uid} ${spec.generation}`;
-const firstShardKey = (shard: NetworkPolicyRule): string | undefined =>
-  shard.spec.shard === 0 ? generationKey(shard) : undefined;
+function balancersOf(read: Reader<Readable>, network: string): BalancerInput[] {
+  return read
+    .list(BY_NETWORK.balancers, network, balancerOf)
+    .sort(oldestFirst)
+    .map((one) => ({
+      ...one,
+      candidates: read.list(candidatesByBalancer, within(network, one.metadata.name)),
+    }));
+}
 
-/** Shard 0 is written last, so the others cause no sync before it is there. */
-function shardsOf(
-  ctx: Ctx,
-  Shard: Kind<NetworkPolicyRule>,
-  { metadata }: WithSpec<NetworkPolicy, "generation">,
-): WithSpec<NetworkPolicyRule>[] {
-  const key = `${metadata.uid} ${metadata.generation}`;
-  return ctx.count(index(Shard, firstShardKey), key) > 0
-    ? ctx.list(index(Shard, generationKey), key, specOf)
-    : [];
+const hashesOf = memoize(({ spec: { backends } }: LoadBalancerRouting) => ({
+  count: backends.length,
+  sum: backends.reduce((sum, backend) => sum + hashOfBackend(backend), 0),
+}));
+
+function withOwnParts(read: Reader<Readable>, network: string, balancer: BalancerInput): OwnBalancerInput {
+  const key = within(network, balancer.metadata.name);
+  const shards = read.list(routingsByBalancer, key, hashesOf);
+  const total = (part: "count" | "sum"): number => shards.reduce((sum, shard) => sum + shard[part], 0);
+  return {
+    ...balancer,
+    backendsDigest: digestOfHashes(total("count"), total("sum")),
+    local: read.list(localCandidates, key),
+  };
 }
 
 function generationOf<T extends KubeObject & { spec: unknown }>(object: T): WithSpec<T, "generation"> {
-  const { metadata, ...rest } = specOf(object);
-  return { ...rest, metadata: { ...metadata, generation: object.metadata.generation } };
+  const { apiVersion, kind, spec } = object;
+  const { name, namespace, uid, creationTimestamp, generation } = object.metadata;
+  return { apiVersion, kind, metadata: { name, namespace, uid, creationTimestamp, generation }, spec };
 }
 
-function interfaceOf(nic: NetworkInterface, withLabels: boolean): InterfaceInput {
+function interfaceOf(nic: NetworkInterface): InterfaceInput {
   const { name, namespace, uid, labels } = nic.metadata;
   const { ips, prefixes, publicIPs, nat } = nic.status;
-  const { node = "", podUID, podIPs } = nic.status.attachment ?? {};
-  const attachment = podUID === undefined ? undefined : { node, podUID, podIPs };
   const pod = annotationOf(nic, POD);
   const annotations =
     pod === undefined ? undefined : { [POD]: pod, [POD_UID]: annotationOf(nic, POD_UID) ?? "" };
   return {
-    kind: nic.kind,
-    metadata: { name, namespace, uid, annotations, labels: withLabels ? labels : undefined },
+    metadata: { name, namespace, uid, annotations, labels },
     spec: { nodeRef: nic.spec.nodeRef },
-    status: { ips, prefixes, publicIPs, nat, attachment },
+    status: { ips, prefixes, publicIPs, nat },
   };
 }
 
-function balancerOf(balancer: LoadBalancer): BalancerInput {
+function balancerOf(balancer: LoadBalancer): Omit<BalancerInput, "candidates"> {
   const { metadata, ...rest } = generationOf(balancer);
   return {
     ...rest,
@@ -172,8 +199,5 @@ function balancerOf(balancer: LoadBalancer): BalancerInput {
 }
 
 function reportOf({ spec: { nodeName, inForce } }: NodeReport): ReportInput {
-  const balancers = inForce?.balancers.flatMap(({ uid, healthy }) =>
-    healthy.length > 0 ? { uid, healthy } : [],
-  );
-  return { spec: { nodeName, inForce: { addresses: inForce?.addresses ?? [], balancers: balancers ?? [] } } };
+  return { node: nodeName, addresses: inForce?.addresses ?? [] };
 }

@@ -11,26 +11,36 @@ const routersById = index(routerStatuses, ({ networkId }) => String(networkId));
 
 /** Removes the routers that no Network has, and only then their reports, which frees their IDs and addresses. */
 export function pruneTask(agent: Agent): Controller {
-  const { settings, own, routers } = agent;
+  const { settings, own, routers, health } = agent;
+  /** Only a crash leaves a router that is in no report, so the kernel is asked only now and then. */
+  let strays = { ids: new Set<number>(), dueAt: 0 };
   return task({
     name: "agent-prune",
     reads: [hostStatus, routedRevisions, routerStatuses],
     writes: [own.Report],
     async run(ctx) {
       if (!ctx.get(hostStatus, ALL, ({ lastSync }) => lastSync !== undefined && !lastSync.error)) return;
-      ctx.wakeAt(ctx.now + agent.nextRepairMs());
+      if (strays.dueAt <= ctx.now)
+        strays = {
+          ids: new Set(networksInKernel(settings.netnsPrefix)),
+          dueAt: ctx.now + agent.nextRepairMs(),
+        };
+      ctx.wakeAt(strays.dueAt);
       const ids = unique([
-        ...networksInKernel(settings.netnsPrefix),
+        ...strays.ids,
         ...ctx.list(everything(routerStatuses), ALL, ({ networkId }) => networkId),
         ...routers.all.map(({ status }) => status.networkId),
         ...ctx.list(everything(own.Report), ALL, ({ spec }) => spec.networkID),
       ]);
       for (const id of ids) {
         if (ctx.count(routersById, String(id)) > 0 || ctx.has(routedRevisions, String(id))) continue;
+        const network = routers.get(id)?.status.network;
+        if (network !== undefined && !ctx.has(routerStatuses, network)) health.forget(network);
         await routers.remove(id, async () => {
           const report = ctx.getForWrite(own.Report, reportName(settings.name, id));
           if (report) await ctx.delete(own.Report, report);
         });
+        strays.ids.delete(id);
       }
     },
   });

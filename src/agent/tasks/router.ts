@@ -1,28 +1,50 @@
+import type { NetworkInterface } from "../../api/network-interface.ts";
 import type { NetworkPolicy } from "../../api/network-policy.ts";
 import { Node } from "../../api/node.ts";
 import { MAX_REPORTED_ERROR, type NodeReport, reportName } from "../../api/node-report.ts";
-import type { Kind } from "../../api/object.ts";
 import type { Context } from "../../controller/context.ts";
 import type { Controller } from "../../controller/controller.ts";
 import { taskFor } from "../../controller/task.ts";
 import { ALL } from "../../kube/collection.ts";
 import { isRace, StaleRead } from "../../kube/errors.ts";
-import { wholeScope } from "../../kube/scoped-index.ts";
+import type { Reader } from "../../kube/reader.ts";
+import { getOrCreate } from "../../util/collections.ts";
 import { messageOf } from "../../util/errors.ts";
+import { sameData } from "../../util/json.ts";
 import { truncate } from "../../util/text.ts";
 import type { Agent } from "../context.ts";
 import { attachmentsOf } from "../desired/attachments.ts";
-import { type Dependencies, idOf, type NetworkObjects } from "../desired/objects.ts";
+import type { Dependencies, NetworkObjects, Site } from "../desired/objects.ts";
 import { describeInForce } from "../desired/report.ts";
-import { desiredState } from "../desired/router.ts";
+import { type Desired, desiredState, newMemos } from "../desired/router.ts";
 import { checksFor } from "../health/checks.ts";
-import type { NetworkRouter } from "../network-router.ts";
-import { liveSandbox, sandboxes } from "../pods/sandboxes.ts";
-import { hostedNetworks, hostStatus, routerStatuses, startedNetworks, topology } from "../views.ts";
-import { NETWORK_READS, readNetwork } from "./inputs.ts";
+import { BY_NETWORK } from "../kinds.ts";
+import type { NetworkRouter, Synced } from "../network-router.ts";
+import {
+  hostedNetworks,
+  hostStatus,
+  routerStatuses,
+  sites,
+  startedNetworks,
+  type Topology,
+  topology,
+} from "../views.ts";
+import { NETWORK_READS, NetworkReader, watchNetwork } from "./inputs.ts";
 import { hold } from "./report.ts";
 
-type Ctx = Context<Node | NodeReport | NetworkPolicy, NodeReport>;
+type Ctx = Context<Node | NodeReport | NetworkPolicy | NetworkInterface, NodeReport>;
+
+const rangesOf = ({ closed, clusterPrefixes }: Topology) => ({ closed, clusterPrefixes });
+
+export function readDependencies(
+  read: Reader<Site | Topology>,
+  settings: Agent["settings"],
+): Dependencies | undefined {
+  const known = new Map<string, Site | undefined>();
+  const siteOf = (node = ""): Site | undefined => getOrCreate(known, node, () => read.get(sites, node));
+  const [self, ranges] = [siteOf(settings.name), read.get(topology, ALL, rangesOf)];
+  return self && ranges && { ...ranges, self, siteOf, settings };
+}
 
 /** Keeps each Network's router on this node as its objects say. */
 export function routerTask(agent: Agent): Controller {
@@ -30,36 +52,35 @@ export function routerTask(agent: Agent): Controller {
   return taskFor(hostedNetworks, {
     name: "agent-router",
     enabledWhen: hostStatus,
-    reads: [...NETWORK_READS, Node, topology, sandboxes],
+    reads: [...NETWORK_READS, Node, own.Interface, topology, sites],
     writes: [own.Report],
     // A Network that waits for the API server must hold up no other.
     workers: Number.POSITIVE_INFINITY,
-    async run(key, ctx) {
-      const inputs = readNetwork(ctx, key, settings.name);
-      const nodes = ctx.get(topology, ALL);
-      const sites = new Map(nodes?.sites.map((site) => [site.name, site]));
-      const self = sites.get(settings.name);
-      if (!inputs || !nodes || !self) return;
-      const { objects, arePeersSynced, Policy } = inputs;
+    memory: (key) => ({ reader: new NetworkReader(key, settings.name), memos: newMemos() }),
+    async run(key, ctx, { reader, memos }) {
+      const { isOwnSynced, arePeersSynced } = watchNetwork(ctx, key);
+      const around = readDependencies(ctx, settings);
+      if (!isOwnSynced || !around) return;
+      const objects = reader.read(ctx);
       if (!objects) return giveUpRouter(ctx, agent, key);
 
-      const networkId = idOf(objects);
+      const { networkId } = objects;
       // After a restart, going on without its peers would take their routes away for a moment.
       if (!arePeersSynced && !routers.get(networkId)?.status.synced) return;
-      const reported = ctx.getForWrite(own.Report, reportName(settings.name, networkId));
-      const router = routers.open(networkId, key, reported?.spec);
+      const reported = ctx.getForWrite(own.Report, reportName(settings.name, networkId))?.spec;
+      const router = routers.open(networkId, key, reported);
       if (!router) {
         giveUpRouter(ctx, agent, key);
         throw new StaleRead(`ID ${networkId} is still another Network's here`);
       }
 
       router.wake = ctx.lifetime().wake;
-      const { isHealthy } = router.health;
-      const sandboxOf: Dependencies["sandboxOf"] = (nic) => liveSandbox(ctx.get(sandboxes, nic));
-      const { closed, clusterPrefixes } = nodes;
-      const around = { self, sites, closed, clusterPrefixes, settings, isHealthy, sandboxOf };
       try {
-        await metrics.timeSync(() => sync(ctx, agent, router, { objects, around, Policy }));
+        const desired = desiredState(objects, around, memos);
+        const inForce = describeInForce(objects, desired, around);
+        const result = { inForce, attachments: attachmentsOf(objects, desired.router, settings) };
+        if (router.inherit(() => isReported(ctx, agent, reported, result))) return;
+        await metrics.timeSync(() => sync(ctx, agent, router, objects, desired, result));
       } catch (error) {
         if (!isRace(error)) router.fail(truncate(messageOf(error), MAX_REPORTED_ERROR));
         throw error;
@@ -67,14 +88,28 @@ export function routerTask(agent: Agent): Controller {
         const { status } = router;
         ctx.publish(routerStatuses, [[key, status]]);
         // A race settles in a moment.
-        if (status.synced || status.error) ctx.publish(startedNetworks, [[key, true]]);
+        if (status.synced || status.error || status.isInherited) ctx.publish(startedNetworks, [[key, true]]);
       }
     },
   });
 }
 
-function giveUpRouter(ctx: Ctx, { routers }: Agent, key: string): void {
-  for (const { status, health } of routers.all) if (status.network === key) health.run([]);
+/** Whether the last agent said that it had just this in force. */
+function isReported(
+  ctx: Ctx,
+  { own }: Agent,
+  reported: NodeReport["spec"] | undefined,
+  result: Omit<Synced, "pods">,
+): boolean {
+  const isAttached = ({ key, attachment }: Synced["attachments"][number]): boolean =>
+    sameData(ctx.getForWrite(own.Interface, key)?.status.attachment, attachment);
+  return (
+    !reported?.error && sameData(reported?.inForce, result.inForce) && result.attachments.every(isAttached)
+  );
+}
+
+function giveUpRouter(ctx: Ctx, { health }: Agent, key: string): void {
+  health.forget(key);
   ctx.publish(routerStatuses, []);
   ctx.publish(startedNetworks, [[key, true]]);
 }
@@ -83,23 +118,23 @@ async function sync(
   ctx: Ctx,
   agent: Agent,
   router: NetworkRouter,
-  { objects, around, Policy }: { objects: NetworkObjects; around: Dependencies; Policy: Kind<NetworkPolicy> },
+  objects: NetworkObjects,
+  desired: Desired,
+  result: Omit<Synced, "pods">,
 ): Promise<void> {
-  const { settings, own } = agent;
-  const desired = desiredState(objects, around);
+  const { settings, own, health } = agent;
   const { networkId, publicAddresses } = desired.router;
-  const inForce = describeInForce(objects, desired, around);
+  const { network } = router.status;
   const { hasNewWorkload, hasNewAddress } = router.begin(desired);
-  ctx.publish(routerStatuses, [[router.status.network, router.status]]);
+  ctx.publish(routerStatuses, [[network, router.status]]);
 
   await ctx.confirm((read) => {
     // Watches are not in step, so a policy that is older than a new interface may not have arrived yet.
-    if (hasNewWorkload) read.list(wholeScope(Policy), ALL);
+    if (hasNewWorkload) read.list(BY_NETWORK.policies, network);
     // A write that gives the address up may still be on its way.
     if (hasNewAddress) read.get(own.Report, reportName(settings.name, networkId));
   });
   await hold(ctx, agent, router.status, publicAddresses);
-  await router.apply(desired, { inForce, attachments: attachmentsOf(objects, desired.router, settings) });
-  // Checks that started after the agent was told to stop would keep it alive.
-  if (!ctx.lifetime().signal.aborted) router.health.run(checksFor(objects, settings.name));
+  await router.apply(desired, result);
+  health.run(network, checksFor(objects), router.probe);
 }

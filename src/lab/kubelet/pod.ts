@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { HOST, Netns } from "../../agent/system/netns.ts";
+import { bringUp } from "../../agent/linux/links.ts";
+import { HOST, Netns } from "../../agent/linux/netns.ts";
 import { Pod } from "../../api/workloads.ts";
 import { type Client, objectPath } from "../../kube/client.ts";
 import type { EventRecorder } from "../../kube/events.ts";
@@ -136,13 +137,13 @@ export class PodRunner {
     await this.#removeSandbox();
     const name = `cni-${randomBytes(8).toString("hex")}`;
     const attachment = new Attachment(this.#kubelet, this.#pod.metadata, name, process.env);
-    await HOST.batch("ip", [`netns add ${name}`]);
-    this.#sandbox = { netns: new Netns(name), attachment };
-    await this.#sandbox.netns.batch("ip", ["link set lo up"]);
+    const netns = new Netns(name);
+    netns.create();
+    this.#sandbox = { netns, attachment };
+    await bringUp(netns, ["lo"]);
     // Only these are the Pod's own.
     const sysctls = this.#pod.spec.securityContext.sysctls.filter((one) => one.name.startsWith("net."));
-    for (const one of sysctls)
-      await this.#sandbox.netns.run("sysctl", ["-q", "-w", `${one.name}=${one.value}`]);
+    netns.sysctl(Object.fromEntries(sysctls.map((one) => [one.name.replaceAll(".", "/"), one.value])));
     this.#progress.ips = await attachment.add();
   }
 
@@ -153,7 +154,7 @@ export class PodRunner {
     await attachment
       .del()
       .catch((error: unknown) => this.#kubelet.log.error({ error: messageOf(error) }, "DEL failed"));
-    await HOST.batch("ip", [`netns del ${netns.name}`]);
+    netns.remove();
   }
 
   async #prepareContainers(): Promise<void> {

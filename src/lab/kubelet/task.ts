@@ -2,7 +2,7 @@ import { type ChildProcess, type IOType, spawn } from "node:child_process";
 import { constants } from "node:os";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
-import type { Netns } from "../../agent/system/netns.ts";
+import type { Netns } from "../../agent/linux/netns.ts";
 import type { Environment } from "../../util/programs.ts";
 import { onMachine } from "./root.ts";
 
@@ -32,7 +32,7 @@ export class Task {
       value === undefined ? [] : ["--setenv", name, value],
     );
     const args = [...flags, ...variables, "--new-session", "--die-with-parent", "--info-fd", String(INFO_FD)];
-    const child = spawn(...netns.command("bwrap", [...args, "--", ...onMachine(command)]), {
+    const child = spawn("nsenter", [`--net=${netns.path}`, "bwrap", ...args, "--", ...onMachine(command)], {
       stdio: [...stdio, "pipe"],
     });
     this.child = child;

@@ -38,11 +38,10 @@ export async function showPlacement(guide: Guide): Promise<void> {
 }
 
 export async function showPolicy(guide: Guide): Promise<void> {
-  guide.heading("A policy's selectors are compiled into addresses.");
+  guide.heading("A policy applies to the interfaces that it selects.");
   await guide.apply("09-policy.yaml");
   await guide.until(NetworkPolicy, (policies) => policies.every((policy) => holds(policy, "Compiled")));
-  await guide.kubectl("get nlnp,nlrule -n shop");
-  await guide.kubectl("get nlrule -n shop -o jsonpath={.items[*].spec.peers[*].addresses}");
+  await guide.kubectl("get nlnp -n shop");
 }
 
 export async function showPeering(guide: Guide): Promise<void> {

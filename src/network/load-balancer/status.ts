@@ -75,6 +75,7 @@ export const balancerStatusController = controller(LoadBalancer, {
     Namespace,
   ],
   conditions: ["Allocated", "Scheduled", "Programmed"],
+  counters: ["backends"],
   permissions: toRenew(AddressBlock, IPAddress),
   debounceMs: 250,
   memory: () => new BackendCensus(),

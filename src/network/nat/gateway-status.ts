@@ -43,6 +43,7 @@ export const gatewayStatusController = controller(NATGateway, {
     provisions,
   ],
   conditions: ["Allocated", "Programmed"],
+  counters: ["requested", "served"],
   permissions: toRenew(IPAddress),
   debounceMs: 250,
   async reconcile(gateway, ctx) {

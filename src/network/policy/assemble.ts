@@ -2,8 +2,7 @@ import type { Direction, NetworkPolicy } from "../../api/network-policy.ts";
 import type { CompiledPeer, CompiledRule, NetworkPolicyRule } from "../../api/network-policy-rule.ts";
 import type { WithMeta } from "../../api/object.ts";
 import { by } from "../../util/collections.ts";
-import type { Endpoint } from "../endpoints.ts";
-import { compilePeer, compileRules, directionsOf, EVERYWHERE, isolatedBy } from "./rules.ts";
+import { directionsOf, EVERYWHERE } from "./rules.ts";
 
 type PolicyGeneration = WithMeta<"name" | "uid" | "generation"> & Pick<NetworkPolicy, "spec">;
 
@@ -18,21 +17,6 @@ export interface CompiledPolicy {
   peers: readonly CompiledPeer[];
 }
 
-/** The policy's present generation, worked out from its spec and the objects that it may select. */
-export function compile(
-  { metadata, spec }: PolicyGeneration,
-  endpoints: readonly Pick<Endpoint, "kind" | "name" | "labels" | "addresses">[],
-): CompiledPolicy {
-  return {
-    name: metadata.name,
-    generation: metadata.generation,
-    priority: spec.priority,
-    isolates: isolatedBy(spec),
-    rules: compileRules(spec),
-    peers: endpoints.flatMap((endpoint) => compilePeer(spec, endpoint) ?? []),
-  };
-}
-
 /** The policy's present generation, or else a stand-in that closes its targets. */
 export function policyToEnforce(
   policy: PolicyGeneration,
@@ -42,7 +26,7 @@ export function policyToEnforce(
 }
 
 /** The policy's present generation, if all its shards are there. */
-export function assemble(
+function assemble(
   { metadata }: PolicyGeneration,
   shards: readonly Pick<NetworkPolicyRule, "spec">[],
 ): CompiledPolicy | undefined {

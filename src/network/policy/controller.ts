@@ -5,6 +5,7 @@ import { NetworkPolicyRule } from "../../api/network-policy-rule.ts";
 import { NodeReport } from "../../api/node-report.ts";
 import { keyOf } from "../../api/object.ts";
 import { type ConditionResult, met } from "../../controller/condition-result.ts";
+import type { Context } from "../../controller/context.ts";
 import { controller } from "../../controller/controller.ts";
 import { Shards } from "../../controller/shards.ts";
 import { Bookmark } from "../../kube/journal.ts";
@@ -22,36 +23,39 @@ import { SHARDING, shardSpecsOf } from "./shards.ts";
 const peerOf = ({ peer }: Role): Pick<Role, "peer"> => ({ peer });
 const targetNodes = { index: targetsByPolicy, groupOf: ({ node }: Role) => node };
 
-/** Compiles each policy into shards. An older generation is deleted only once the new one is all there. */
+/** Reports where each policy is in force. Agents resolve its peers themselves, so only a cloud needs it compiled. */
 export const policyController = controller(NetworkPolicy, {
   name: "network-policy",
   reads: [Network, interfaceRoles, balancerRoles, NodeReport, nodeStates, provisions],
   writes: [NetworkPolicyRule],
   conditions: ["Compiled", "Programmed"],
+  counters: ["targets"],
   debounceMs: 50,
-  memory: (policy) => ({ draft: draftOf(policy), targets: new Tally(targetNodes) }),
+  memory: (): Memory => ({ targets: new Tally(targetNodes) }),
   async reconcile(policy, ctx, memory) {
-    if (memory.draft.generation !== policy.metadata.generation) memory.draft = draftOf(policy);
-    const { shards, feeds } = memory.draft;
-    for (const { peers, bookmark } of feeds) {
-      for (const { before, after } of ctx.changes(peers, keyOf(policy), bookmark, peerOf))
-        shards.apply({ before: before?.peer, after: after?.peer });
-    }
     const targetsByNode = memory.targets.read(ctx, keyOf(policy));
-    await shards.own(ctx, policy, shardSpecsOf(policy));
-
     const hasNetwork = ctx.has(Network, networkKeyOf(policy));
+    const isInCloud = classOf(ctx, policy) !== undefined;
+    if (!isInCloud || memory.draft?.generation !== policy.metadata.generation) memory.draft = undefined;
+    if (isInCloud) await writeShards(ctx, policy, (memory.draft ??= draftOf(policy)));
+    // While the Network is missing, as during a restore, its cloud may still need them.
+    else if (hasNetwork)
+      await ctx.own(NetworkPolicyRule, { owner: policy, role: SHARDING.role, mode: "in-step", wanted: [] });
+
     return {
       status: { targets: ctx.count(targetsByPolicy, keyOf(policy)) },
       conditions: {
         Compiled: hasNetwork ? compiled(policy) : networkNotFound(policy.spec.networkRef.name),
-        Programmed: classOf(ctx, policy)
-          ? outcomeOf(ctx, policy).result
-          : judgeTargets(ctx, policy, targetsByNode),
+        Programmed: isInCloud ? outcomeOf(ctx, policy).result : judgeTargets(ctx, policy, targetsByNode),
       },
     };
   },
 });
+
+interface Memory {
+  targets: Tally<Role>;
+  draft?: ReturnType<typeof draftOf>;
+}
 
 /** What is kept for one generation. */
 function draftOf(policy: NetworkPolicy) {
@@ -63,6 +67,19 @@ function draftOf(policy: NetworkPolicy) {
     shards,
     feeds: peersByPolicy.map((peers) => ({ peers, bookmark: new Bookmark<Role>() })),
   };
+}
+
+/** An older generation is deleted only once the new one is all there. */
+function writeShards(
+  ctx: Context<Role | NetworkPolicyRule, NetworkPolicyRule>,
+  policy: NetworkPolicy,
+  { shards, feeds }: ReturnType<typeof draftOf>,
+): Promise<void> {
+  for (const { peers, bookmark } of feeds) {
+    for (const { before, after } of ctx.changes(peers, keyOf(policy), bookmark, peerOf))
+      shards.apply({ before: before?.peer, after: after?.peer });
+  }
+  return shards.own(ctx, policy, shardSpecsOf(policy));
 }
 
 function judgeTargets(

@@ -2,10 +2,9 @@ import type { Direction } from "../../api/network-policy.ts";
 import type { CompiledPeer, CompiledRule } from "../../api/network-policy-rule.ts";
 import { by, unique } from "../../util/collections.ts";
 import { type IntervalSet, intersect, intervalSet, subtract, union } from "../../util/ip/intervals.ts";
-import { parseAddressOrPrefix, WHOLE_FAMILY } from "../../util/ip/prefix.ts";
+import { covered, parseAddressOrPrefix, WHOLE_FAMILY } from "../../util/ip/prefix.ts";
 import { sameData } from "../../util/json.ts";
 import type { CompiledPolicy } from "./assemble.ts";
-import { addressesIn, type PodAddress, withPodIPs } from "./pod-ips.ts";
 import { ALL_SERVICES, type PortRange, portRangesOf, servicesOf } from "./services.ts";
 
 /** These addresses may use these ports. */
@@ -42,17 +41,11 @@ const inPolicyOrder = by<CompiledPolicy>(
 );
 
 /** Turns the policies of one interface, with their order and Deny rules, into plain sets of what is allowed. */
-export function flatten(
-  policies: readonly CompiledPolicy[],
-  direction: Direction,
-  pods: readonly PodAddress[] = [],
-): Flattened {
+export function flatten(policies: readonly CompiledPolicy[], direction: Direction): Flattened {
   const matches = policies
     .toSorted(inPolicyOrder)
     .flatMap((policy) =>
-      policy.rules
-        .filter((rule) => rule.direction === direction)
-        .map((rule) => matchOf(rule, policy.peers, pods)),
+      policy.rules.filter((rule) => rule.direction === direction).map((rule) => matchOf(rule, policy.peers)),
     );
   if (!policies.some(({ isolates }) => isolates.includes(direction))) matches.push(ALLOW_THE_REST);
 
@@ -69,10 +62,14 @@ export function flatten(
   return { allowed: firstMatchWins(matches), through: new Map(through) };
 }
 
+/** The union of some pairs of addresses and ports. */
+export function allowancesOf(pairs: readonly Pick<Match, "addresses" | "services">[]): Allowance[] {
+  return firstMatchWins(pairs.map((pair) => ({ ...pair, allows: true, balancers: [] })));
+}
+
 function matchOf(
   { direction, index, action, blocks, ports }: CompiledRule,
   peers: readonly CompiledPeer[],
-  pods: readonly PodAddress[],
 ): Match {
   const selected = peers.filter((peer) =>
     (direction === "Ingress" ? peer.ingress : peer.egress)?.includes(index),
@@ -81,10 +78,10 @@ function matchOf(
   const ofPeers = selected
     .filter((peer) => !isPathOnly(peer))
     .flatMap((peer) => peer.addresses.map(parseAddressOrPrefix));
-  const ofBlocks = blocks.flatMap((block) => addressesIn(block, pods));
+  const ofBlocks = blocks.flatMap(({ cidr, except }) => subtract(covered([cidr]), covered(except)));
   return {
     allows: action === "Allow",
-    addresses: withPodIPs(intervalSet([...ofPeers, ...ofBlocks]), pods),
+    addresses: intervalSet([...ofPeers, ...ofBlocks]),
     services: servicesOf(ports),
     balancers: selected.filter(isPathOnly).map(({ name }) => name),
   };

@@ -1,10 +1,12 @@
 import { networkKeyOf } from "../../api/member.ts";
 import { selectsInterface } from "../../api/membership.ts";
+import { Network } from "../../api/network.ts";
 import { NetworkPolicy } from "../../api/network-policy.ts";
 import type { CompiledPeer } from "../../api/network-policy-rule.ts";
 import { keyOf, type Source } from "../../api/object.ts";
 import { index } from "../../kube/collection.ts";
 import { type View, view } from "../../kube/view.ts";
+import { classOf } from "../cloud/classes.ts";
 import { balancerEndpoints, type Endpoint, interfaceEndpoints } from "../endpoints.ts";
 import { compilePeer } from "./rules.ts";
 
@@ -17,10 +19,24 @@ export interface Role {
   peer?: CompiledPeer;
 }
 
-// A view of the spec alone, so that a policy's status wakes no interface.
+interface Selection {
+  key: string;
+  networkKey: string;
+  targets: NetworkPolicy["spec"]["networkInterfaceSelector"];
+  /** Only in a cloud do its peers matter here. */
+  spec?: NetworkPolicy["spec"];
+}
+
+// A view of so little that neither a policy's status nor, on Linux, an edit of its rules wakes an interface.
 const specs = view(NetworkPolicy, {
   name: "policy specs",
-  derive: (policy) => ({ key: keyOf(policy), networkKey: networkKeyOf(policy), spec: policy.spec }),
+  reads: [Network],
+  derive: (policy, read): Selection => ({
+    key: keyOf(policy),
+    networkKey: networkKeyOf(policy),
+    targets: policy.spec.networkInterfaceSelector,
+    spec: classOf(read, policy) === undefined ? undefined : policy.spec,
+  }),
 });
 const specsByNetwork = index(specs, ({ networkKey }) => networkKey);
 
@@ -30,11 +46,9 @@ function rolesOf(endpoints: Source<Endpoint>): View<Role> {
     reads: [specs],
     idOf: (role: Role) => role.policy,
     derive(endpoint, read): Role[] {
-      const roleIn = ({ key, spec }: { key: string; spec: NetworkPolicy["spec"] }): Role | false => {
-        const isTarget =
-          endpoint.kind === "NetworkInterface" &&
-          selectsInterface(spec.networkInterfaceSelector, endpoint.labels);
-        const peer = compilePeer(spec, endpoint);
+      const roleIn = ({ key, targets, spec }: Selection): Role | false => {
+        const isTarget = endpoint.kind === "NetworkInterface" && selectsInterface(targets, endpoint.labels);
+        const peer = spec && compilePeer(spec, endpoint);
         const node = isTarget && endpoint.addresses.length > 0 ? endpoint.node : undefined;
         return isTarget || peer ? { policy: key, isTarget, node, peer } : false;
       };

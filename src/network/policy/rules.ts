@@ -7,7 +7,7 @@ import type { Endpoint } from "../endpoints.ts";
 
 type Spec = NetworkPolicy["spec"];
 
-interface Rule {
+export interface Rule {
   direction: Direction;
   index: number;
   action: CompiledRule["action"];
@@ -24,7 +24,7 @@ export function directionsOf({ policyTypes, egress = [] }: Spec): Direction[] {
 }
 
 /** The rules that count: as in Kubernetes, not those of a direction that `policyTypes` leaves out. */
-const rulesOf = memoize((spec: Spec): Rule[] => {
+export const rulesOf = memoize((spec: Spec): Rule[] => {
   const lists = {
     Ingress: (spec.ingress ?? []).map(({ from = [], ...rest }) => ({ ...rest, peers: from })),
     Egress: (spec.egress ?? []).map(({ to = [], ...rest }) => ({ ...rest, peers: to })),

@@ -48,6 +48,17 @@ export function canonicalAddress(text: string): string {
   return formatAddress(parseAddress(text));
 }
 
+/** A valid address in network byte order. */
+export function ipBytes(text: string): Buffer {
+  const isV4 = familyOfText(text) === "IPv4";
+  return Buffer.from(isV4 ? text.split(".").map(Number) : ipaddr.IPv6.parse(withHexTail(text)).toByteArray());
+}
+
+/** The canonical form of 4 or 16 bytes. */
+export function readIP(bytes: Buffer): string {
+  return bytes.length === 4 ? bytes.join(".") : new ipaddr.IPv6([...bytes]).toRFC5952String();
+}
+
 /** The address as an object name. IPv6 is written in full, since a name cannot hold `:` or end in `-`. */
 export function addressName(address: Address): string {
   if (familyOf(address) === "IPv4") return formatAddress(address);

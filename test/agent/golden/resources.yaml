@@ -1,7 +1,3 @@
-{ kind: Node, name: node-1, spec: { address: 192.0.2.1 }, status: { index: 1 } }
----
-{ kind: Node, name: node-2, spec: { address: 192.0.2.2 }, status: { index: 2 } }
----
 { kind: Network, name: prod, spec: { prefixes: [10.0.0.0/16, "fd00:1::/64"] } }
 ---
 kind: NetworkID

@@ -4,14 +4,14 @@ import { NetworkPolicyRule } from "../../../src/api/network-policy-rule.ts";
 import { flatten } from "../../../src/network/policy/flatten.ts";
 import { network } from "../../support/objects.ts";
 import { test } from "../../support/world.ts";
-import { compiled, policy } from "./compiler.support.ts";
+import { compiled, IN_A_CLOUD, policy, startWithCloud } from "./compiler.support.ts";
 
 test("an old generation stays until the new one is whole, and a refusal shows in Compiled", async ({
   bare: world,
 }) => {
   const proxy = await world.newProxy();
-  world.startOperator({ proxy });
-  await network(world);
+  await startWithCloud(world, { proxy });
+  await network(world, IN_A_CLOUD);
   await policy(world, { ingress: [{}] });
   await world.expectCondition(NetworkPolicy, "db", "Compiled", true);
 

@@ -3,31 +3,34 @@ import { LoadBalancer } from "../../../src/api/load-balancer.ts";
 import { NetworkInterface } from "../../../src/api/network-interface.ts";
 import { NetworkPolicy } from "../../../src/api/network-policy.ts";
 import { NetworkPolicyRule } from "../../../src/api/network-policy-rule.ts";
+import { controllerReference, OWNER_LABEL, ROLE_LABEL } from "../../../src/controller/children.ts";
+import { SHARDING } from "../../../src/network/policy/shards.ts";
 import { test } from "../../support/memory/world.ts";
-import { addressedNic, expectAllHave, network, nic, nics, numbered, pool } from "../../support/objects.ts";
+import { addressedNic, expectAllHave, network, nic, nics, numbered } from "../../support/objects.ts";
 import { balancer } from "../../support/placement.ts";
-import { compiled, policy } from "./compiler.support.ts";
+import { shardsFor } from "../../support/policies.ts";
+import { compiled, IN_A_CLOUD, policy, startWithCloud } from "./compiler.support.ts";
 
 const selecting = (app, kind = "NetworkInterface") => [{ objectSelector: { kind, matchLabels: { app } } }];
 const peersOf = async (world) =>
   Object.fromEntries((await compiled(world)).peers.map(({ name, addresses }) => [name, addresses]));
 
-test("selectors resolve to addresses in the policy's own Network, and follow labels", async ({ world }) => {
+test("selectors resolve to addresses in the policy's own Network, and follow labels", async ({
+  bare: world,
+}) => {
+  await startWithCloud(world);
   await policy(world, {
     ingress: [{ from: selecting("web") }],
     egress: [{ to: selecting("api", "LoadBalancer") }],
   });
   await world.expectCondition(NetworkPolicy, "db", "Compiled", "NetworkNotFound");
-  await pool(world);
-  await network(world, { prefixes: ["10.0.0.0/16", "fd00:1::/64"] });
+  await network(world, IN_A_CLOUD);
   await network(world, {}, "other");
   await nic(world, "stranger", { networkRef: { name: "other" } }, { app: "web" });
   await nic(world, "db", {}, { app: "db" });
-  const { ips } = await addressedNic(world, "web", { prefixes: ["10.0.8.0/28"] }, { app: "web" });
-  await balancer(world, "api", {}, { app: "api" });
-  await expect
-    .poll(() => peersOf(world))
-    .toEqual({ web: [ips[0], "10.0.8.0/28", ips[1]], api: ["203.0.113.1"] });
+  const { ips } = await addressedNic(world, "web", {}, { app: "web" });
+  await balancer(world, "api", { type: "Internal" }, { app: "api" });
+  await expect.poll(() => peersOf(world)).toEqual({ web: ips, api: [expect.stringMatching(/^10\.0\./)] });
   await world.expectStatus(NetworkPolicy, "db", { targets: 1 });
   await world.expectCondition(NetworkPolicy, "db", "Compiled", true);
   expect((await compiled(world)).isolates).toEqual(["Ingress", "Egress"]);
@@ -38,8 +41,9 @@ test("selectors resolve to addresses in the policy's own Network, and follow lab
   await world.expectStatus(NetworkPolicy, "db", { targets: 2 });
 });
 
-test("size follows the peers alone, and one interface rewrites one shard", async ({ world }) => {
-  await network(world);
+test("size follows the peers alone, and one interface rewrites one shard", async ({ bare: world }) => {
+  await startWithCloud(world);
+  await network(world, IN_A_CLOUD);
   await policy(world, {
     networkInterfaceSelector: {},
     ingress: [{ from: selecting("web") }, { from: selecting("web"), action: "Deny" }],
@@ -58,8 +62,9 @@ test("size follows the peers alone, and one interface rewrites one shard", async
   expect(rewrites(await world.list(NetworkPolicyRule)) - rewrites(before)).toBe(1);
 });
 
-test("a shard that is edited or deleted by hand comes back", async ({ world }) => {
-  await network(world);
+test("a shard that is edited or deleted by hand comes back", async ({ bare: world }) => {
+  await startWithCloud(world);
+  await network(world, IN_A_CLOUD);
   await policy(world, { ingress: [{ ports: [{ port: 5432 }] }] });
   await world.expectCondition(NetworkPolicy, "db", "Compiled", true);
   const [{ metadata, spec }] = await world.list(NetworkPolicyRule);
@@ -67,4 +72,41 @@ test("a shard that is edited or deleted by hand comes back", async ({ world }) =
   await expect.poll(() => world.list(NetworkPolicyRule)).toMatchObject([{ spec }]);
   await world.remove(NetworkPolicyRule, metadata.name);
   await expect.poll(() => world.list(NetworkPolicyRule)).toMatchObject([{ spec }]);
+});
+
+test("on Linux a policy has no shards, and those of the last release go", async ({ world }) => {
+  await network(world);
+  const created = await policy(world, { ingress: [{ from: selecting("web") }] });
+  await world.expectCondition(NetworkPolicy, "db", "Compiled", true);
+  expect(await world.list(NetworkPolicyRule)).toEqual([]);
+  const [{ spec }] = shardsFor(created);
+  const metadata = {
+    labels: { [OWNER_LABEL]: "db", [ROLE_LABEL]: SHARDING.role },
+    ownerReferences: [controllerReference(created)],
+  };
+  await world.create(NetworkPolicyRule, "db-1-0", spec, metadata);
+  await expect.poll(() => world.list(NetworkPolicyRule)).toEqual([]);
+});
+
+test("a count that changes again and again costs one write in two seconds, and reaching zero is told at once", async ({
+  world,
+  clock,
+}) => {
+  await network(world);
+  await policy(world, {});
+  await addressedNic(world, "first", {}, { app: "db" });
+  await world.expectStatus(NetworkPolicy, "db", { targets: 1 });
+  const writes = () =>
+    world.operator.written.filter((write) => write.endsWith("networkpolicies/db/status")).length;
+  const before = writes();
+  for (const name of numbered("more", 5)) {
+    await nic(world, name, {}, { app: "db" });
+    await clock.advance(300);
+  }
+  await world.expectStatus(NetworkPolicy, "db", { targets: 6 });
+  expect(writes() - before).toBe(1);
+
+  await Promise.all(["first", ...numbered("more", 5)].map((name) => world.remove(NetworkInterface, name)));
+  await clock.advance(300);
+  expect((await world.status(NetworkPolicy, "db")).targets).toBe(0);
 });

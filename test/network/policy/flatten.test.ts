@@ -1,5 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { LoadBalancer } from "../../../src/api/load-balancer.ts";
 import { NetworkPolicy } from "../../../src/api/network-policy.ts";
 import { selects } from "../../../src/api/schema/selector.ts";
 import { policyToEnforce } from "../../../src/network/policy/assemble.ts";
@@ -7,6 +8,7 @@ import { evaluate, mayReach } from "../../../src/network/policy/evaluate.ts";
 import { flatten } from "../../../src/network/policy/flatten.ts";
 import { parseAddress } from "../../../src/util/ip/address.ts";
 import { has } from "../../../src/util/ip/intervals.ts";
+import { AgentModel, filterAllows, overlayNetwork, placedNic } from "../../support/agent.ts";
 import { inProd, numbered } from "../../support/objects.ts";
 import { policySpecs, shardsFor } from "../../support/policies.ts";
 import { check, stored } from "../../support/property.ts";
@@ -42,6 +44,8 @@ const specs = policySpecs({
     { cidr: "10.0.0.0/16", except: ["10.0.1.0/24"] },
     { cidr: "0.0.0.0/0" },
     { cidr: "10.0.8.0/30" },
+    { cidr: "10.0.0.0/8", except: ["10.244.0.0/24"], podIPs: true },
+    { cidr: "10.244.0.0/16", podIPs: true },
     { cidr: "FD00::/64", except: ["fd00::1/128"] },
   ],
   ports: [
@@ -84,6 +88,43 @@ test("compiled and flattened, policies allow what the evaluator allows, and no t
           (connection) =>
             matching(through.get(connection.through) ?? allowed, connection) !==
             Number(evaluate({ policies, endpoints: ENDPOINTS }, target, direction, connection).allowed),
+        );
+        expect(wrong, direction).toEqual([]);
+      }
+    }),
+  );
+});
+
+test("an agent's filters allow what the evaluator allows, to a Pod by either of its addresses", () => {
+  const pod = { ...endpoint("NetworkInterface", "pod", "db", "10.0.1.2"), podIPs: ["10.244.0.2"] };
+  const endpoints = [...ENDPOINTS, pod];
+  const objects = [
+    ...overlayNetwork("prod", 1),
+    placedNic("web", 1, ENDPOINTS[0].addresses, { labels: { app: "web" } }),
+    placedNic("db", 2, ["10.0.1.1"], { labels: { app: "db" }, prefixes: ["10.0.8.0/28"] }),
+    placedNic("pod", 2, pod.addresses, { labels: pod.labels, podIPs: pod.podIPs }),
+    stored(
+      LoadBalancer,
+      "front",
+      { ...inProd, type: "Internal", ports: [{ port: 80 }], networkInterfaceSelector: {} },
+      { labels: { app: "web" }, status: { ips: [{ ip: "10.0.0.9" }] } },
+    ),
+  ];
+  const connections = [...ADDRESSES, ...pod.addresses, ...pod.podIPs].flatMap((address) =>
+    SERVICES.flatMap(([protocol, port]) =>
+      [undefined, "front"].map((through) => ({ address, protocol, port, through })),
+    ),
+  );
+  const model = new AgentModel();
+  check(
+    fc.property(fc.array(specs, { maxLength: 4 }), (list) => {
+      const policies = list.map((spec, at) => policyOf(`p${(at * 3) % 4}`, spec));
+      const { router } = model.set([...objects, ...policies]).desired;
+      for (const direction of ["Ingress", "Egress"]) {
+        const wrong = connections.filter(
+          (one) =>
+            filterAllows(router, "web", direction, { ...one, through: one.through && "10.0.0.9" }) !==
+            evaluate({ policies, endpoints }, ENDPOINTS[0], direction, one).allowed,
         );
         expect(wrong, direction).toEqual([]);
       }

@@ -39,13 +39,13 @@ async function serve(port, address) {
   ]);
 }
 
-async function open({ protocol = "TCP", host, port, from }) {
+async function open({ protocol = "TCP", host, port, from, fromPort = 0 }) {
   const flow = { protocol };
   if (protocol === "TCP") {
-    flow.socket = connect({ host, port, localAddress: from });
+    flow.socket = connect({ host, port, localAddress: from, localPort: fromPort });
   } else {
     flow.socket = createSocket(host.includes(":") ? "udp6" : "udp4");
-    await once(flow.socket.bind(0, from), "listening");
+    await once(flow.socket.bind(fromPort, from), "listening");
     flow.refusal = await new Promise((resolve) => flow.socket.connect(port, host, resolve));
   }
   flow.socket.on("error", (error) => flow.settle?.({ error: error.code }));

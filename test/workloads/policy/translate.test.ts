@@ -1,16 +1,14 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { selectsInterface } from "../../../src/api/membership.ts";
 import { NetworkPolicy } from "../../../src/api/network-policy.ts";
 import { selects } from "../../../src/api/schema/selector.ts";
-import { compile } from "../../../src/network/policy/assemble.ts";
 import { mayReach } from "../../../src/network/policy/evaluate.ts";
-import { flatten } from "../../../src/network/policy/flatten.ts";
 import { parseAddress } from "../../../src/util/ip/address.ts";
 import { has } from "../../../src/util/ip/intervals.ts";
 import { covered } from "../../../src/util/ip/prefix.ts";
 import { portLabelsOf } from "../../../src/workloads/policy/named-ports.ts";
 import { translate } from "../../../src/workloads/policy/translate.ts";
+import { AgentModel, filterAllows, overlayNetwork, placedNic } from "../../support/agent.ts";
 import { inProd, numbered } from "../../support/objects.ts";
 import { check, stored } from "../../support/property.ts";
 
@@ -92,20 +90,15 @@ function modelAllows(policies, from, to, protocol, port) {
   return agrees(from, to, "Egress", "egress", "to") && agrees(to, from, "Ingress", "ingress", "from");
 }
 
-/** What the routers do: the flattened sets of both ends. */
+/** What the routers do: the filters of both ends. */
 function routersAllow(objects) {
-  const flattened = ENDPOINTS.map(({ labels }) => {
-    const own = objects
-      .filter(({ spec }) => selectsInterface(spec.networkInterfaceSelector, labels))
-      .map((one) => compile(one, ENDPOINTS));
-    return { Ingress: flatten(own, "Ingress", PODS).allowed, Egress: flatten(own, "Egress", PODS).allowed };
-  });
+  const nics = ENDPOINTS.map(({ addresses, podIPs, labels }, at) =>
+    placedNic(`pod-${at}`, 1, addresses, { podIPs, labels }),
+  );
+  const { router } = new AgentModel([...overlayNetwork("prod", 1), ...nics, ...objects]).desired;
   const passes = (pod, direction, address, protocol, port) =>
-    flattened[PODS.indexOf(pod)]?.[direction].some(
-      ({ addresses, ports }) =>
-        has(addresses, parseAddress(address)) &&
-        ports.some((one) => one.protocol === protocol && one.port <= port && port <= one.endPort),
-    ) ?? true;
+    pod === OUTSIDE ||
+    filterAllows(router, `pod-${PODS.indexOf(pod)}`, direction, { address, protocol, port });
   return (from, to, { source, destination, protocol, port }) =>
     passes(from, "Egress", destination, protocol, port) && passes(to, "Ingress", source, protocol, port);
 }

@@ -1,0 +1,62 @@
+import { getOrCreate } from "../../util/collections.ts";
+import { type Family, familyOfText } from "../../util/ip/address.ts";
+import { diffByIdentity } from "../rows.ts";
+import type { Candidate } from "./objects.ts";
+import { Buckets } from "./rendezvous.ts";
+
+/** Backends that serve the same ports, and are in the same state. */
+export interface BackendGroup extends Pick<Candidate, "ports" | "draining" | "isDown"> {
+  key: string;
+  family: Family;
+  buckets: Buckets<Candidate>;
+  /** How many are on each Node. */
+  nodes: Map<string, number>;
+  local: Set<Candidate>;
+}
+
+function groupKeyOf({ ip, isDown, draining = false, ports }: Candidate): string {
+  return JSON.stringify([
+    familyOfText(ip),
+    isDown,
+    draining,
+    ports?.map(({ protocol, port }) => [protocol, port]),
+  ]);
+}
+
+/** The backends of one balancer that pass its health check. */
+export class Pool {
+  readonly #groups = new Map<string, BackendGroup>();
+  #candidates: readonly Candidate[] = [];
+
+  /** Costs what has changed since the last call. */
+  groupsOf(candidates: readonly Candidate[]): BackendGroup[] {
+    const { gone, fresh } = diffByIdentity(this.#candidates, candidates);
+    for (const at of gone) this.#count(this.#candidates[at], -1);
+    for (const at of fresh) this.#count(candidates[at], 1);
+    this.#candidates = candidates;
+    return [...this.#groups.values()];
+  }
+
+  #count(candidate: Candidate | undefined, change: 1 | -1): void {
+    if (!candidate?.passes) return;
+    const { ip, node, isLocal, ports, draining, isDown } = candidate;
+    const key = groupKeyOf(candidate);
+    const { buckets, nodes, local } = getOrCreate(this.#groups, key, () => ({
+      key,
+      family: familyOfText(ip),
+      ports,
+      draining,
+      isDown,
+      buckets: new Buckets<Candidate>(),
+      nodes: new Map<string, number>(),
+      local: new Set<Candidate>(),
+    }));
+    const action = change > 0 ? "add" : "delete";
+    buckets[action](candidate);
+    if (isLocal) local[action](candidate);
+    const count = (nodes.get(node) ?? 0) + change;
+    if (count > 0) nodes.set(node, count);
+    else nodes.delete(node);
+    if (buckets.size === 0) this.#groups.delete(key);
+  }
+}

@@ -1,0 +1,72 @@
+import { readIP } from "../../util/ip/address.ts";
+import type { TrackedFlow } from "../conntrack.ts";
+import { join, u8 } from "./bytes.ts";
+import { ERRNO } from "./libc.ts";
+import { attributesIn, NETLINK, type NetlinkSocket, NLM_F, nested, type Request } from "./netlink.ts";
+import type { Netns } from "./netns.ts";
+
+const IPCTNL_MSG_CT = { GET: 0x101, DELETE: 0x102, GET_STATS_CPU: 0x104 };
+const CTA = { TUPLE_ORIG: 1, TUPLE_REPLY: 2, MARK: 8 };
+const CTA_TUPLE = { IP: 1, PROTO: 2 };
+const CTA_IP = { V4_SRC: 1, V4_DST: 2, V6_SRC: 3, V6_DST: 4 };
+const CTA_PROTO = { NUM: 1, SRC_PORT: 2, DST_PORT: 3, ICMP_ID: 4, ICMPV6_ID: 7 };
+const CTA_STATS_INSERT_FAILED = 9;
+const ANY_FAMILY = u8(0, 0, 0, 0);
+const PROTOCOLS: Record<number, string> = { 6: "tcp", 17: "udp" };
+
+function readTuple(bytes: Buffer | undefined) {
+  const tuple = attributesIn(bytes);
+  const [ip, proto] = [attributesIn(tuple[CTA_TUPLE.IP]), attributesIn(tuple[CTA_TUPLE.PROTO])];
+  const [source, destination] = [
+    ip[CTA_IP.V4_SRC] ?? ip[CTA_IP.V6_SRC],
+    ip[CTA_IP.V4_DST] ?? ip[CTA_IP.V6_DST],
+  ];
+  return {
+    protocol: PROTOCOLS[proto[CTA_PROTO.NUM]?.[0] ?? 0] ?? "other",
+    source: source ? readIP(source) : "",
+    destination: destination ? readIP(destination) : "",
+    sourcePort: proto[CTA_PROTO.SRC_PORT]?.readUInt16BE(),
+    port: proto[CTA_PROTO.DST_PORT]?.readUInt16BE(),
+    echoId: (proto[CTA_PROTO.ICMP_ID] ?? proto[CTA_PROTO.ICMPV6_ID])?.readUInt16BE(),
+  };
+}
+
+/** Makes connection tracking forget the flows that match. */
+export function deleteFlows(netns: Netns, matches: (flow: TrackedFlow) => boolean): Promise<void> {
+  return netns.netlink(NETLINK.NETFILTER, async (socket) => {
+    const deletions: Request[] = [];
+    await socket.dump({ type: IPCTNL_MSG_CT.GET, body: ANY_FAMILY }, ({ body }) => {
+      const { [CTA.TUPLE_ORIG]: tuple, [CTA.TUPLE_REPLY]: back, [CTA.MARK]: mark } = attributesIn(body, 4);
+      const [{ protocol, source, destination, port }, reply] = [readTuple(tuple), readTuple(back)];
+      const flow = {
+        protocol,
+        source,
+        destination,
+        port,
+        replySource: reply.source,
+        targetPort: reply.sourcePort,
+        replyDestination: reply.destination,
+        replyPort: reply.port ?? reply.echoId,
+        mark: mark?.readUInt32BE() ?? 0,
+      };
+      if (!tuple || !matches(flow)) return;
+      deletions.push({
+        type: IPCTNL_MSG_CT.DELETE,
+        body: join(body.subarray(0, 4), nested(CTA.TUPLE_ORIG, tuple)),
+        describe: () => `delete the flow from ${source} to ${destination}`,
+        harmless: [ERRNO.ENOENT],
+      });
+    });
+    await socket.change(deletions);
+  });
+}
+
+/** How many packets of new flows could not be tracked, because another flow has their addresses and ports. */
+export function failedInserts(socket: NetlinkSocket): number {
+  return socket
+    .ask({ type: IPCTNL_MSG_CT.GET_STATS_CPU, flags: NLM_F.DUMP, body: ANY_FAMILY })
+    .reduce(
+      (sum, { body }) => sum + (attributesIn(body, 4)[CTA_STATS_INSERT_FAILED]?.readUInt32BE() ?? 0),
+      0,
+    );
+}

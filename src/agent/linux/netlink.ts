@@ -1,0 +1,171 @@
+// Netlink's framing, and a socket that speaks it. See netlink(7).
+
+import { closeSync, read, write } from "node:fs";
+import { promisify } from "node:util";
+import { node } from "koffi";
+import { chunked } from "../../util/collections.ts";
+import { UserError } from "../../util/errors.ts";
+import { join, readCString, u16, u32 } from "./bytes.ts";
+import { AF, bind, check, describeErrno, ERRNO, openSocket, recv, SOCK, sendto, setOption } from "./libc.ts";
+
+export const NETLINK = { ROUTE: 0, NETFILTER: 12 };
+export const NLM_F = { REQUEST: 1, REPLACE: 0x100, EXCL: 0x200, CREATE: 0x400, DUMP: 0x300 };
+const NLMSG = { ERROR: 2, DONE: 3 };
+const SOL_NETLINK = 270;
+/** Errors come with the kernel's own words and without the request, and dumps obey their filters. */
+const OPTIONS = { CAP_ACK: 10, EXT_ACK: 11, GET_STRICT_CHK: 12 };
+const NLA_F_NESTED = 0x8000;
+const HEADER_BYTES = 16;
+const MAX_DATAGRAM_BYTES = 32_768;
+/** The errors of this many requests fit into the socket's buffer. */
+const BATCH_SIZE = 128;
+
+export interface Message {
+  type: number;
+  flags?: number;
+  body: Buffer;
+}
+
+export interface Request extends Message {
+  /** Names it in an error. */
+  describe: () => string;
+  /** The errors which mean that there was nothing to do. */
+  harmless?: readonly number[];
+}
+
+/** By their type. */
+export type Attributes = (Buffer | undefined)[];
+
+const aligned = (length: number): number => (length + 3) & ~3;
+
+/** Without a value, there is no attribute. */
+export function attribute(type: number, value: Buffer | undefined): Buffer {
+  if (!value) return Buffer.alloc(0);
+  return Buffer.concat([u16(value.length + 4), u16(type), value], aligned(value.length + 4));
+}
+
+export function nested(type: number, ...attributes: Buffer[]): Buffer {
+  return attribute(type | NLA_F_NESTED, join(...attributes));
+}
+
+export function attributesIn(bytes: Buffer | undefined, offset = 0): Attributes {
+  const found: Attributes = [];
+  if (!bytes) return found;
+  for (let at = offset; at + 4 <= bytes.length; at += aligned(bytes.readUInt16LE(at)))
+    found[bytes.readUInt16LE(at + 2) & 0x3fff] = bytes.subarray(at + 4, at + bytes.readUInt16LE(at));
+  return found;
+}
+
+function frame({ type, flags = 0, body }: Message, sequence = 0): Buffer {
+  return join(
+    u32(HEADER_BYTES + body.length),
+    u16(type),
+    u16(flags | NLM_F.REQUEST),
+    u32(sequence),
+    u32(0),
+    body,
+  );
+}
+
+function* messagesIn(bytes: Buffer): Generator<Message & { sequence: number }> {
+  for (let at = 0; at < bytes.length; at += aligned(bytes.readUInt32LE(at))) {
+    const body = bytes.subarray(at + HEADER_BYTES, at + bytes.readUInt32LE(at));
+    yield { type: bytes.readUInt16LE(at + 4), sequence: bytes.readUInt32LE(at + 8), body };
+  }
+}
+
+function reasonIn(error: Buffer): string {
+  const [, words] = attributesIn(error, 4 + HEADER_BYTES);
+  return words ? readCString(words) : describeErrno(error.readInt32LE());
+}
+
+/** Whether it is an answer, and not the end of one. Throws if it is an error. */
+function isAnswer({ type, body }: Message): boolean {
+  if (type !== NLMSG.ERROR && type !== NLMSG.DONE) return true;
+  if (body.readInt32LE() < 0) throw new UserError(`netlink: ${reasonIn(body)}`);
+  return false;
+}
+
+const [readAsync, writeAsync] = [promisify(read), promisify(write)];
+const scratch = Buffer.alloc(MAX_DATAGRAM_BYTES);
+
+/** The kernel does its work inside the call that sends or receives, so whatever can take long goes to the thread pool. */
+export class NetlinkSocket {
+  readonly fd: number;
+  #poll?: node.PollHandle;
+
+  constructor(protocol: number) {
+    this.fd = openSocket(AF.NETLINK, SOCK.RAW, protocol);
+    for (const option of Object.values(OPTIONS)) setOption(this.fd, SOL_NETLINK, option, u32(1));
+  }
+
+  /** Goes on after a request that fails, so that one bad entry holds up no others, and throws at the end. */
+  async change(requests: readonly Request[]): Promise<void> {
+    const errors: string[] = [];
+    for (const batch of chunked(requests, BATCH_SIZE)) {
+      await writeAsync(this.fd, Buffer.concat(batch.map(frame)));
+      for (const { sequence, body } of this.receive().messages) {
+        const request = batch[sequence];
+        if (!request?.harmless?.includes(-body.readInt32LE()))
+          errors.push(`${request?.describe()}: ${reasonIn(body)}`);
+      }
+    }
+    if (errors.length > 0) throw new UserError(errors.slice(0, 3).join("; "));
+  }
+
+  /** Lists a table. A message is valid only during the call that gets it. */
+  async dump(request: Message, onMessage: (message: Message) => void): Promise<void> {
+    const buffer = Buffer.allocUnsafe(MAX_DATAGRAM_BYTES);
+    await writeAsync(this.fd, frame({ ...request, flags: NLM_F.DUMP }));
+    for (;;) {
+      const { bytesRead } = await readAsync(this.fd, buffer, 0, buffer.length, null);
+      for (const message of messagesIn(buffer.subarray(0, bytesRead))) {
+        if (!isAnswer(message)) return;
+        onMessage(message);
+      }
+    }
+  }
+
+  /** For a question that the kernel answers at once. */
+  ask(request: Message): Message[] {
+    const bytes = frame(request);
+    check("netlink", sendto(this.fd, bytes, bytes.length, 0, null, 0));
+    return this.receive().messages.filter(isAnswer);
+  }
+
+  /** All that is waiting, and whether the kernel has had to drop some of it. */
+  receive(): { messages: (Message & { sequence: number })[]; hasLost: boolean } {
+    const messages = [];
+    let hasLost = false;
+    for (;;) {
+      const length = recv(this.fd, scratch, scratch.length, 0);
+      if (length === -ERRNO.EAGAIN) return { messages, hasLost };
+      if (length === -ERRNO.ENOBUFS) hasLost = true;
+      else messages.push(...messagesIn(Buffer.from(scratch.subarray(0, check("netlink", length)))));
+    }
+  }
+
+  /** From now on it receives the events of these multicast groups. */
+  join(groups: readonly number[]): this {
+    const mask = groups.reduce((bits, group) => bits | (1 << (group - 1)), 0);
+    const address = join(u32(AF.NETLINK), u32(0), u32(mask));
+    check("netlink", bind(this.fd, address, address.length));
+    return this;
+  }
+
+  /** Calls back once. */
+  whenReadable(then: () => void): void {
+    this.#poll?.close();
+    const poll = node.poll(this.fd, { readable: true }, () => {
+      poll.stop();
+      then();
+    });
+    poll.unref();
+    this.#poll = poll;
+  }
+
+  close(): void {
+    this.#poll?.close();
+    closeSync(this.fd);
+  }
+}

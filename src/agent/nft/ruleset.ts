@@ -1,0 +1,90 @@
+import { shared } from "../../util/shared-text.ts";
+import { TABLE } from "../names.ts";
+import { type Feed, Rows } from "../rows.ts";
+import type { Table } from "./table.ts";
+
+const IN = `inet ${TABLE}`;
+
+const keyOfElement = (element: string): string => element.split(" : ", 1)[0] ?? element;
+
+function namesIn(listing: string, kinds: string): string[] {
+  return [...listing.matchAll(new RegExp(`^\\t(?:${kinds}) (\\w+) \\{`, "gm"))].map(([, name = ""]) => name);
+}
+
+/** What the kernel has of the agent's table in one namespace. Throw it away if one of its scripts fails. */
+export class Ruleset {
+  #isKnown = false;
+  #counters = new Set<string>();
+  /** A set that is empty, or that the kernel fills, has no rows. */
+  readonly #sets = new Map<string, Rows<string> | undefined>();
+  readonly #chains = new Map<string, string | undefined>();
+
+  /** A terse listing gives names but no content, so the first script rewrites everything. */
+  constructor(listing = "") {
+    for (const name of namesIn(listing, "set|map")) this.#sets.set(name, undefined);
+    for (const name of namesIn(listing, "chain")) this.#chains.set(name, undefined);
+  }
+
+  /** The one transaction that leads to this table. It never makes the table or a base chain again, which would let packets slip through. */
+  scriptFor({ counters, sets, chains }: Table): string[] {
+    const declare = this.#isKnown ? [] : [`add table ${IN}`];
+    const empty: string[] = [];
+    const fill: string[] = [];
+
+    for (const name of counters) if (!this.#counters.has(name)) declare.push(`add counter ${IN} ${name}`);
+    for (const [name, { kind, declaration, elements }] of sets) {
+      const isThere = this.#sets.has(name);
+      if (!isThere || !this.#isKnown) declare.push(`add ${kind} ${IN} ${name} { ${declaration}; }`);
+      const { gone, fresh } = this.#update(name, elements ?? []);
+      const isChanged = gone.length + fresh.length > 0;
+      const refills = elements && isThere && (!this.#isKnown || (isChanged && isPlainRanges(declaration)));
+      empty.push(...(refills ? [`flush ${kind} ${IN} ${name}`] : elementLines("delete", name, gone)));
+      fill.push(...elementLines("add", name, refills ? (this.#sets.get(name)?.all ?? []) : fresh));
+    }
+    for (const [name, { hook, rules }] of chains) {
+      const isThere = this.#chains.has(name);
+      if (!isThere || !this.#isKnown)
+        declare.push(`add chain ${IN} ${name}${hook ? ` { type ${hook}; policy accept; }` : ""}`);
+      const text = rules.join("\n");
+      if (this.#chains.get(name) === text) continue;
+      this.#chains.set(name, shared(text));
+      if (isThere) empty.push(`flush chain ${IN} ${name}`);
+      for (const rule of rules) fill.push(`add rule ${IN} ${name} ${rule}`);
+    }
+
+    const staleChains = [...this.#chains.keys()].filter(
+      (name) => !chains.has(name) && this.#chains.delete(name),
+    );
+    const staleSets = [...this.#sets.keys()].filter((name) => !sets.has(name) && this.#sets.delete(name));
+    this.#counters = counters;
+    this.#isKnown = true;
+    return [
+      ...declare,
+      ...empty,
+      ...staleChains.map((name) => `flush chain ${IN} ${name}`),
+      ...fill,
+      ...staleSets.map((name) => `delete set ${IN} ${name}`),
+      ...staleChains.map((name) => `delete chain ${IN} ${name}`),
+    ];
+  }
+
+  #update(set: string, feeds: readonly Feed<string>[]): { gone: string[]; fresh: string[] } {
+    const hasItems = feeds.some(({ items }) => items.length > 0);
+    const rows = this.#sets.get(set) ?? (hasItems ? new Rows(keyOfElement) : undefined);
+    this.#sets.set(set, rows);
+    const changes = rows?.update(feeds) ?? [];
+    return {
+      gone: changes.flatMap(({ before }) => (before === undefined ? [] : keyOfElement(before))),
+      fresh: changes.flatMap(({ after }) => after ?? []),
+    };
+  }
+}
+
+/** Older releases of nft refuse a range that overlaps one that the same transaction deletes. */
+function isPlainRanges(declaration: string): boolean {
+  return declaration.includes("flags interval") && !declaration.includes(" . ");
+}
+
+function elementLines(verb: "add" | "delete", set: string, elements: readonly string[]): string[] {
+  return elements.length > 0 ? [`${verb} element ${IN} ${set} { ${elements.join(", ")} }`] : [];
+}
