@@ -72,7 +72,15 @@ async function reportForOthers({ client }: PacketRig, nodes: number): Promise<vo
   const present = new Set((await client.list(NodeReport)).items.map(({ spec }) => spec.nodeName)).add(
     "node-1",
   );
-  const inForce = { addresses, takesIn: [], draining: false, instances: [], balancers: [], policies: [] };
+  const inForce = {
+    addresses,
+    takesIn: [],
+    draining: false,
+    instances: [],
+    balancers: [],
+    resolvesPeers: true,
+    policies: [],
+  };
   const others = names(nodes)
     .map((_name, at) => `node-${at}`)
     .filter((name) => !present.has(name));

@@ -175,6 +175,9 @@ spec:
                           - backends
                           - healthy
                       description: The Network's balancers.
+                    resolvesPeers:
+                      description: Its agent needs no NetworkPolicyRules. One of an earlier release does.
+                      type: boolean
                     policies:
                       maxItems: 16384
                       type: array

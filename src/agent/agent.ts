@@ -81,7 +81,7 @@ const servingPods = view<boolean>("serving Pods");
 /** Listed by hand, since an agent gets fewer verbs than `reads` and `writes` would give it. */
 export const AGENT_PERMISSIONS: readonly Permission[] = [
   ...WATCHED.flatMap((kind) => allow(kind, ["list", "watch"])),
-  // During an upgrade the last release's agents have this role too, and would go on enforcing shards that are gone.
+  // During an upgrade the last release's agents have this role too.
   ...allow(NetworkPolicyRule, ["list", "watch"]),
   ...allow(Node, ["get", "create", "update"]),
   ...allow(NodeReport, ["get", "create", "update", "delete"]),

@@ -1,6 +1,7 @@
 import { watch } from "node:fs";
 import type { NodeReport } from "../api/node-report.ts";
 import { getOrCreate } from "../util/collections.ts";
+import { attempt } from "../util/errors.ts";
 import { NETNS_DIR } from "./linux/netns.ts";
 import { networkIdOf } from "./names.ts";
 import { NetworkRouter } from "./network-router.ts";
@@ -17,12 +18,13 @@ export class Routers {
     this.#settings = settings;
   }
 
-  /** No event of a namespace tells that its name has been deleted. */
+  /** No event of a namespace tells that its name has been deleted. Where inotify is used up, the audits notice. */
   watchNames(signal: AbortSignal): void {
-    watch(NETNS_DIR, { signal, persistent: false }, (_event, name) => {
+    const onName = (_event: string, name: string | null): void => {
       const router = this.get(networkIdOf(this.#settings.netnsPrefix, name ?? "") ?? 0);
       if (router?.status.synced && router.netns.name === name && !router.netns.exists) router.noteDrift();
-    });
+    };
+    attempt(() => watch(NETNS_DIR, { signal, persistent: false }, onName))?.on("error", () => undefined);
   }
 
   get all(): NetworkRouter[] {

@@ -26,6 +26,7 @@ export function diffByIdentity(
   before: readonly unknown[],
   after: readonly unknown[],
 ): { gone: number[]; fresh: number[] } {
+  if (before === after) return { gone: [], fresh: [] };
   let start = 0;
   let [oldEnd, newEnd] = [before.length, after.length];
   while (start < oldEnd && start < newEnd && before[start] === after[start]) start++;

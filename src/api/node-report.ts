@@ -34,6 +34,10 @@ const inForce = z.object({
   draining: z.boolean().describe("It knows that it is being drained, and has handed over what it can."),
   instances: z.array(z.object(version)).max(MAX_ADDRESSES).describe("Its Instances."),
   balancers: z.array(balancer).max(MAX_ADDRESSES).describe("The Network's balancers."),
+  resolvesPeers: z
+    .boolean()
+    .optional()
+    .describe("Its agent needs no NetworkPolicyRules. One of an earlier release does."),
   policies: z.array(policy).max(MAX_ADDRESSES).describe("The policies that have targets on it."),
 });
 export type InForce = z.output<typeof inForce>;

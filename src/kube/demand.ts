@@ -19,6 +19,8 @@ const MAX_RETRY_MS = 5000;
 export class Demand {
   /** That of its last list. The events up to there are in it already. */
   version?: bigint;
+  /** Of its lists, in a row. */
+  failures = 0;
   readonly readers = new Set<Waiter>();
   readonly key: string;
   readonly #onUnused: (demand: Demand) => void;
@@ -131,52 +133,51 @@ export class DemandWatch<T extends KubeObject> implements Mirror<T> {
     for (const demand of demands) this.#unlisted.add(demand);
     setImmediate(() => {
       const stream = this.#stream;
-      if (!stream) return;
+      if (!stream || this.#signal.aborted) return;
       while (this.#unlisted.size > 0 && this.#fetches < MAX_LISTS_AT_ONCE) {
-        const due = [...this.#unlisted].slice(0, this.#unlisted.size > MAX_NARROW_LISTS ? undefined : 1);
+        // One tenant's objects may be why a list has failed, so its keys are then tried apart.
+        const untried = [...this.#unlisted].filter(({ failures }) => failures === 0);
+        const due = untried.length > MAX_NARROW_LISTS ? untried : [...untried, ...this.#unlisted].slice(0, 1);
         for (const demand of due) this.#unlisted.delete(demand);
         this.#fetches++;
-        void this.#fetch(due, stream).finally(() => {
-          this.#fetches--;
-          this.#schedule([]);
-        });
+        void this.#fetch(due, stream).catch((error: unknown) => this.#retry(due, error));
       }
     });
   }
 
+  #isLive(demand: Demand): boolean {
+    return this.#demands.get(demand.key) === demand;
+  }
+
   async #fetch(demands: readonly Demand[], stream: { heard?: string }): Promise<void> {
-    const isLive = (demand: Demand): boolean => this.#demands.get(demand.key) === demand;
-    for (
-      let failures = 1;
-      this.#stream === stream && demands.some(isLive) && !this.#signal.aborted;
-      failures++
-    ) {
-      const events = new Map<string, Change<T>>();
-      this.#overtaking.add(events);
-      try {
-        const wanted = new Set<Demand | undefined>(demands);
-        const [only, ...others] = demands;
-        const scope = only && others.length === 0 ? this.#index.scopeOf(only.key) : {};
-        // A server whose cache lags would refuse every try.
-        const notOlderThan = failures === 1 ? stream.heard : undefined;
-        const { items, resourceVersion } = await this.#client.list(
-          this.kind,
-          { ...scope, notOlderThan },
-          (object) => (wanted.has(this.#demandFor(object)) ? object : undefined),
-        );
-        if (this.#stream === stream)
-          this.#fill(demands.filter(isLive), items, BigInt(resourceVersion), events);
-        return;
-      } catch (error) {
-        this.#log[failures === 3 ? "warn" : "debug"](
-          { kind: this.kind.name, error: messageOf(error) },
-          "cannot list; trying again",
-        );
-      } finally {
-        this.#overtaking.delete(events);
-      }
-      await pause(backoffMs(failures, FIRST_RETRY_MS, MAX_RETRY_MS), this.#signal);
+    const events = new Map<string, Change<T>>();
+    this.#overtaking.add(events);
+    try {
+      const wanted = new Set<Demand | undefined>(demands);
+      const [first, ...others] = demands;
+      const scope = first && others.length === 0 ? this.#index.scopeOf(first.key) : {};
+      // A server whose cache lags would refuse every try.
+      const notOlderThan = first?.failures ? undefined : stream.heard;
+      const { items, resourceVersion } = await this.#client.list(
+        this.kind,
+        { ...scope, notOlderThan },
+        (object) => (wanted.has(this.#demandFor(object)) ? object : undefined),
+      );
+      const live = demands.filter((demand) => this.#isLive(demand));
+      if (this.#stream === stream) this.#fill(live, items, BigInt(resourceVersion), events);
+    } finally {
+      this.#overtaking.delete(events);
+      this.#fetches--;
+      this.#schedule([]);
     }
+  }
+
+  async #retry(demands: readonly Demand[], error: unknown): Promise<void> {
+    const failures = Math.max(...demands.map((demand) => ++demand.failures));
+    const details = { kind: this.kind.name, error: messageOf(error) };
+    this.#log[failures === 3 ? "warn" : "debug"](details, "cannot list; trying again");
+    await pause(backoffMs(failures, FIRST_RETRY_MS, MAX_RETRY_MS), this.#signal);
+    this.#schedule(demands.filter((demand) => this.#isLive(demand)));
   }
 
   #fill(
@@ -206,6 +207,7 @@ export class DemandWatch<T extends KubeObject> implements Mirror<T> {
     for (const demand of demands) {
       const isFirst = demand.version === undefined;
       demand.version = version;
+      demand.failures = 0;
       if (isFirst) for (const reader of demand.readers) reader.wake();
     }
   }

@@ -8,7 +8,10 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 export function sameData(a: unknown, b: unknown): boolean {
   if (a === b) return true;
   if (Array.isArray(a)) {
-    return Array.isArray(b) && a.length === b.length && a.every((item, at) => sameData(item, b[at]));
+    if (!Array.isArray(b) || a.length !== b.length) return false;
+    // Long lists mostly share their items, which this loop skips without a call.
+    for (let at = 0; at < a.length; at++) if (a[at] !== b[at] && !sameData(a[at], b[at])) return false;
+    return true;
   }
   if (!isRecord(a) || !isRecord(b)) return false;
   for (const key in a) {

@@ -12,7 +12,7 @@ import { gateway, inProd } from "../support/objects.ts";
 import { balancer } from "../support/placement.ts";
 
 async function metric(world, name) {
-  const script = `fetch("http://127.0.0.1:9178/metrics").then((reply) => reply.text()).then(console.log)`;
+  const script = `fetch("http://192.0.2.1:9178/metrics").then((reply) => reply.text()).then(console.log)`;
   const text = await world.host("node-1").run(process.execPath, "-e", script);
   return Number(new RegExp(`^${name} (\\d+)`, "m").exec(text)[1]);
 }
@@ -48,7 +48,7 @@ test("each change that a stranger makes in a router is undone, and the agent's o
   await host.serve(80);
   await world.remove(NetworkInterface, "gone");
   await world.expectStatus(LoadBalancer, "web", { backends: { total: 2, ready: 1 } });
-  expect([await metric(world, "netloom_agent_repairs_total"), childrenOf(world).length]).toEqual([0, 1]);
+  expect(await metric(world, "netloom_agent_repairs_total")).toBe(0);
 
   const router = world.host(host.netns.replace(/\..*/, ""));
   const look = async () => {
@@ -57,6 +57,7 @@ test("each change that a stranger makes in a router is undone, and the agent's o
       router.run("ip", "route", "show", "table", "all", "proto", String(ROUTE_PROTOCOL)),
       router.run("ip", "-6", "rule"),
       router.run("bridge", "fdb", "show", "dev", "overlay"),
+      router.run("ip", "neigh", "show", "nud", "permanent"),
     ]);
     return listings.map((listing) => listing.split("\n").sort());
   };
@@ -68,6 +69,7 @@ test("each change that a stranger makes in a router is undone, and the agent's o
     () => router.ip(`route replace ${peer.v4} dev lo metric 10`),
     () => router.run("ip", "-6", "rule", "del", "pref", "100"),
     () => router.run("bridge", "fdb", "del", mac, "dev", "overlay", "self"),
+    () => router.ip("neigh del fe80::1 dev outside"),
     () => router.ip("link set overlay down"),
     () => world.lab.sandbox.ip(undefined, [`netns del ${router.netns}`]),
   ]) {

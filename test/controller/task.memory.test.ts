@@ -47,7 +47,7 @@ async function watching(world) {
   client.list = async (kind, options, onItem) => {
     lists.push(options.labelSelector);
     const listing = await list(kind, options, onItem);
-    await hooks.afterList();
+    await hooks.afterList(options.labelSelector);
     return listing;
   };
   const add = (name, team) => world.create(Network, name, {}, { labels: { team } });
@@ -115,6 +115,15 @@ test("keys that pile up share one list", async ({ bare: world }) => {
   for (const team of [...numbered("team", 200), "red"]) ask(team, team);
   await expect.poll(() => Object.keys(seen())).toHaveLength(201);
   expect([seen().red, cached(), lists.slice(4)]).toEqual(["a", "a", [undefined]]);
+});
+
+test("keys whose lists fail hold up no other, and are served once they can be", async ({ bare: world }) => {
+  const { ask, seen, hooks } = await watching(world);
+  hooks.afterList = (selector) => selector !== "team=red" && Promise.reject(new Error("too large"));
+  for (const team of [...numbered("team", 100), "blue", "red"]) ask(team, team);
+  await expect.poll(seen).toEqual({ red: "a" });
+  hooks.afterList = () => undefined;
+  await expect.poll(() => seen().blue).toBe("b");
 });
 
 test("a pass that fails keeps its objects and what it has published", async ({ bare: world, clock }) => {

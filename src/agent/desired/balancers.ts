@@ -1,6 +1,6 @@
 import { AFFINITY_SECONDS, type LoadBalancer } from "../../api/load-balancer.ts";
 import { targetOf, unlessDraining } from "../../api/load-balancer-routing.ts";
-import { by, getOrCreate, groupBy } from "../../util/collections.ts";
+import { by, groupBy } from "../../util/collections.ts";
 import { familyOfText } from "../../util/ip/address.ts";
 import type { Vip, VipPort } from "../state.ts";
 import type { BalancerInput, Candidate } from "./objects.ts";
@@ -39,24 +39,31 @@ export function vipsOf(
           affinitySeconds: sessionAffinityConfig?.clientIP?.timeoutSeconds ?? AFFINITY_SECONDS,
         }),
         ports: ports.flatMap((port) => targetsOf(port, local)),
-        buckets: bucketsOf(unlessDraining(groups), markOf),
+        buckets: bucketsOf(pool, unlessDraining(groups), markOf),
         backends: local.map(({ ip }) => ip),
       };
     });
   });
 }
 
-function bucketsOf(groups: readonly BackendGroup[], markOf: (node: string) => number | undefined): number[] {
-  const count = bucketCount(new Set(groups.flatMap(({ nodes }) => [...nodes.keys()])).size);
-  const best: (Winner<Candidate> | undefined)[] = [];
-  for (const { buckets } of groups)
-    buckets.winners(count).forEach((winner, key) => {
-      if (winner && beats(winner.score, winner.candidate, best[key])) best[key] = winner;
-    });
+function bucketsOf(
+  pool: Pool,
+  groups: readonly BackendGroup[],
+  markOf: (node: string) => number | undefined,
+): number[] {
   const marks = new Map<string, number | undefined>();
-  return best
-    .map((winner) => winner && getOrCreate(marks, winner.candidate.node, () => markOf(winner.candidate.node)))
-    .filter((mark) => mark !== undefined);
+  for (const { nodes } of groups) for (const node of nodes.keys()) marks.set(node, markOf(node));
+  const input = [groups.map(({ version }) => version), [...marks.values()]];
+  return pool.marks.of(groups.map(({ key }) => key).join(), input, () => {
+    const best: (Winner<Candidate> | undefined)[] = [];
+    for (const { buckets } of groups)
+      buckets.winners(bucketCount(marks.size)).forEach((winner, key) => {
+        if (winner && beats(winner.score, winner.candidate, best[key])) best[key] = winner;
+      });
+    return best
+      .map((winner) => winner && marks.get(winner.candidate.node))
+      .filter((mark) => mark !== undefined);
+  });
 }
 
 /** A Service's Pod serves a named port only if it has one of that name. */

@@ -37,6 +37,7 @@ export class Filters {
   readonly #addressesOf: (balancer: BalancerInput) => string[];
   readonly #memo: Memo<Allowance[]>;
   readonly #filters = new Map<string, Filter>();
+  readonly #names = new Map<string, Workload["filters"]>();
   readonly #sets = new Map<string, PeerSet[]>();
 
   constructor(
@@ -60,7 +61,10 @@ export class Filters {
   }
 
   namesFor(policies: readonly PolicyInput[]): Workload["filters"] {
-    return { Ingress: this.#nameFor(policies, "Ingress"), Egress: this.#nameFor(policies, "Egress") };
+    return getOrCreate(this.#names, policies.map(({ metadata }) => metadata.name).join(), () => ({
+      Ingress: this.#nameFor(policies, "Ingress"),
+      Egress: this.#nameFor(policies, "Egress"),
+    }));
   }
 
   /** One for each family in which the list has members. */

@@ -42,6 +42,7 @@ export function describeInForce(objects: NetworkObjects, desired: Desired, { sel
     draining: self.draining,
     instances: instances.sort(byName),
     balancers: balancers.sort(byName),
+    resolvesPeers: true,
     policies: policies.sort(byName),
   };
 }

@@ -100,6 +100,8 @@ export function desiredState(objects: NetworkObjects, around: Dependencies, memo
     ...publicVips.flatMap((ip) => dutiesFor(ip, [ip], nodesWithInstances(objects, ip))),
   ];
 
+  const steps = filters.all.flatMap((filter) => filter.steps);
+  const podSets = steps.some(({ blocks }) => blocks.length > 0) ? filters.setsOf(PODS) : [];
   const hasClusterAccess = workloads.some(({ sandbox }) => sandbox?.cluster?.isOpen);
   const router: RouterState = {
     networkId,
@@ -123,10 +125,8 @@ export function desiredState(objects: NetworkObjects, around: Dependencies, memo
       : [],
     vips,
     filters: filters.all,
-    podSets: filters.all.some(({ steps }) => steps.some(({ blocks }) => blocks.length > 0))
-      ? filters.setsOf(PODS)
-      : [],
-    peersDigest: objects.peersDigest,
+    podSets,
+    peersDigest: podSets.length > 0 || steps.some(({ peers }) => peers.length > 0) ? objects.peersDigest : 0,
     publicAddresses: unique([...oneToOne.map(({ ip }) => ip), ...natAddresses, ...publicVips]).sort(),
     oneToOne,
     blockRuns,

@@ -15,6 +15,7 @@ export interface Probe {
   timeoutMs: number;
 }
 
+const MAX_BYTES = 16_384;
 const SO_LINGER = 13;
 const IPPROTO_TCP = 6;
 const TCP_QUICKACK = 12;
@@ -65,6 +66,8 @@ function request(fd: number, { host, port, path }: Probe, timeoutMs: number): Pr
     get({ host, port, path, headers, createConnection: () => socket }, ({ statusCode = 0 }) =>
       resolve(statusCode >= 200 && statusCode < 400),
     )
+      // A backend could send these for as long as the probe lasts.
+      .on("information", () => socket.bytesRead > MAX_BYTES && socket.destroy())
       .on("error", () => resolve(false))
       .on("close", () => resolve(false));
   })

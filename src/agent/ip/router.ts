@@ -98,7 +98,7 @@ export function isRouterEntry(entry: Entry): boolean {
   if (entry.type === "route") return entry.protocol === ROUTE_PROTOCOL;
   if (entry.type === "rule") return Object.values(RULE_PRIORITIES).includes(entry.priority);
   if (entry.type === "address") return Object.values(OWN_ADDRESSES).includes(entry.address);
-  return true;
+  return entry.type !== "neighbour" || entry.mac !== "";
 }
 
 /** The next hop is an IPv6 link-local address for both families, so no link needs an IPv4 address. */

@@ -12,6 +12,7 @@ export const SOCK = { STREAM: 1, DGRAM: 2, RAW: 3 };
 export const SOL_SOCKET = 1;
 export const CLONE_NEWNET = 0x4000_0000;
 
+const SO_ATTACH_FILTER = 26;
 const SOCK_NONBLOCK = 0x800;
 const SOCK_CLOEXEC = 0x8_0000;
 
@@ -65,4 +66,12 @@ export function openSocket(family: number, type: number, protocol: number): numb
 
 export function setOption(fd: number, level: number, name: number, value: Buffer): void {
   check("setsockopt", setsockopt(fd, level, name, value, value.length));
+}
+
+/** Attaches a classic BPF program, which decides what the socket receives. */
+export function attachFilter(fd: number, instructions: Buffer): void {
+  const program = Buffer.alloc(16);
+  program.writeUInt16LE(instructions.length / 8);
+  program.writeBigUInt64LE(koffi.address(instructions), 8);
+  setOption(fd, SOL_SOCKET, SO_ATTACH_FILTER, program);
 }

@@ -1,6 +1,6 @@
 // Netlink's framing, and a socket that speaks it. See netlink(7).
 
-import { closeSync, read, write } from "node:fs";
+import { close, read, write } from "node:fs";
 import { promisify } from "node:util";
 import { node } from "koffi";
 import { chunked } from "../../util/collections.ts";
@@ -19,6 +19,8 @@ const HEADER_BYTES = 16;
 const MAX_DATAGRAM_BYTES = 32_768;
 /** The errors of this many requests fit into the socket's buffer. */
 const BATCH_SIZE = 128;
+/** More than a socket can hold, so only a flood that goes on reaches it. */
+const MAX_READS = 2048;
 
 export interface Message {
   type: number;
@@ -137,12 +139,13 @@ export class NetlinkSocket {
   receive(): { messages: (Message & { sequence: number })[]; hasLost: boolean } {
     const messages = [];
     let hasLost = false;
-    for (;;) {
+    for (let reads = 0; reads < MAX_READS; reads++) {
       const length = recv(this.fd, scratch, scratch.length, 0);
       if (length === -ERRNO.EAGAIN) return { messages, hasLost };
       if (length === -ERRNO.ENOBUFS) hasLost = true;
       else messages.push(...messagesIn(Buffer.from(scratch.subarray(0, check("netlink", length)))));
     }
+    return { messages, hasLost: true };
   }
 
   /** From now on it receives the events of these multicast groups. */
@@ -166,6 +169,7 @@ export class NetlinkSocket {
 
   close(): void {
     this.#poll?.close();
-    closeSync(this.fd);
+    // A netfilter socket waits there for any transaction in its namespace.
+    close(this.fd);
   }
 }

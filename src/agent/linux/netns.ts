@@ -11,8 +11,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../../util/errors.ts";
-import { linkIndex } from "./ifreq.ts";
-import { AF, CLONE_NEWNET, check, ERRNO, mount, openSocket, SOCK, setns, umount2, unshare } from "./libc.ts";
+import { CLONE_NEWNET, check, ERRNO, mount, setns, umount2, unshare } from "./libc.ts";
 import { NetlinkSocket } from "./netlink.ts";
 
 export const NETNS_DIR = "/run/netns";
@@ -23,7 +22,6 @@ const MS = { BIND: 0x1000, REC: 0x4000, SHARED: 0x10_0000 };
 const MNT_DETACH = 2;
 
 let home: number | undefined;
-let hostSocket: number | undefined;
 let isDirShared = false;
 
 /** A thread has a network namespace of its own, so this one can leave the process's for the length of a call. */
@@ -119,8 +117,9 @@ export function listNetns(): string[] {
   return existsSync(NETNS_DIR) ? readdirSync(NETNS_DIR) : [];
 }
 
+/** Whether the node's own namespace has this link. /sys may show another namespace's. */
 export function hostHasLink(name: string): boolean {
-  return linkIndex((hostSocket ??= openSocket(AF.INET, SOCK.DGRAM, 0)), name) !== undefined;
+  return existsSync(`/proc/sys/net/ipv4/conf/${name}`);
 }
 
 /** Whether the kernel takes IPv6 router advertisements on this link of the node's, only because it does not forward. */

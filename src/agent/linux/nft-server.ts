@@ -1,4 +1,4 @@
-// The one process that runs the agent's nft scripts, in whichever namespace.
+// The process that runs the agent's nft scripts, in whichever namespace.
 // It is apart from the agent because libnftables blocks while it works, and aborts on rules that it cannot read.
 
 import koffi from "koffi";

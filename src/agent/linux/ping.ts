@@ -1,13 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { closeSync } from "node:fs";
 import { familyOfText } from "../../util/ip/address.ts";
-import { ADDRESS_FAMILY, be16, join, socketAddress, u8 } from "./bytes.ts";
-import { bind, check, openSocket, recv, SOCK, sendto, setOption } from "./libc.ts";
+import { ADDRESS_FAMILY, be16, join, socketAddress, u8, u32 } from "./bytes.ts";
+import { bind, check, openSocket, recv, SOCK, SOL_SOCKET, sendto, setOption } from "./libc.ts";
 
 const ICMP = {
   IPv4: { protocol: 1, request: 8, reply: 0, filterLevel: 255, filterBytes: 4 },
   IPv6: { protocol: 58, request: 128, reply: 129, filterLevel: 58, filterBytes: 32 },
 };
+const SO_RCVBUF = 8;
 const ICMP_FILTER = 1;
 /** So that a flood of replies cannot keep the agent reading. */
 const MAX_READS = 1024;
@@ -35,6 +36,8 @@ export class Pinger {
     const blocked = Buffer.alloc(filterBytes, 0xff);
     blocked[reply >> 3] = ~(1 << (reply & 7));
     setOption(this.#fd, filterLevel, ICMP_FILTER, blocked);
+    // All replies of a round wait there. The kernel caps this at rmem_max.
+    setOption(this.#fd, SOL_SOCKET, SO_RCVBUF, u32(4 * 2 ** 20));
     const address = socketAddress(source);
     check(source, bind(this.#fd, address, address.length));
   }

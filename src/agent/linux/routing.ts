@@ -1,6 +1,6 @@
 // Reads and changes a namespace's routes, rules, neighbours and addresses.
 
-import { getOrCreate } from "../../util/collections.ts";
+import { getOrCreate, unique } from "../../util/collections.ts";
 import { attempt, UserError } from "../../util/errors.ts";
 import { bitsOf, familyOfText, ipBytes, readIP } from "../../util/ip/address.ts";
 import { type Entry, spell } from "../ip/entries.ts";
@@ -14,6 +14,8 @@ import { decodeEntry, encodeEntry, GET, linkOf, NTF, RTA, RTM_NEW } from "./rtne
 
 const IS_GONE = [ERRNO.ESRCH, ERRNO.ENOENT, ERRNO.ENODEV, ERRNO.EADDRNOTAVAIL];
 
+const PREFIX_LENGTH_AT = 1;
+
 const routesOf = (protocol: number): Message => ({
   type: RTM_NEW.ROUTE + GET,
   body: join(u8(0, 0, 0, 0, 0, protocol, 0, 0), u32(0)),
@@ -25,6 +27,7 @@ const neighboursOf = (family: number, flags: number): Message => ({
 
 const LISTINGS = {
   routes: routesOf(0),
+  defaultRoutes: routesOf(0),
   /** A node may have a million others. */
   ownRoutes: routesOf(ROUTE_PROTOCOL),
   rules: { type: RTM_NEW.RULE + GET, body: Buffer.alloc(12) },
@@ -47,6 +50,7 @@ export function listEntries(netns: Netns, ...listings: (keyof typeof LISTINGS)[]
     const found: Entry[] = [];
     for (const listing of listings)
       await socket.dump(LISTINGS[listing], (message) => {
+        if (listing === "defaultRoutes" && message.body[PREFIX_LENGTH_AT] !== 0) return;
         const entry = read(message);
         if (entry) found.push(entry);
       });
@@ -69,9 +73,11 @@ export async function removeEntries(netns: Netns, entries: readonly Entry[]): Pr
 async function changeEntries(netns: Netns, entries: readonly Entry[], isDeletion: boolean): Promise<Entry[]> {
   if (entries.length === 0) return [];
   return netns.netlink(NETLINK.ROUTE, async (socket) => {
-    const indexOf = (link?: string): number | undefined =>
-      link === undefined ? 0 : linkIndex(socket.fd, link);
-    const placed = entries.map((entry) => ({ entry, index: indexOf(linkOf(entry)) }));
+    // Each miss makes the kernel look for a module of that name.
+    const indexes = new Map(
+      unique(entries.map(linkOf)).map((link) => [link, link === undefined ? 0 : linkIndex(socket.fd, link)]),
+    );
+    const placed = entries.map((entry) => ({ entry, index: indexes.get(linkOf(entry)) }));
     await socket.change(
       placed.flatMap(({ entry, index }) =>
         index === undefined

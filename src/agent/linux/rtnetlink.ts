@@ -17,7 +17,7 @@ const NDA = { DST: 1, LLADDR: 2, VNI: 7, PROTOCOL: 12 };
 const IFA = { ADDRESS: 1, LOCAL: 2 };
 const RTN = { unicast: 1, blackhole: 6, unreachable: 7 };
 const RT_SCOPE = { UNIVERSE: 0, LINK: 253, NOWHERE: 255 };
-const NUD = { NOARP: 0x40, PERMANENT: 0x80 };
+const NUD = { LEARNT: 0x1f, FAILED: 0x20, NOARP: 0x40, PERMANENT: 0x80 };
 export const NTF = { SELF: 2, PROXY: 8 };
 const RTPROT_BOOT = 3;
 const RTNH_F_ONLINK = 4;
@@ -127,6 +127,22 @@ function ruleParts({ family, priority, table, mark, mask, port, ...rule }: Rule)
   ];
 }
 
+const BPF = { LOAD_BYTE: 0x30, JUMP_IF_EQUAL: 0x15, JUMP_IF_SET: 0x45, RETURN: 0x06 };
+const instruction = (code: number, value: number, ifTrue = 0, ifFalse = 0): Buffer =>
+  join(u16(code), u8(ifTrue, ifFalse), u32(value));
+
+/** A socket filter that drops the events of learnt neighbours, which a workload can cause at will. */
+export const WITHOUT_LEARNT_NEIGHBOURS = join(
+  // The message's type, and then the neighbour's state.
+  instruction(BPF.LOAD_BYTE, 4),
+  instruction(BPF.JUMP_IF_EQUAL, RTM_NEW.NEIGH, 1),
+  instruction(BPF.JUMP_IF_EQUAL, RTM_NEW.NEIGH + DELETE, 0, 3),
+  instruction(BPF.LOAD_BYTE, 24),
+  instruction(BPF.JUMP_IF_SET, NUD.LEARNT, 0, 1),
+  instruction(BPF.RETURN, 0),
+  instruction(BPF.RETURN, EVERY_BIT),
+);
+
 type NameOf = (index: number) => string;
 
 /** Nothing for what the agent never makes, such as a local route or a neighbour that the kernel has learnt. */
@@ -206,6 +222,8 @@ function decodeNeighbour(body: Buffer, link: string): Entry | undefined {
   const address = readIP(to);
   if (body.readUInt8(10) & NTF.PROXY)
     return protocol?.[0] === ROUTE_PROTOCOL ? { type: "proxy", address, link } : undefined;
+  // That is how the kernel says that a permanent one is being deleted.
+  if (body.readUInt16LE(8) & NUD.FAILED) return { type: "neighbour", address, link, mac: "" };
   if (!mac || !(body.readUInt16LE(8) & NUD.PERMANENT)) return undefined;
   return body[0] === AF.BRIDGE
     ? { type: "fdb", mac: readMac(mac), link, remote: address, vni: vni?.readUInt32LE() }

@@ -4,6 +4,7 @@
 import { groupBy, memoize, unique } from "../../util/collections.ts";
 import { hashOf, shortHash } from "../../util/hash.ts";
 import { FIRST_VERDICT_MARK } from "../names.ts";
+import { listed } from "../rows.ts";
 import type { RouterState, Vip } from "../state.ts";
 import { stickyChoice } from "./affinity.ts";
 import { pinsIn } from "./pins.ts";
@@ -11,6 +12,12 @@ import { addressSet, dialectOf, perFamily, portRange, quote, rangeSet, speaks } 
 import type { Table } from "./table.ts";
 
 const idOfVip = ({ address, part }: Vip): string => shortHash(address) + (part ? `_${part}` : "");
+
+// A balancer on many Nodes has thousands of buckets, which most syncs leave as they are.
+const bucketElements = memoize((buckets: readonly number[]) => ({
+  all: [listed(buckets.map((mark, bucket) => `${bucket} : ${mark}`))],
+  marks: [listed(unique(buckets).map(String))],
+}));
 
 function hashFlow({ address }: Vip, client: string, clientPort: string, port: string): string {
   return `meta priority set jhash ${client} . ${clientPort} . ${port} mod 4294967295 seed ${hashOf(address)}`;
@@ -51,7 +58,12 @@ export function balancerRules(table: Table, { vips, self }: RouterState): string
   const pickRouter = memoize((vip: Vip): string => {
     if (vip.buckets.length === 0) return "drop";
     if (vip.affinitySeconds) return `jump ${stickyChoice(table, `router_${idOfVip(vip)}`, vip, vip.buckets)}`;
-    const buckets = table.map(`buckets_${idOfVip(vip)}`, "type mark : mark", vip.buckets.entries());
+    const buckets = table.fed(
+      "map",
+      `buckets_${idOfVip(vip)}`,
+      "type mark : mark",
+      bucketElements(vip.buckets).all,
+    );
     return `meta mark set jhash meta priority mod ${vip.buckets.length} seed 1 meta mark set meta mark map ${buckets}`;
   });
 
@@ -87,7 +99,7 @@ export function balancerRules(table: Table, { vips, self }: RouterState): string
   const { tcp, udp } = pinsIn(table);
   const serve = (vip: Vip): string => {
     const { ip, error, quoted } = dialectOf(vip.address);
-    const live = table.set(`live_${idOfVip(vip)}`, "type mark", unique(vip.buckets).map(String));
+    const live = table.fed("set", `live_${idOfVip(vip)}`, "type mark", bucketElements(vip.buckets).marks);
     const choose = table.chain(`choose_${idOfVip(vip)}`, [
       pickRouter(vip),
       `meta l4proto tcp goto ${tcp.first}`,

@@ -35,14 +35,12 @@ const TUNNEL_OVERHEAD = { IPv4: 50, IPv6: 70 };
 const IPV6_MINIMUM_MTU = 1280;
 
 export async function lookAtMachine(): Promise<Machine> {
-  const entries = await listEntries(HOST, "addresses", "routes");
+  const entries = await listEntries(HOST, "addresses", "defaultRoutes");
   const addresses = groupBy(
     entries.flatMap((one) => (one.type === "address" && !one.scope ? one : [])),
     ({ link }) => link,
   );
-  const defaults = entries.filter(
-    (one) => one.type === "route" && one.table === MAIN_TABLE && one.to.endsWith("/0"),
-  );
+  const defaults = entries.filter((one) => one.type === "route" && one.table === MAIN_TABLE);
   return {
     links: (await listLinks(HOST)).map(({ name, mtu }) => ({
       name,

@@ -1,11 +1,12 @@
 import type { Entry } from "../ip/entries.ts";
 import type { FoundLink } from "../ip/links.ts";
+import { attachFilter } from "../linux/libc.ts";
 import { decodeLink } from "../linux/links.ts";
 import { NETLINK, type NetlinkSocket } from "../linux/netlink.ts";
 import type { Netns } from "../linux/netns.ts";
-import { nftEvents } from "../linux/nftables.ts";
+import { generation, nftEvents } from "../linux/nftables.ts";
 import { entryReader } from "../linux/routing.ts";
-import { DELETE } from "../linux/rtnetlink.ts";
+import { DELETE, WITHOUT_LEARNT_NEIGHBOURS } from "../linux/rtnetlink.ts";
 
 const RTNLGRP = {
   LINK: 1,
@@ -33,6 +34,7 @@ export class RouterEvents {
 
   constructor(netns: Netns) {
     this.#routing = netns.socket(NETLINK.ROUTE).join(Object.values(RTNLGRP));
+    attachFilter(this.#routing.fd, WITHOUT_LEARNT_NEIGHBOURS);
     this.#rules = nftEvents(netns);
   }
 
@@ -41,10 +43,10 @@ export class RouterEvents {
     for (const socket of [this.#routing, this.#rules]) socket.whenReadable(then);
   }
 
-  /** Whether there has been an nftables transaction since the last call. */
-  takeRules(): boolean {
-    const { messages, hasLost } = this.#rules.receive();
-    return hasLost || messages.length > 0;
+  /** The generation of its nftables, which grows by one with each transaction. */
+  takeGeneration(): number {
+    this.#rules.receive();
+    return generation(this.#rules);
   }
 
   takeRouting(): Heard {

@@ -52,13 +52,21 @@ export class Host {
   watchTable(onLoss: () => void, signal: AbortSignal): void {
     const events = nftEvents(HOST);
     let timer: NodeJS.Timeout | undefined;
-    const take = (): void => {
+    const look = async (): Promise<void> => {
       const { messages, hasLost } = events.receive();
-      if (messages.some((message) => deletesTable(message, TABLE))) onLoss();
       // Any large transaction overflows the socket, the agent's own too.
-      else if (hasLost) void listTable(HOST).then((listing) => listing === "" && onLoss(), onLoss);
-      timer = setTimeout(() => events.whenReadable(take), 50).unref();
+      if (
+        messages.some((message) => deletesTable(message, TABLE)) ||
+        (hasLost && (await listTable(HOST)) === "")
+      )
+        onLoss();
     };
+    const take = (): void =>
+      void look()
+        .catch(onLoss)
+        .then(() => {
+          if (!signal.aborted) timer = setTimeout(() => events.whenReadable(take), 50).unref();
+        });
     events.whenReadable(take);
     signal.addEventListener("abort", () => {
       clearTimeout(timer);
@@ -73,13 +81,14 @@ export class Host {
   }
 
   async apply(wanted: HostState & { routers: HostedRouter[] }): Promise<void> {
-    const last = this.#isInDoubt ? undefined : this.#applied;
+    const earlier = this.#applied;
+    const last = this.#isInDoubt ? undefined : earlier;
     this.#isInDoubt = false;
     this.#applied = undefined;
     if (!last) this.#table.distrust();
     // A router that has not changed stays the same object, and so costs nothing below.
     const routers = wanted.routers.flatMap((router: HostedRouter) => {
-      const known = last?.routers.get(router.networkId);
+      const known = earlier?.routers.get(router.networkId);
       if (known?.revision === router.revision) return known;
       return hostHasLink(hostLink(router.networkId)) ? router : [];
     });
@@ -117,6 +126,8 @@ export class Host {
       ...Object.fromEntries(listening.map((link) => [`net/ipv6/conf/${link}/accept_ra`, 2])),
       "net/ipv4/ip_forward": 1,
       "net/ipv6/conf/all/forwarding": 1,
+      // Neighbour discovery is answered only on a link that forwards.
+      [`net/ipv6/conf/${uplink}/forwarding`]: 1,
       ...(exportTable === undefined && answering),
     });
 

@@ -4,7 +4,6 @@ import { reliedOn, staleFlows } from "../conntrack.ts";
 import { deleteFlows } from "../linux/conntrack.ts";
 import { bringUp } from "../linux/links.ts";
 import { Netns } from "../linux/netns.ts";
-import { generation } from "../linux/nftables.ts";
 import { OUTSIDE, routerNetns } from "../names.ts";
 import { routerTable } from "../nft/router.ts";
 import { Rows } from "../rows.ts";
@@ -45,7 +44,7 @@ export class Router {
   #events?: RouterEvents;
   #timer?: NodeJS.Timeout;
   /** Of its nftables, after the agent's own last transaction. */
-  #generation = 0;
+  #generation?: number;
   #mayHaveStaleFlows = true;
   #hasNewUplink = false;
 
@@ -87,12 +86,12 @@ export class Router {
     this.#state = state;
     if (this.#reliedOn.update(reliedOn(state)).some(({ after }) => after === undefined))
       this.#mayHaveStaleFlows = true;
-    await this.#heed();
+    this.#heed();
     try {
       if (!this.#wiring.isKnown || !this.netns.exists) await this.#prepare();
       // A router without rules forwards everything, so they go in before any link does.
-      if (!this.#table.isKnown) this.#generation = await generation(this.netns);
-      if (await this.#table.apply(table)) this.#generation++;
+      if (!this.#table.isKnown) this.#generation = this.#events?.takeGeneration();
+      if (await this.#table.apply(table)) this.#generation = (this.#generation ?? 0) + 1;
       const made = await this.#wiring.apply(state);
       this.#hasNewUplink ||= made.some(({ name }) => name === OUTSIDE);
     } catch (error) {
@@ -101,7 +100,7 @@ export class Router {
       this.#wiring.distrust();
       throw error;
     }
-    await this.#heed(true);
+    this.#heed(true);
     if (this.#mayHaveStaleFlows) await deleteFlows(this.netns, staleFlows(state));
     this.#mayHaveStaleFlows = false;
     const hasNewUplink = this.#hasNewUplink;
@@ -124,7 +123,7 @@ export class Router {
   }
 
   /** Distrusts what the kernel's events contradict. The agent's own changes agree with what it has applied. */
-  async #heed(isAfterOwnChange = false): Promise<void> {
+  #heed(isAfterOwnChange = false): void {
     const events = this.#events;
     if (!events) return;
     const wasInOrder = this.#table.isKnown && this.#wiring.isKnown;
@@ -135,8 +134,7 @@ export class Router {
       : links.some((link) => this.#wiring.isAtOddsWithLink(link)) ||
         entries.some(({ entry, isDeleted }) => this.#wiring.isAtOddsWithEntry(entry, isDeleted));
     if (isAtOdds) this.#wiring.distrust();
-    if (events.takeRules() && (await generation(this.netns).catch(() => -1)) !== this.#generation)
-      this.#table.distrust();
+    if (events.takeGeneration() !== this.#generation) this.#table.distrust();
     if (wasInOrder && !(this.#table.isKnown && this.#wiring.isKnown)) this.#onDrift();
     events.whenAny(this.#onEvent);
   }

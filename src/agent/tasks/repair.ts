@@ -2,7 +2,7 @@ import type { Controller } from "../../controller/controller.ts";
 import { task, taskFor } from "../../controller/task.ts";
 import { ALL, index } from "../../kube/collection.ts";
 import type { Agent } from "../context.ts";
-import { hostedNetworks, hostStatus, routerStatuses } from "../views.ts";
+import { hostedNetworks, routerStatuses } from "../views.ts";
 
 /** A workload can undo its own link as often as it likes. */
 const MIN_REPAIR_GAP_MS = 1000;
@@ -57,9 +57,8 @@ export const inheritedRouters = index(routerStatuses, ({ isInherited }) => (isIn
 export function takeoverTask({ routers }: Agent): Controller {
   return task({
     name: "agent-takeover",
-    reads: [routerStatuses, hostStatus],
+    reads: [routerStatuses],
     run(ctx) {
-      if (!ctx.get(hostStatus, ALL, ({ lastSync }) => lastSync !== undefined)) return;
       for (const { networkId } of ctx.list(inheritedRouters, ALL).slice(0, TAKEOVERS_AT_ONCE))
         routers.get(networkId)?.takeOver();
     },

@@ -16,14 +16,21 @@ import { type NodeState, nodeStates } from "../../node/state.ts";
 import { classOf } from "../cloud/classes.ts";
 import { outcomeOf, provisions } from "../cloud/provision.ts";
 import { networkNotFound } from "../members.ts";
-import { balancerRoles, interfaceRoles, peersByPolicy, type Role, targetsByPolicy } from "./roles.ts";
+import {
+  balancerRoles,
+  interfaceRoles,
+  needsShards,
+  peersByPolicy,
+  type Role,
+  targetsByPolicy,
+} from "./roles.ts";
 import { compileRules, directionsOf } from "./rules.ts";
 import { SHARDING, shardSpecsOf } from "./shards.ts";
 
 const peerOf = ({ peer }: Role): Pick<Role, "peer"> => ({ peer });
 const targetNodes = { index: targetsByPolicy, groupOf: ({ node }: Role) => node };
 
-/** Reports where each policy is in force. Agents resolve its peers themselves, so only a cloud needs it compiled. */
+/** Reports where each policy is in force, and compiles it into shards for those who need them. */
 export const policyController = controller(NetworkPolicy, {
   name: "network-policy",
   reads: [Network, interfaceRoles, balancerRoles, NodeReport, nodeStates, provisions],
@@ -36,8 +43,9 @@ export const policyController = controller(NetworkPolicy, {
     const targetsByNode = memory.targets.read(ctx, keyOf(policy));
     const hasNetwork = ctx.has(Network, networkKeyOf(policy));
     const isInCloud = classOf(ctx, policy) !== undefined;
-    if (!isInCloud || memory.draft?.generation !== policy.metadata.generation) memory.draft = undefined;
-    if (isInCloud) await writeShards(ctx, policy, (memory.draft ??= draftOf(policy)));
+    const isCompiled = needsShards(ctx, policy);
+    if (!isCompiled || memory.draft?.generation !== policy.metadata.generation) memory.draft = undefined;
+    if (isCompiled) await writeShards(ctx, policy, (memory.draft ??= draftOf(policy)));
     // While the Network is missing, as during a restore, its cloud may still need them.
     else if (hasNetwork)
       await ctx.own(NetworkPolicyRule, { owner: policy, role: SHARDING.role, mode: "in-step", wanted: [] });

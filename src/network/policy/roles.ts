@@ -3,8 +3,10 @@ import { selectsInterface } from "../../api/membership.ts";
 import { Network } from "../../api/network.ts";
 import { NetworkPolicy } from "../../api/network-policy.ts";
 import type { CompiledPeer } from "../../api/network-policy-rule.ts";
+import { NodeReport } from "../../api/node-report.ts";
 import { keyOf, type Source } from "../../api/object.ts";
 import { index } from "../../kube/collection.ts";
+import type { Reader } from "../../kube/reader.ts";
 import { type View, view } from "../../kube/view.ts";
 import { classOf } from "../cloud/classes.ts";
 import { balancerEndpoints, type Endpoint, interfaceEndpoints } from "../endpoints.ts";
@@ -19,23 +21,32 @@ export interface Role {
   peer?: CompiledPeer;
 }
 
+const earlierAgents = index(NodeReport, ({ spec }) =>
+  spec.inForce && !spec.inForce.resolvesPeers ? spec.network : undefined,
+);
+
+/** A cloud does, and so does an agent of the last release during an upgrade. Other agents resolve peers themselves. */
+export function needsShards(read: Reader<Network | NodeReport>, policy: NetworkPolicy): boolean {
+  return classOf(read, policy) !== undefined || read.count(earlierAgents, networkKeyOf(policy)) > 0;
+}
+
 interface Selection {
   key: string;
   networkKey: string;
   targets: NetworkPolicy["spec"]["networkInterfaceSelector"];
-  /** Only in a cloud do its peers matter here. */
+  /** Its peers matter here only if it needs shards. */
   spec?: NetworkPolicy["spec"];
 }
 
 // A view of so little that neither a policy's status nor, on Linux, an edit of its rules wakes an interface.
 const specs = view(NetworkPolicy, {
   name: "policy specs",
-  reads: [Network],
+  reads: [Network, NodeReport],
   derive: (policy, read): Selection => ({
     key: keyOf(policy),
     networkKey: networkKeyOf(policy),
     targets: policy.spec.networkInterfaceSelector,
-    spec: classOf(read, policy) === undefined ? undefined : policy.spec,
+    spec: needsShards(read, policy) ? policy.spec : undefined,
   }),
 });
 const specsByNetwork = index(specs, ({ networkKey }) => networkKey);

@@ -1,14 +1,13 @@
 import { expect } from "vitest";
 import { LoadBalancer } from "../../../src/api/load-balancer.ts";
+import { Network } from "../../../src/api/network.ts";
 import { NetworkInterface } from "../../../src/api/network-interface.ts";
 import { NetworkPolicy } from "../../../src/api/network-policy.ts";
 import { NetworkPolicyRule } from "../../../src/api/network-policy-rule.ts";
-import { controllerReference, OWNER_LABEL, ROLE_LABEL } from "../../../src/controller/children.ts";
-import { SHARDING } from "../../../src/network/policy/shards.ts";
+import { NodeReport } from "../../../src/api/node-report.ts";
 import { test } from "../../support/memory/world.ts";
 import { addressedNic, expectAllHave, network, nic, nics, numbered } from "../../support/objects.ts";
 import { balancer } from "../../support/placement.ts";
-import { shardsFor } from "../../support/policies.ts";
 import { compiled, IN_A_CLOUD, policy, startWithCloud } from "./compiler.support.ts";
 
 const selecting = (app, kind = "NetworkInterface") => [{ objectSelector: { kind, matchLabels: { app } } }];
@@ -74,18 +73,29 @@ test("a shard that is edited or deleted by hand comes back", async ({ bare: worl
   await expect.poll(() => world.list(NetworkPolicyRule)).toMatchObject([{ spec }]);
 });
 
-test("on Linux a policy has no shards, and those of the last release go", async ({ world }) => {
+test("on Linux a policy has shards only while an agent of the last release serves its Network", async ({
+  world,
+}) => {
   await network(world);
-  const created = await policy(world, { ingress: [{ from: selecting("web") }] });
+  await policy(world, { ingress: [{ from: selecting("web") }] });
+  const { ips } = await addressedNic(world, "web", {}, { app: "web" });
   await world.expectCondition(NetworkPolicy, "db", "Compiled", true);
   expect(await world.list(NetworkPolicyRule)).toEqual([]);
-  const [{ spec }] = shardsFor(created);
-  const metadata = {
-    labels: { [OWNER_LABEL]: "db", [ROLE_LABEL]: SHARDING.role },
-    ownerReferences: [controllerReference(created)],
-  };
-  await world.create(NetworkPolicyRule, "db-1-0", spec, metadata);
+
+  const networkID = Number((await world.status(Network, "prod")).id);
+  const inForce = { addresses: [], takesIn: [], draining: false, instances: [], balancers: [], policies: [] };
+  const name = `node-1.${networkID}`;
+  await world.create(NodeReport, name, {
+    nodeName: "node-1",
+    networkID,
+    network: `${world.namespace}/prod`,
+    held: [],
+    inForce,
+  });
+  await expect.poll(() => peersOf(world)).toEqual({ web: ips });
+  await world.edit(NodeReport, name, { inForce: { resolvesPeers: true } });
   await expect.poll(() => world.list(NetworkPolicyRule)).toEqual([]);
+  await world.remove(NodeReport, name);
 });
 
 test("a count that changes again and again costs one write in two seconds, and reaching zero is told at once", async ({
