@@ -25,6 +25,13 @@ export interface TrackedFlow {
 const factsOfRun = ({ local }: BlockRun): string[] =>
   local.map(({ ip, port, holder }) => `${ip} ${port} ${holder}`);
 
+function factsOfWorkload({ link, podIPs, prefixes, publicIPs }: Workload): string[] {
+  return [
+    link,
+    ...[...podIPs, ...prefixes, ...publicIPs.map(({ ip }) => ip)].map((held) => `${link} ${held}`),
+  ];
+}
+
 function factsOfService({ address, protocol, port, backends }: ServicePort): string[] {
   const endpoints = protocol === "UDP" ? backends.map((one) => JSON.stringify(one)) : [];
   return ["", ...endpoints].map((fact) => `${address} ${protocol} ${port} ${fact}`);
@@ -32,16 +39,17 @@ function factsOfService({ address, protocol, port, backends }: ServicePort): str
 
 /** All that flows may rely on. While none of it is lost, no flow needs a look. */
 export function reliedOn({ workloads, blockRuns, vips, services }: RouterState): Feed<string>[] {
-  const ofWorkloads = workloads.flatMap(({ link, podIPs, prefixes, publicIPs }) => [
-    link,
-    ...[...podIPs, ...prefixes, ...publicIPs.map(({ ip }) => ip)].map((held) => `${link} ${held}`),
-  ]);
   const ofVips = vips.flatMap(({ address, part = 0, backends, buckets, ports }) =>
     [...backends, ...new Set(buckets), ...ports.map((entry) => JSON.stringify(entry))].map(
       (fact) => `${address} ${part} ${fact}`,
     ),
   );
-  return [listed(ofWorkloads), listed(ofVips), feed(blockRuns, factsOfRun), feed(services, factsOfService)];
+  return [
+    feed(workloads, factsOfWorkload),
+    listed(ofVips),
+    feed(blockRuns, factsOfRun),
+    feed(services, factsOfService),
+  ];
 }
 
 const routedTo = memoize(({ prefixes }: Workload) => covered(prefixes));

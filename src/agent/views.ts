@@ -20,6 +20,9 @@ export const sites = view<Site>("sites");
 /** The addresses of the Nodes that have stopped answering this one. */
 export const silentAddresses = view<boolean>("silent addresses");
 
+/** How often this node has been cut off from the others, and come back. */
+export const returns = view<number>("returns");
+
 /** The keys of the Networks that need a router here. */
 export const hostedNetworks = view<string>("hosted Networks");
 

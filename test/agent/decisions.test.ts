@@ -58,6 +58,19 @@ test.for([
   expect([...silence.dead].join("")).toBe(dead);
 });
 
+test("a node knows when it has been away for long enough to have lost its addresses", () => {
+  const silence = new Silence();
+  const returnsAfter = (...rounds) => {
+    for (const replied of rounds) silence.record(new Set("ab"), new Set(replied));
+    return silence.returns;
+  };
+  expect([
+    returnsAfter("", "", "", "", "ab"),
+    returnsAfter("", "ab"),
+    returnsAfter("", "", "", "", "a"),
+  ]).toEqual([0, 0, 1]);
+});
+
 const link = (name, mtu, address) => ({ name, mtu, addresses: [`${address}/24`] });
 const MACHINE = {
   defaultLink: "eth0",

@@ -2,9 +2,9 @@ import { isForPod } from "../../api/annotations.ts";
 import type { NetworkInterface } from "../../api/network-interface.ts";
 import { keyOf } from "../../api/object.ts";
 import { digestOf } from "../../network/interface/attachment.ts";
-import { nonEmpty } from "../../util/collections.ts";
+import { memoize, nonEmpty } from "../../util/collections.ts";
 import type { NodeSettings } from "../settings.ts";
-import type { RouterState } from "../state.ts";
+import type { RouterState, Workload } from "../state.ts";
 import type { NetworkObjects } from "./objects.ts";
 
 export interface Attached {
@@ -12,6 +12,8 @@ export interface Attached {
   uid: string;
   attachment: NetworkInterface["status"]["attachment"];
 }
+
+const digestOfWorkload = memoize((workload: Workload) => digestOf(workload));
 
 /** Where each interface of this node is, and which of its values are in force. A Pod's is nowhere without the Pod. */
 export function attachmentsOf(
@@ -29,7 +31,7 @@ export function attachmentsOf(
       podUID: workload.sandbox?.podUid,
       podIPs: nonEmpty(workload.podIPs),
       mtu,
-      digest: digestOf(workload),
+      digest: digestOfWorkload(workload),
     };
     return { key: keyOf(nic), uid: nic.metadata.uid, attachment };
   });

@@ -5,6 +5,7 @@ import { shortHash } from "../../util/hash.ts";
 import { canonicalAddress } from "../../util/ip/address.ts";
 import { canonicalPrefix } from "../../util/ip/prefix.ts";
 import { routerNetns, workloadNetns } from "../names.ts";
+import type { Sandbox } from "../pods/sandboxes.ts";
 import type { Hop, RouterState, Vip, Workload } from "../state.ts";
 import { vipsOf } from "./balancers.ts";
 import { exposedParts } from "./exposure.ts";
@@ -34,6 +35,7 @@ export function newMemos() {
     blocks: new Memo<Allowance[]>(),
     duties: new Memo<Duty[]>(),
     workloads: new Memo<Workload>(),
+    lists: new Memo<Workload[]>(),
   };
 }
 
@@ -62,17 +64,28 @@ export function desiredState(objects: NetworkObjects, around: Dependencies, memo
 
   const filters = new Filters(objects, addressesOf, memos.blocks);
   const targets = new Map<PolicyInput, number>();
-  const workloads = addressed.flatMap(({ nic, hop }) => {
+  const local = addressed.flatMap(({ nic, hop }) => {
     if (hop !== hops.self) return [];
     const policies = filters.policiesFor(nic.metadata.labels);
     for (const policy of policies) targets.set(policy, (targets.get(policy) ?? 0) + 1);
-    if (isForPod(nic) && !objects.sandboxOf(nic)) return [];
-    const workload = {
-      ...workloadOf(nic, objects, ledger, netnsPrefix),
+    const sandbox = objects.sandboxOf(nic);
+    if (isForPod(nic) && !sandbox) return [];
+    const { ips = [], prefixes = [], nat = [] } = nic.status;
+    const values = {
+      sandbox,
+      ips,
+      podIPs: objects.podIPsOf(nic),
+      prefixes,
+      publicIPs: publicIPsOf(nic, ledger),
+      nat: nat.filter(({ ip, gateway }) => ledger.gives(ip, "NATGateway", gateway)),
       filters: filters.namesFor(policies),
     };
-    return memos.workloads.of(workload.name, workload, () => workload);
+    return memos.workloads.of(nic.metadata.name, [networkId, values], () => ({
+      ...namesOf(nic, sandbox, workloadNetns(netnsPrefix, networkId, nic.metadata)),
+      ...values,
+    }));
   });
+  const workloads = memos.lists.of("workloads", local, () => local);
 
   const oneToOne = addressed.flatMap(({ nic, hop }) =>
     publicIPsOf(nic, ledger).map(({ ip }) => ({ ip, mark: hop.mark })),
@@ -145,26 +158,17 @@ export function desiredState(objects: NetworkObjects, around: Dependencies, memo
   };
 }
 
-function workloadOf(
-  nic: InterfaceInput,
-  objects: NetworkObjects,
-  ledger: PublicLedger,
-  netnsPrefix: string,
-): Omit<Workload, "filters"> {
-  const { ips = [], prefixes = [], nat = [] } = nic.status;
-  const pod = objects.sandboxOf(nic);
-  const netns = pod?.netns ?? workloadNetns(netnsPrefix, objects.networkId, nic.metadata);
+function namesOf(
+  { metadata, status }: InterfaceInput,
+  pod: Sandbox | undefined,
+  ownNetns: string,
+): Pick<Workload, "name" | "netns" | "link"> {
+  const netns = pod?.netns ?? ownNetns;
+  // A link with other addresses is another link, so one that exists needs no look inside its namespace.
   return {
-    name: nic.metadata.name,
+    name: metadata.name,
     netns,
-    ...(pod && { sandbox: pod }),
-    // A link with other addresses is another link, so one that exists needs no look inside its namespace.
-    link: `w${shortHash(netns + (pod?.containerId ?? ""), ...ips)}`,
-    ips,
-    podIPs: objects.podIPsOf(nic),
-    prefixes,
-    publicIPs: publicIPsOf(nic, ledger),
-    nat: nat.filter(({ ip, gateway }) => ledger.gives(ip, "NATGateway", gateway)),
+    link: `w${shortHash(netns + (pod?.containerId ?? ""), ...(status.ips ?? []))}`,
   };
 }
 

@@ -7,6 +7,10 @@ export class Silence {
   readonly #misses = new Map<string, number>();
   readonly #dead = new Set<string>();
 
+  /** How often it has heard its peers again after hearing none for long enough to be taken for dead. */
+  returns = 0;
+  #quietRounds = 0;
+
   get dead(): ReadonlySet<string> {
     return this.#dead;
   }
@@ -14,6 +18,8 @@ export class Silence {
   /** Takes in one round. */
   record(asked: ReadonlySet<string>, replied: ReadonlySet<string>): void {
     const isAnyHeard = [...asked].some((peer) => replied.has(peer));
+    if (isAnyHeard && this.#quietRounds >= MAX_MISSES - 1) this.returns++;
+    this.#quietRounds = isAnyHeard || this.#misses.size === 0 ? 0 : this.#quietRounds + 1;
     for (const peer of this.#misses.keys()) if (!asked.has(peer)) this.#forget(peer);
     for (const peer of asked) {
       const misses = this.#misses.get(peer);

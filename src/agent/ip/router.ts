@@ -1,3 +1,4 @@
+import { memoize } from "../../util/collections.ts";
 import { FAMILIES, familyOfText } from "../../util/ip/address.ts";
 import {
   FAR,
@@ -52,7 +53,7 @@ export function routerLinks(
     : links;
 }
 
-function workloadEnd({ netns, ips, sandbox }: Workload): NonNullable<Link["inside"]> {
+const workloadEnd = memoize(({ netns, ips, sandbox }: Workload): NonNullable<Link["inside"]> => {
   const end = sandbox ?? OWN_END;
   const { link } = end;
   const forAddress = (ip: string): Entry[] => [
@@ -65,7 +66,7 @@ function workloadEnd({ netns, ips, sandbox }: Workload): NonNullable<Link["insid
   // Asking for the gateway would cost a second, if the workload sends before the router's end is up.
   const gateways = families.map((family) => neighbour(GATEWAYS[family], NEAR.mac, link));
   return { netns, link, sysctls, entries: [...gateways, ...ips.flatMap(forAddress)] };
-}
+});
 
 export function routerEntries({
   networkId,

@@ -1,4 +1,4 @@
-import { groupBy } from "../../util/collections.ts";
+import { groupBy, memoize } from "../../util/collections.ts";
 import { shortHash } from "../../util/hash.ts";
 import { OUTSIDE } from "../names.ts";
 import { feed } from "../rows.ts";
@@ -76,20 +76,10 @@ export function addTranslation(table: Table, state: RouterState): void {
     "nat hook prerouting priority dstnat",
   );
 
-  const loops = table.set(
-    "loops",
-    "type ifname . ifname",
-    workloads.map(({ link }) => `${quote(link)} . ${quote(link)}`),
-  );
-  const leaving = workloads
-    .filter(({ publicIPs, nat }) => publicIPs.length + nat.length > 0)
-    .map(
-      (workload) =>
-        [
-          quote(workload.link),
-          `goto ${table.chain(`source_${workload.link}`, sourceRules(workload))}`,
-        ] as const,
-    );
+  const loops = table.fed("set", "loops", "type ifname . ifname", [feed(workloads, loopOf)]);
+  for (const workload of workloads)
+    if (isLeaving(workload)) table.chain(`source_${workload.link}`, sourceRules(workload));
+  const leaving = table.fed("map", "leaving", "type ifname : verdict", [feed(workloads, leavingOf)]);
   table.chain(
     "translate_source",
     [
@@ -98,7 +88,7 @@ export function addTranslation(table: Table, state: RouterState): void {
         ({ ip, nfproto }) =>
           `${nfproto} ct status dnat iifname . oifname ${loops} snat ${ip} to ct original ${ip} daddr`,
       ),
-      `oifname ${quote(OUTSIDE)} iifname vmap ${table.map("leaving", "type ifname : verdict", leaving)}`,
+      `oifname ${quote(OUTSIDE)} iifname vmap ${leaving}`,
       `oifname ${quote(OUTSIDE)} drop`,
       ...podSourceRules(table, state),
     ],
@@ -106,8 +96,13 @@ export function addTranslation(table: Table, state: RouterState): void {
   );
 }
 
+const isLeaving = ({ publicIPs, nat }: Workload): boolean => publicIPs.length + nat.length > 0;
+const loopOf = ({ link }: Workload): string[] => [`${quote(link)} . ${quote(link)}`];
+const leavingOf = (workload: Workload): string[] =>
+  isLeaving(workload) ? [`${quote(workload.link)} : goto source_${workload.link}`] : [];
+
 /** A chain for each workload, since nft 1.0 cannot take an IPv6 address and a port range from a map. */
-function sourceRules({ publicIPs, nat }: Workload): string[] {
+const sourceRules = memoize(({ publicIPs, nat }: Workload): string[] => {
   return [
     ...publicIPs.map(({ ip }) => `${dialectOf(ip).nfproto} snat ${dialectOf(ip).ip} to ${ip}`),
     ...nat.map((block) => {
@@ -117,4 +112,4 @@ function sourceRules({ publicIPs, nat }: Workload): string[] {
     }),
     "drop",
   ];
-}
+});

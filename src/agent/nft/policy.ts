@@ -1,7 +1,10 @@
 import { createHash } from "node:crypto";
 import type { Direction } from "../../api/network-policy.ts";
+import { memoize } from "../../util/collections.ts";
+import { digest } from "../../util/hash.ts";
 import { FIRST_VERDICT_MARK } from "../names.ts";
-import type { Filter, PeerSet, RouterState } from "../state.ts";
+import { feed } from "../rows.ts";
+import type { Filter, PeerSet, RouterState, Workload } from "../state.ts";
 import { viaClusterIP } from "./services.ts";
 import { type Seen, stepMatches } from "./steps.ts";
 import { quote } from "./syntax.ts";
@@ -18,17 +21,16 @@ const SEEN: Record<Direction, Seen> = {
 /** A ClusterIP only stands for its endpoints, so egress goes by the one that was picked. */
 const ENDPOINT: Seen = { side: "reply", party: "saddr", port: "ct reply proto-src" };
 
+const digestOfTargets = memoize((workloads: readonly Workload[]) =>
+  digest(workloads.map(({ link, prefixes, filters }) => [link, prefixes, filters])),
+);
+
 /**
  * A connection that was allowed carries this mark, and is not judged again. It is a hash of all that the verdict
  * depends on, so a change cuts the flows that it forbids in the very transaction that makes it.
  */
 export function verdictMark(table: Table, { workloads, filters, peersDigest }: RouterState): number {
-  const hash = createHash("sha256").update(
-    JSON.stringify([
-      peersDigest,
-      workloads.map(({ link, prefixes, filters: names }) => [link, prefixes, names]),
-    ]),
-  );
+  const hash = createHash("sha256").update(`${peersDigest} ${digestOfTargets(workloads)}`);
   const isOfFilter = (name: string): boolean => filters.some((filter) => name.startsWith(filter.name));
   for (const [name, { rules }] of table.chains) if (isOfFilter(name)) hash.update(rules.join());
   for (const [name, { elements = [] }] of table.sets)
@@ -52,10 +54,10 @@ export function policyRules(table: Table, state: RouterState): string[] {
   }
   const targets = (direction: Direction): string => {
     table.counter(DENIED[direction]);
-    const entries = workloads.flatMap(({ link, filters: { [direction]: name } }) =>
-      name ? [[quote(link), `jump ${name}`] as const] : [],
+    const entries = feed(workloads, ({ link, filters: { [direction]: name } }) =>
+      name ? [`${quote(link)} : jump ${name}`] : [],
     );
-    return table.map(`${direction.toLowerCase()}_targets`, "type ifname : verdict", entries);
+    return table.fed("map", `${direction.toLowerCase()}_targets`, "type ifname : verdict", [entries]);
   };
   const [egress, ingress] = [targets("Egress"), targets("Ingress")];
   return [

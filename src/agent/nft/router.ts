@@ -1,8 +1,9 @@
+import { memoize } from "../../util/collections.ts";
 import { parseAddress } from "../../util/ip/address.ts";
 import { has } from "../../util/ip/intervals.ts";
 import { covered } from "../../util/ip/prefix.ts";
 import { HOP_MARKS, OUTSIDE, OVERLAY, routerMac, SAME_NODE } from "../names.ts";
-import { feed, listed } from "../rows.ts";
+import { type Feed, feed, listed } from "../rows.ts";
 import type { PeerNetwork, RouterState, Workload } from "../state.ts";
 import { balancerRules, sourceRules } from "./balancers.ts";
 import { addTranslation, steeringRules } from "./nat.ts";
@@ -88,6 +89,8 @@ export function routerTable(state: RouterState): Table {
 
 const rangesOf = ({ ips, podIPs, prefixes }: Workload): string[] => [...ips, ...podIPs, ...prefixes];
 
+const localRanges = memoize((workloads: readonly Workload[]) => workloads.flatMap(rangesOf));
+
 /** The Network's own sources. Single addresses can come and go one by one, while a set of ranges is refilled whole. */
 function addMembers(table: Table, dialect: Dialect, state: RouterState): void {
   const { workloads, destinations, routedPrefixes, vips, peers } = state;
@@ -95,7 +98,8 @@ function addMembers(table: Table, dialect: Dialect, state: RouterState): void {
     ranges.filter((range) => speaks(dialect, range) && !range.includes("/"));
   const internal = vips.filter(({ isPublic, address }) => !isPublic && !isPeers(address, peers));
   table.fed("set", `member_ips${dialect.v}`, `type ${dialect.addr}`, [
-    listed(singles([...workloads.flatMap(rangesOf), ...internal.map(({ address }) => address)])),
+    listed(singles(internal.map(({ address }) => address))),
+    feed(workloads, (workload) => singles(rangesOf(workload))),
     feed(destinations, ({ ranges, isPeer }) => (isPeer ? [] : singles(ranges))),
   ]);
   rangeSet(table, "members", dialect, routedPrefixes);
@@ -117,14 +121,18 @@ function ifHeld(
   address: string,
   verdict: string,
 ): string[] {
-  const held = (dialect: Dialect, of: "ips" | "prefixes"): string[] =>
-    workloads.flatMap((workload) =>
+  const held = (dialect: Dialect, of: "ips" | "prefixes"): Feed<string> =>
+    feed(workloads, (workload) =>
       (of === "ips" ? [...workload.ips, ...workload.podIPs] : workload.prefixes)
         .filter((range) => speaks(dialect, range))
         .map((range) => `${quote(workload.link)} . ${range}`),
     );
-  const rule = (dialect: Dialect, of: "ips" | "prefixes", flags = ""): string =>
-    `${link} . ${dialect.ip} ${address} ${table.set(`own_${of}${dialect.v}`, `type ifname . ${dialect.addr}${flags}`, held(dialect, of))} ${verdict}`;
+  const rule = (dialect: Dialect, of: "ips" | "prefixes", flags = ""): string => {
+    const set = table.fed("set", `own_${of}${dialect.v}`, `type ifname . ${dialect.addr}${flags}`, [
+      held(dialect, of),
+    ]);
+    return `${link} . ${dialect.ip} ${address} ${set} ${verdict}`;
+  };
   // Exact addresses go first, since a hash is the cheaper lookup.
   return [
     ...perFamily((dialect) => rule(dialect, "ips")),
@@ -134,7 +142,7 @@ function ifHeld(
 
 /** Routes change after rules do. A verdict on a packet that still takes the old way would hold for the new one. */
 function onCourse(table: Table, state: RouterState): string {
-  const local = state.workloads.flatMap(rangesOf);
+  const local = localRanges(state.workloads);
   return table.chain("on_course", [
     ...ifHeld(table, state, "oifname", "daddr", "return"),
     `oifname ${WORKLOADS} drop`,

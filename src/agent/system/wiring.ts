@@ -1,5 +1,6 @@
 import { inParallel } from "../../util/async.ts";
 import { sameData } from "../../util/json.ts";
+import { inSlices } from "../../util/turns.ts";
 import { asEntryChanges, entryChanges } from "../ip/changes.ts";
 import { type Entry, keyOfEntry, spell } from "../ip/entries.ts";
 import { type FoundLink, shapeOf } from "../ip/links.ts";
@@ -18,6 +19,12 @@ const shapeFound = (link: FoundLink): string => (link.hasCarrier ? shapeOf(link)
 
 function rangesOf({ prefixes, peers, clusterPrefixes, divertedIPs }: RouterState): PodRanges {
   return { prefixes, peers, clusterPrefixes, divertedIPs };
+}
+
+/** Most changes are of policies or backends, which only the rules know of. */
+function wiredPartOf(state: RouterState): unknown {
+  const { self, hops, workloads, idleNetns, destinations } = state;
+  return [self, hops, workloads, idleNetns, destinations, rangesOf(state)];
 }
 
 /** A router's links and routes, and the namespaces of its workloads. */
@@ -55,6 +62,7 @@ export class Wiring {
   /** Changes what differs. Gives the links that it had to make. */
   async apply(state: RouterState): Promise<Link[]> {
     const router = this.#netns;
+    if (this.#applied && sameData(wiredPartOf(this.#applied.state), wiredPartOf(state))) return [];
     const links = routerLinks(state, this.#settings);
     const shapes = new Map(links.map((link) => [link.name, shapeOf(link)]));
     // A link that is made again loses its routes and neighbours, so a diff would not do.
@@ -69,13 +77,14 @@ export class Wiring {
       ...state.workloads.flatMap(({ netns, sandbox }) => (sandbox ? [] : netns)),
       ...state.idleNetns,
     ];
+    const wanted = new Set(namespaces);
     const had = last?.namespaces ?? workloadNamespaces(this.#settings.netnsPrefix, state.networkId);
     const present =
       last?.shapes ?? new Map((await ownLinks(router)).map((link) => [link.name, shapeFound(link)]));
-    const kept = new Set(had.filter((name) => namespaces.includes(name) && (last || new Netns(name).exists)));
+    const kept = new Set(had.filter((name) => wanted.has(name) && (last || new Netns(name).exists)));
     const isSound = ({ name, inside }: Link): boolean =>
       present.get(name) === shapes.get(name) &&
-      (!inside || kept.has(inside.netns) || !namespaces.includes(inside.netns));
+      (!inside || kept.has(inside.netns) || !wanted.has(inside.netns));
     const sound = new Set(links.filter(isSound).map(({ name }) => name));
     const missing = links.filter(({ name }) => !sound.has(name));
 
@@ -85,8 +94,8 @@ export class Wiring {
       router,
       [...present.keys()].filter((name) => !sound.has(name)),
     );
-    for (const name of had) if (!kept.has(name)) new Netns(name).remove();
-    for (const name of namespaces) if (!kept.has(name)) new Netns(name).create();
+    await inSlices(had, (name) => kept.has(name) || new Netns(name).remove());
+    await inSlices(namespaces, (name) => kept.has(name) || new Netns(name).create());
     // One link that cannot be made must not leave the others without routes.
     await this.#makeLinks(missing).finally(() =>
       last ? addEntries(router, changes.add) : this.#syncEntries(),

@@ -16,6 +16,7 @@ import { Host, type HostedRouter } from "../system/host.ts";
 import {
   type HostStatus,
   hostStatus,
+  returns,
   routedRevisions,
   routerStatuses,
   startedNetworks,
@@ -41,11 +42,12 @@ export function hostTask(agent: Agent, log: Logger, onFatal: (error: unknown) =>
   let awaited: string[] | undefined;
   let closedPods: Sandbox[] = [];
   let repairAt = 0;
+  let returned = 0;
 
   return task({
     name: "agent-host",
     enabledWhen: topology,
-    reads: [topology, routerStatuses, startedNetworks, sandboxes, own.Interface, own.Instance],
+    reads: [topology, returns, routerStatuses, startedNetworks, sandboxes, own.Interface, own.Instance],
     async run(ctx) {
       const { signal, wake } = ctx.lifetime();
       const onLoss = (): void => {
@@ -81,7 +83,11 @@ export function hostTask(agent: Agent, log: Logger, onFatal: (error: unknown) =>
       // Until then, what an earlier agent programmed must stay.
       if (awaited.length > 0) return;
 
-      if (repairAt <= ctx.now) {
+      // Others have announced its addresses meanwhile, and a full sync announces them again.
+      const returnsNow = ctx.get(returns, ALL) ?? 0;
+      const hasReturned = returnsNow !== returned;
+      returned = returnsNow;
+      if (hasReturned || repairAt <= ctx.now) {
         host.distrust();
         repairAt = ctx.now + agent.nextRepairMs();
       }

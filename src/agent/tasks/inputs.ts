@@ -176,7 +176,7 @@ function generationOf<T extends KubeObject & { spec: unknown }>(object: T): With
   return { apiVersion, kind, metadata: { name, namespace, uid, creationTimestamp, generation }, spec };
 }
 
-function interfaceOf(nic: NetworkInterface): InterfaceInput {
+const interfaceOf = memoize((nic: NetworkInterface): InterfaceInput => {
   const { name, namespace, uid, labels } = nic.metadata;
   const { ips, prefixes, publicIPs, nat } = nic.status;
   const pod = annotationOf(nic, POD);
@@ -187,7 +187,7 @@ function interfaceOf(nic: NetworkInterface): InterfaceInput {
     spec: { nodeRef: nic.spec.nodeRef },
     status: { ips, prefixes, publicIPs, nat },
   };
-}
+});
 
 function balancerOf(balancer: LoadBalancer): Omit<BalancerInput, "candidates"> {
   const { metadata, ...rest } = generationOf(balancer);

@@ -7,7 +7,7 @@ import type { Agent } from "../context.ts";
 import type { Site } from "../desired/objects.ts";
 import { Silence } from "../health/silence.ts";
 import { Pinger } from "../linux/ping.ts";
-import { routerStatuses, silentAddresses, sites } from "../views.ts";
+import { returns, routerStatuses, silentAddresses, sites } from "../views.ts";
 
 const ROUND_MS = 250;
 /** Besides those that it must ping, which are about as many as the addresses that it announces. */
@@ -34,9 +34,9 @@ export function peersTask({ settings }: Agent): Controller {
     const pinger = new Pinger(settings.address);
     let asked = new Set<string>();
     const timer = setInterval(() => {
-      const before = [...silence.dead].join();
+      const before = [silence.returns, ...silence.dead].join();
       silence.record(asked, pinger.replies());
-      if ([...silence.dead].join() !== before) onChange();
+      if ([silence.returns, ...silence.dead].join() !== before) onChange();
       asked = wanted;
       for (const address of asked) pinger.send(address);
     }, ROUND_MS);
@@ -70,6 +70,7 @@ export function peersTask({ settings }: Agent): Controller {
         ({ name, address }, at) => at < MAX_NEIGHBOURS || ahead.has(name) || silence.dead.has(address),
       );
       wanted = new Set(chosen.map(({ address }) => address));
+      ctx.publish(returns, [[ALL, silence.returns]]);
       ctx.publish(
         silentAddresses,
         Array.from(silence.dead, (address) => [address, true]),

@@ -38,7 +38,11 @@ export function reportTask(agent: Agent): Controller {
           inForce: synced?.inForce ?? present.spec.inForce,
           error: status.error ?? hostError ?? (status.synced ? undefined : present.spec.error),
         });
-      await inParallel(synced?.attachments ?? [], (attached) => attach(ctx, agent, attached));
+      const isShown = ({ key, attachment }: Attached): boolean =>
+        sameData(ctx.get(own.Interface, key, attachmentOf), { attachment });
+      await inParallel(synced?.attachments.filter((attached) => !isShown(attached)) ?? [], (attached) =>
+        attach(ctx, agent, attached),
+      );
     },
   });
 }
@@ -84,7 +88,6 @@ async function attach(
   { own }: Agent,
   { key, uid, attachment }: Attached,
 ): Promise<void> {
-  if (sameData(ctx.get(own.Interface, key, attachmentOf), { attachment })) return;
   const nic = ctx.getForWrite(own.Interface, key);
   if (nic?.metadata.uid === uid) await ctx.updateStatus(own.Interface, nic, { ...nic.status, attachment });
 }
