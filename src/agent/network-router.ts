@@ -109,7 +109,7 @@ export class NetworkRouter {
     } finally {
       const last = this.status;
       const isSame = sameData([last.publicAddresses, last.announces], [publicAddresses, announces]);
-      const revision = last.revision + (isSame && last.synced && !last.error ? 0 : 1);
+      const revision = last.revision + (isSame && (last.synced || last.isInherited) && !last.error ? 0 : 1);
       this.#update({ publicAddresses, announces, standsBehind, revision, containers: Object.keys(pods) });
     }
     this.#links = new Set(workloads.map(({ link }) => link));

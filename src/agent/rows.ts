@@ -7,7 +7,7 @@ import { sameData } from "../util/json.ts";
 /** Rows that come from a list of items. An item that is the very same object as last time is not rendered again. */
 export interface Feed<Row> {
   readonly items: readonly unknown[];
-  rowsAt(position: number): readonly Row[];
+  readonly rowsAt: (position: number) => readonly Row[];
 }
 
 /** `render` must depend on nothing but the item. */

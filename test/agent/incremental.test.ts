@@ -62,7 +62,8 @@ class Kernel {
   #run(verb, kind, name, rest) {
     const [objects, empty] = kind === "chain" ? [this.chains, []] : [this.sets, new Map()];
     if (kind === "rule") this.chains.get(name).push(rest);
-    else if (kind !== "element") verb === "delete" ? objects.delete(name) : objects.set(name, empty);
+    else if (kind !== "element" && verb === "delete") objects.delete(name);
+    else if (kind !== "element") objects.set(name, empty);
     else
       for (const [key, value] of rest
         .slice(2, -2)

@@ -39,7 +39,7 @@ async function watching(world) {
   const { cache, client } = world.startOperator({ controllers: [reader] }).manager.runtime;
   const [open, lists] = [[], []];
   const [watch, list] = [client.watch.bind(client), client.list.bind(client)];
-  const hooks = { afterList: () => undefined };
+  const hooks = { afterList: async () => undefined };
   client.watch = (kind, options, onEvent) => {
     open.push(options);
     return watch(kind, options, onEvent);

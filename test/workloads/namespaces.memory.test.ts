@@ -158,7 +158,7 @@ test("a guest joins only the Network of its label, and its labels do not get it 
   });
   await expect
     .poll(() => world.list(NetworkInterface))
-    .toMatchObject(Array(2).fill({ status: { ips: [expect.any(String)] } }));
+    .toMatchObject([1, 2].map(() => ({ status: { ips: [expect.any(String)] } })));
   await world.settle();
   const lists = ingress.map((rule) => peerListOf(rule.from));
   const matches = (await world.list(NetworkInterface)).map(({ metadata: { name, labels } }) => [
