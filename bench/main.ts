@@ -17,6 +17,7 @@ import { benchRouting } from "./routing.ts";
 import { benchManyNetworks, benchOneNetwork } from "./scale/scale.ts";
 import { benchScheduling } from "./scheduling.ts";
 import { benchServices } from "./services.ts";
+import { benchFanOut } from "./tenants/fan-out.ts";
 import { benchFlood } from "./tenants/flood.ts";
 import { benchTenants } from "./tenants/tenants.ts";
 import { benchThroughput } from "./throughput.ts";
@@ -29,6 +30,7 @@ const BENCHMARKS = new Map<string, () => Promise<Result[]>>([
   ["reaction", () => withPacketRig(benchReaction)],
   ["tenants", () => withPacketRig(benchTenants, { nodes: 1 })],
   ["flood", () => withPacketRig(benchFlood, { nodes: 1 })],
+  ["fan-out", () => withPacketRig(benchFanOut, { nodes: 1 })],
   ["large-network", () => withPacketRig(benchLargeNetwork, { nodes: 1 })],
   ["services", () => withPacketRig(benchServices, { runsPods: true, services: true })],
   ["pods", () => withPacketRig(benchPods, { runsPods: true })],

@@ -69,7 +69,7 @@ export class Manager {
     return this.#started;
   }
 
-  /** The controllers run, and none has a key to work on. */
+  /** The controllers run, and none has a key to work on or a write to make. */
   get idle(): boolean {
     return this.#started && this.runtime.events.idle && this.#activations.every(({ idle }) => idle);
   }

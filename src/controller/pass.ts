@@ -25,6 +25,8 @@ export class Pass extends Writer implements Context<unknown, unknown> {
   readonly now = Date.now();
   /** When the pass asked to run again. */
   nextAt = Number.POSITIVE_INFINITY;
+  /** It has held back a write, which a later pass will make. */
+  owesWrite = false;
   readonly keyState: KeyState;
   readonly get: Tracker["get"];
   readonly has: Tracker["has"];

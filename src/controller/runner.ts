@@ -40,6 +40,7 @@ export class Runner<T> {
   readonly #reconcile: Reconcile<T>;
   readonly #queue = new Queue();
   readonly #keyStates = new Map<string, KeyState>();
+  readonly #owing = new Set<string>();
   readonly #metrics: ControllerMetrics;
   #subscription?: Subscription;
   #active = 0;
@@ -54,7 +55,7 @@ export class Runner<T> {
   }
 
   get idle(): boolean {
-    return this.#queue.idle;
+    return this.#queue.idle && this.#owing.size === 0;
   }
 
   start(): void {
@@ -70,6 +71,7 @@ export class Runner<T> {
     this.#subscription = undefined;
     for (const keyState of this.#keyStates.values()) keyState.end();
     this.#keyStates.clear();
+    this.#owing.clear();
   }
 
   resync(): void {
@@ -110,6 +112,7 @@ export class Runner<T> {
   };
 
   async #work({ key, waitedMs }: Work): Promise<void> {
+    this.#owing.delete(key);
     const cached = this.#runtime.cache.collection(this.#source).items.get(key);
     const object = this.#isOwn(cached) ? cached : undefined;
     const subject = this.#subjectOf(object);
@@ -160,6 +163,7 @@ export class Runner<T> {
       const delay = Math.min(Math.max(pass.nextAt - Date.now(), 1), MAX_TIMER_MS);
       keyState.timer = setTimeout(this.#wake, delay, keyState.key).unref();
     }
+    if (this.#subscription && pass.owesWrite) this.#owing.add(keyState.key);
     const { debounceMs } = this.#settings;
     if (pass.writes > 0 && debounceMs > 0) debounce(keyState, debounceMs, () => this.#release(keyState.key));
     else this.#queue.done(keyState.key);

@@ -42,6 +42,7 @@ export class StatusPublisher<T extends KubeObject & { status?: CommonStatus }> i
     keyState.pendingSince = isPending || isMinor ? (keyState.pendingSince ?? pass.now) : undefined;
     if (keyState.pendingSince !== undefined && pass.now < keyState.pendingSince + PATIENCE_MS) {
       pass.wakeAt(keyState.pendingSince + PATIENCE_MS);
+      pass.owesWrite = isMinor;
       return;
     }
 
