@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { Network } from "../../src/api/network.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
 import { listPath } from "../../src/kube/client.ts";
@@ -43,6 +44,7 @@ export async function benchFanOut(rig: PacketRig): Promise<Result[]> {
   const [idle, alone] = [await costOfEach(async () => undefined), await costOfEach(change)];
 
   const stop = new AbortController();
+  setMaxListeners(WATCHERS, stop.signal);
   const heard = { events: 0, bytes: 0 };
   const query = { watch: "true", resourceVersion: (await client.list(NetworkInterface)).resourceVersion };
   const watch = async (): Promise<void> => {

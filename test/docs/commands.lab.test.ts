@@ -26,7 +26,9 @@ const HOW_TOS = [...readPage("docs/README.md").matchAll(/^\d+\. \[.*?\]\((how-to
   ([, path]) => `docs/${path}`,
 );
 /** These need Helm, a registry or a lab of their own. */
-const NOT_RUN = ["install", "lab", "monitoring", "operations"].map((name) => `docs/how-to/${name}.md`);
+const NOT_RUN = ["install", "lab", "monitoring", "operations", "sizing"].map(
+  (name) => `docs/how-to/${name}.md`,
+);
 
 /** Commands that change nothing. They are repeated until they print what the page shows, whatever their exit status. */
 const READ_ONLY = /^(kubectl (get|describe|auth|exec)|netloom (status|explain|whois|audit|lab exec)|grep) /;

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { IPPool } from "../../src/api/ip-pool.ts";
@@ -155,9 +155,7 @@ test("a lab that cannot start says why, and leaves nothing", async ({ skip }) =>
   expect([mentioning(dir), existsSync(dir)]).toEqual([[], false]);
 });
 
-test("an agent without its programs, or without the right to use them, gives one message", async ({
-  skip,
-}) => {
+test("an agent without its library, or without the right to use it, gives one message", async ({ skip }) => {
   const sandbox = await sandboxOrSkip(skip);
   onTestFinished(() => sandbox.close());
   const kubeconfig = writeKubeconfig({ cluster: { server: "https://127.0.0.1:1" } }, { token: "none" });
@@ -170,8 +168,10 @@ test("an agent without its programs, or without the right to use them, gives one
       `--kubeconfig=${kubeconfig}`,
       "--node-name=a",
     ]);
-  await expect(agent("env", `PATH=${scratchDir()}`)).rejects.toThrow(
-    /^[^\n]*cannot find ip, bridge, nft[^\n]*install iproute2 nftables[^\n]*$/,
+  const libraries = scratchDir();
+  writeFileSync(join(libraries, "libnftables.so.1"), "");
+  await expect(agent("env", `LD_LIBRARY_PATH=${libraries}`)).rejects.toThrow(
+    /^[^\n]*lacks nftables[^\n]*libnftables[^\n]*Install nftables[^\n]*$/,
   );
   await expect(agent("setpriv", "--bounding-set=-all")).rejects.toThrow(
     /^[^\n]*cannot make a network namespace; run as root[^\n]*$/,

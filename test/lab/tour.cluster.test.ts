@@ -53,7 +53,7 @@ test("without namespaces it says so, shows the control plane, and ends by itself
   expect(tour.log.match(/203.0.113.99/g)).toHaveLength(1);
   expect(tour.log).toMatch(/web +Public +prod +203.0.113.\d+ +2 /);
   expect(tour.log).toMatch(/0 of 3 Nodes fit: 3 not matching/);
-  expect(tour.log).toMatch(/db-1-0-\w+ +db +1 +0 +1 /);
+  expect(tour.log).toMatch(/db +prod +(\d+ +)?1 +False +NoProvider/);
   expect(tour.log).toMatch(/to-platform=Ready/);
   expect(tour.log).toContain("export KUBECONFIG=");
   expect(readdirSync(TMPDIR)).toEqual([]);
