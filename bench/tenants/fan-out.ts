@@ -5,7 +5,7 @@ import { listPath } from "../../src/kube/client.ts";
 import { pause, pollUntil } from "../../src/util/async.ts";
 import { networkRef, type PacketRig } from "../packet-rig.ts";
 import { type Result, single } from "../results.ts";
-import { names, sumOf } from "../rig.ts";
+import { sumOf } from "../rig.ts";
 import { cpuMs } from "../usage.ts";
 import { Tenants } from "./estate.ts";
 
@@ -33,7 +33,7 @@ export async function benchFanOut(rig: PacketRig): Promise<Result[]> {
   let serial = 0;
   const costOfEach = async (step: () => Promise<unknown>): Promise<{ agent: number; server: number }> => {
     const before = { server: await serverMs(), agent: cpuMs(pids) };
-    for (const _ of names(CHANGES)) await Promise.all([step(), pause(PAUSE_MS)]);
+    for (let at = 0; at < CHANGES; at++) await Promise.all([step(), pause(PAUSE_MS)]);
     return {
       agent: (cpuMs(pids) - before.agent) / CHANGES,
       server: ((await serverMs()) - before.server) / CHANGES,
@@ -54,7 +54,7 @@ export async function benchFanOut(rig: PacketRig): Promise<Result[]> {
       heard.bytes += lines.join("").length;
     }
   };
-  for (const _ of names(WATCHERS)) watch().catch(() => undefined);
+  for (let at = 0; at < WATCHERS; at++) watch().catch(() => undefined);
   await change();
   await pollUntil("every watcher to hear", async () => heard.events >= WATCHERS);
   const watched = await costOfEach(change).finally(() => stop.abort());
