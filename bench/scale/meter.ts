@@ -1,9 +1,8 @@
-import { readFileSync } from "node:fs";
 import { pause } from "../../src/util/async.ts";
 import { type Rig, sumOf } from "../rig.ts";
+import { cpuMs, memoryMiB } from "../usage.ts";
 
 const SCRAPE_EVERY_MS = 15_000;
-const MS_FOR_A_TICK = 10;
 
 /** What the operator's process costs. The worst figures carry over from one process to the next. */
 export class Meter {
@@ -16,13 +15,11 @@ export class Meter {
   }
 
   get residentMiB(): number {
-    return this.#memory("VmRSS");
+    return memoryMiB(this.#pids, "VmRSS");
   }
 
   get cpuMs(): number {
-    const stat = this.#read("stat");
-    const [user = 0, system = 0] = stat.slice(stat.lastIndexOf(")")).split(" ").slice(12, 14).map(Number);
-    return (user + system) * MS_FOR_A_TICK;
+    return cpuMs(this.#pids);
   }
 
   /** Each scrape tells of the longest stall since the last, so all of them must go through here. */
@@ -30,8 +27,7 @@ export class Meter {
     const metrics = await (await fetch(this.#rig.operator.metricsUrl)).text();
     const sum = (pattern: RegExp): number => sumOf(metrics, (line) => pattern.test(line));
     this.longestStallMs = Math.max(this.longestStallMs, 1000 * sum(/^nodejs_eventloop_lag_max_seconds /));
-    // A process that has just ended has no figure.
-    this.peakMiB = Math.max(this.peakMiB, this.#memory("VmHWM") || 0);
+    this.peakMiB = Math.max(this.peakMiB, memoryMiB(this.#pids, "VmHWM"));
     return {
       writes: sum(/^rest_client_requests_total(?!.*method="GET")/),
       busy: sum(/^(workqueue_depth|controller_runtime_active_workers)\{/),
@@ -53,11 +49,7 @@ export class Meter {
     return result;
   }
 
-  #memory(field: string): number {
-    return Number(new RegExp(`${field}:\\s+(\\d+) kB`).exec(this.#read("status"))?.[1]) / 1024;
-  }
-
-  #read(file: string): string {
-    return readFileSync(`/proc/${this.#rig.operator.daemon.pid}/${file}`, "utf8");
+  get #pids(): number[] {
+    return [this.#rig.operator.daemon.pid ?? 0];
   }
 }

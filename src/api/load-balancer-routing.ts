@@ -60,14 +60,7 @@ export const hashOfBackend = memoize(({ name, ips, node, ports, draining = false
   return hashOf(JSON.stringify(served ? [name, ips, node, served, draining] : [name, ips, node]));
 });
 
-/** Stands for a set of backends, in any order. */
-export function backendsDigest(backends: readonly Backend[]): string {
-  return digestOfHashes(
-    backends.length,
-    backends.reduce((sum, one) => sum + hashOfBackend(one), 0),
-  );
-}
-
+/** Stands for a set of backends, in any order, given their count and the sum of their hashes. */
 export function digestOfHashes(count: number, sum: number): string {
   return `${count}-${sum.toString(16)}`;
 }

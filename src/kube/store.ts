@@ -37,7 +37,7 @@ export class Store<T extends KubeObject> extends Collection<T> {
 
   /** Lists its objects afresh, and gives the version of that list. */
   async load(client: Client, scope?: Scope): Promise<string> {
-    const listing = await client.list(this.kind, scope, (item) => this.preview(item));
+    const listing = await client.list(this.kind, scope, (item) => this.#preview(item));
     this.replace(listing);
     return listing.resourceVersion;
   }
@@ -46,7 +46,7 @@ export class Store<T extends KubeObject> extends Collection<T> {
    * Stores an object of a list that is still coming, and returns the copy to keep.
    * The first list is shown as it comes, since nobody acts before it is whole. A later one shares what is unchanged.
    */
-  preview(object: T): T {
+  #preview(object: T): T {
     const key = keyOf(object);
     if (this.#position < 0n) this.#put(key, object);
     const cached = this.items.get(key);

@@ -4,18 +4,12 @@ import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { ROUTE_PROTOCOL } from "../../src/agent/names.ts";
 import { LoadBalancer } from "../../src/api/load-balancer.ts";
-import { NATGateway } from "../../src/api/nat-gateway.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
 import { NetworkPolicy } from "../../src/api/network-policy.ts";
+import { sharedEgress } from "../support/lab/egress.ts";
 import { OUT4, test } from "../support/lab/fixture.ts";
 import { gateway, inProd } from "../support/objects.ts";
 import { balancer } from "../support/placement.ts";
-
-async function metric(world, name) {
-  const script = `fetch("http://192.0.2.1:9178/metrics").then((reply) => reply.text()).then(console.log)`;
-  const text = await world.host("node-1").run(process.execPath, "-e", script);
-  return Number(new RegExp(`^${name} (\\d+)`, "m").exec(text)[1]);
-}
 
 function childrenOf(world) {
   const { pid } = world.lab.agents.get("node-1");
@@ -48,7 +42,7 @@ test("each change that a stranger makes in a router is undone, and the agent's o
   await host.serve(80);
   await world.remove(NetworkInterface, "gone");
   await world.expectStatus(LoadBalancer, "web", { backends: { total: 2, ready: 1 } });
-  expect(await metric(world, "netloom_agent_repairs_total")).toBe(0);
+  expect(await world.metric("node-1", "netloom_agent_repairs_total")).toBe(0);
 
   const router = world.host(host.netns.replace(/\..*/, ""));
   const look = async () => {
@@ -92,12 +86,7 @@ test("with no API server, a dead node's address is taken over, and that of a sto
   world,
 }) => {
   world.expectsErrors = true;
-  await gateway(world);
-  await world.outside.serve(80);
-  const hosts = await Promise.all([1, 2, 3].map((node) => world.workload(`node-${node}`, node)));
-  const [{ ip }] = (await world.ready(NATGateway, "egress")).ips;
-  await expect.poll(() => world.answering(ip)).toHaveLength(1);
-  const [lost] = await world.answering(ip);
+  const { hosts, ip, announcer: lost } = await sharedEgress(world);
   const others = hosts.filter(({ name }) => name !== lost);
   await others[0].reaches(OUT4, 80);
 

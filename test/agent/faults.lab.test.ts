@@ -4,7 +4,6 @@ import { ClusterNode, Lease, Namespace } from "../../src/api/builtin.ts";
 import { IP } from "../../src/api/ip.ts";
 import { IPAddress } from "../../src/api/ip-address.ts";
 import { LoadBalancer } from "../../src/api/load-balancer.ts";
-import { NATGateway } from "../../src/api/nat-gateway.ts";
 import { Network } from "../../src/api/network.ts";
 import { NetworkID } from "../../src/api/network-id.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
@@ -13,6 +12,7 @@ import { Node, ZONE_LABEL } from "../../src/api/node.ts";
 import { LAB_NAMESPACE } from "../../src/lab/install.ts";
 import { NETLOOM } from "../../src/lab/operator.ts";
 import { LEADER_LEASE } from "../../src/operator/settings.ts";
+import { sharedEgress } from "../support/lab/egress.ts";
 import { OUT4, test } from "../support/lab/fixture.ts";
 import { gateway, inProd, nic } from "../support/objects.ts";
 import { balancer } from "../support/placement.ts";
@@ -172,12 +172,7 @@ test("a public address and a gateway lose nothing while the leader is killed fiv
 test("egress resumes when the node that takes a gateway's address in is cut off, and one node answers afterwards", async ({
   world,
 }) => {
-  await gateway(world);
-  await world.outside.serve(80);
-  const hosts = await Promise.all([1, 2, 3].map((node) => world.workload(`node-${node}`, node)));
-  const [{ ip }] = (await world.ready(NATGateway, "egress")).ips;
-  await expect.poll(() => world.answering(ip)).toHaveLength(1);
-  const [lost] = await world.answering(ip);
+  const { hosts, ip, announcer: lost } = await sharedEgress(world);
   const survivor = hosts.find(({ name }) => name !== lost);
   await survivor.reaches(OUT4, 80);
   await world.create(NetworkPolicy, "all", { ...inProd, networkInterfaceSelector: {} });

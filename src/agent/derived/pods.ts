@@ -34,7 +34,7 @@ function routedPodIPs(sandbox: Sandbox | undefined): string[] {
   return routesPodIPs ? addresses.map(({ ip }) => canonicalAddress(ip)) : [];
 }
 
-const isLocalSite = ({ isLocal }: Site): boolean => isLocal;
+export const isLocalSite = ({ isLocal }: Site): boolean => isLocal;
 
 const claims = view(NETWORK_KINDS.Interface, {
   name: "claims to podIPs",

@@ -17,7 +17,7 @@ import type { ServiceBackend, ServicePort } from "../state.ts";
 import { hostedNetworks, sites } from "../views.ts";
 import { interfacesByAddress, isHeld, within } from "./held.ts";
 import { overlayNetworkAt, overlayNetworks, peeringsOf } from "./networks.ts";
-import { type PodClaim, podAddresses, podAddressesOf, podsByPodIP } from "./pods.ts";
+import { isLocalSite, type PodClaim, podAddresses, podAddressesOf, podsByPodIP } from "./pods.ts";
 
 export type DialledPort = ServicePort & { network: string };
 
@@ -34,7 +34,6 @@ const interfacesByPod = index(NETWORK_KINDS.Interface, (nic) => {
 });
 
 const endpointsOf = ({ spec }: ServiceRouting): ServiceEndpoint[] => spec.endpoints;
-const isLocalSite = ({ isLocal }: Site): boolean => isLocal;
 
 function placeOf({
   metadata: { name, namespace, uid, annotations },

@@ -11,6 +11,10 @@ export const u32 = (value: number): Buffer => u8(value, value >>> 8, value >>> 1
 export const be16 = (value: number): Buffer => u8(value >>> 8, value);
 export const join = (...parts: Buffer[]): Buffer => Buffer.concat(parts);
 
+export function ifSet<T>(value: T | undefined, encode: (value: T) => Buffer): Buffer | undefined {
+  return value === undefined ? undefined : encode(value);
+}
+
 export const cString = (text: string): Buffer => Buffer.from(`${text}\0`);
 export const readCString = (bytes: Buffer): string => bytes.toString("latin1", 0, bytes.indexOf(0));
 

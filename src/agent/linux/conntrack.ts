@@ -1,8 +1,16 @@
 import { readIP } from "../../util/ip/address.ts";
 import type { TrackedFlow } from "../conntrack.ts";
-import { join, u8 } from "./bytes.ts";
+import { join } from "./bytes.ts";
 import { ERRNO } from "./libc.ts";
-import { attributesIn, NETLINK, type NetlinkSocket, NLM_F, nested, type Request } from "./netlink.ts";
+import {
+  ANY_FAMILY,
+  attributesIn,
+  NETLINK,
+  type NetlinkSocket,
+  NLM_F,
+  nested,
+  type Request,
+} from "./netlink.ts";
 import type { Netns } from "./netns.ts";
 
 const IPCTNL_MSG_CT = { GET: 0x101, DELETE: 0x102, GET_STATS_CPU: 0x104 };
@@ -11,7 +19,6 @@ const CTA_TUPLE = { IP: 1, PROTO: 2 };
 const CTA_IP = { V4_SRC: 1, V4_DST: 2, V6_SRC: 3, V6_DST: 4 };
 const CTA_PROTO = { NUM: 1, SRC_PORT: 2, DST_PORT: 3, ICMP_ID: 4, ICMPV6_ID: 7 };
 const CTA_STATS_INSERT_FAILED = 9;
-const ANY_FAMILY = u8(0, 0, 0, 0);
 const PROTOCOLS: Record<number, string> = { 6: "tcp", 17: "udp" };
 
 function readTuple(bytes: Buffer | undefined) {

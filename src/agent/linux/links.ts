@@ -5,7 +5,7 @@ import { getOrCreate } from "../../util/collections.ts";
 import { attempt } from "../../util/errors.ts";
 import { familyOfText, ipBytes, readIP } from "../../util/ip/address.ts";
 import type { FoundLink, LinkEnd, NewLink } from "../ip/links.ts";
-import { be16, cString, join, macBytes, readCString, readMac, u8, u32 } from "./bytes.ts";
+import { be16, cString, ifSet, join, macBytes, readCString, readMac, u8, u32 } from "./bytes.ts";
 import { linkIndex } from "./ifreq.ts";
 import { AF, ERRNO } from "./libc.ts";
 import { attribute, attributesIn, type Message, NETLINK, NLM_F, nested, type Request } from "./netlink.ts";
@@ -78,9 +78,12 @@ export async function addLinks(links: readonly NewLink[], from = HOST): Promise<
     join(
       header(),
       named(name),
-      attribute(IFLA.NET_NS_FD, netns === undefined ? undefined : u32(open(netns))),
-      attribute(IFLA.ADDRESS, mac === undefined ? undefined : macBytes(mac)),
-      attribute(IFLA.MTU, mtu === undefined ? undefined : u32(mtu)),
+      attribute(
+        IFLA.NET_NS_FD,
+        ifSet(netns, (place) => u32(open(place))),
+      ),
+      attribute(IFLA.ADDRESS, ifSet(mac, macBytes)),
+      attribute(IFLA.MTU, ifSet(mtu, u32)),
     );
   const settingsOf = (link: NewLink): Buffer[] => {
     if (link.kind === "veth") return [attribute(VETH_INFO_PEER, end(link.peer))];

@@ -10,6 +10,8 @@ import { AF, bind, check, describeErrno, ERRNO, openSocket, recv, SOCK, sendto, 
 
 export const NETLINK = { ROUTE: 0, NETFILTER: 12 };
 export const NLM_F = { REQUEST: 1, REPLACE: 0x100, EXCL: 0x200, CREATE: 0x400, DUMP: 0x300 };
+/** The header of netfilter's messages, for a request about every family. */
+export const ANY_FAMILY = u32(0);
 const NLMSG = { ERROR: 2, DONE: 3 };
 const SOL_NETLINK = 270;
 /** Errors come with the kernel's own words and without the request, and dumps obey their filters. */

@@ -1,12 +1,11 @@
 import { UserError } from "../../util/errors.ts";
-import { readCString, u8 } from "./bytes.ts";
-import { attributesIn, type Message, NETLINK, type NetlinkSocket, NLM_F } from "./netlink.ts";
+import { readCString } from "./bytes.ts";
+import { ANY_FAMILY, attributesIn, type Message, NETLINK, type NetlinkSocket, NLM_F } from "./netlink.ts";
 import type { Netns } from "./netns.ts";
 import { NftServers } from "./nft-client.ts";
 
 const NFT_MSG = { DELTABLE: 0xa02, NEWGEN: 0xa0f, GETGEN: 0xa10, GETOBJ: 0xa13 };
 const NFNLGRP_NFTABLES = 7;
-const ANY_FAMILY = u8(0, 0, 0, 0);
 
 const servers = new NftServers();
 

@@ -3,7 +3,7 @@
 import { familyOfText, ipBytes, readIP } from "../../util/ip/address.ts";
 import type { Entry, Route, Rule } from "../ip/entries.ts";
 import { ROUTE_PROTOCOL } from "../names.ts";
-import { ADDRESS_FAMILY, join, macBytes, readMac, u8, u16, u32 } from "./bytes.ts";
+import { ADDRESS_FAMILY, ifSet, join, macBytes, readMac, u8, u16, u32 } from "./bytes.ts";
 import { AF } from "./libc.ts";
 import { attribute, attributesIn, type Message } from "./netlink.ts";
 
@@ -26,8 +26,6 @@ const IFA_F_NODAD = 2;
 const EVERY_BIT = 0xffff_ffff;
 
 const familyByte = (address: string): number => ADDRESS_FAMILY[familyOfText(address)];
-const ifSet = <T>(value: T | undefined, encode: (value: T) => Buffer): Buffer | undefined =>
-  value === undefined ? undefined : encode(value);
 
 function split(prefix = "0.0.0.0/0"): { bytes: Buffer | undefined; length: number } {
   const [address = "", length] = prefix.split("/");
