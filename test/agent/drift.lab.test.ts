@@ -95,7 +95,12 @@ test("with no API server, a dead node's address is taken over, and that of a sto
     hosts.map(({ name }) => name),
   );
   await world.lab.agents.get(lost).stop();
-  world.afterwards(() => world.lab.startAgent(world.lab.nodes.find(({ name }) => name === lost)));
+  let started;
+  const startAgent = () => {
+    started ??= world.lab.startAgent(world.lab.nodes.find(({ name }) => name === lost));
+    return started;
+  };
+  world.afterwards(startAgent);
   const stream = await others[0].stream(OUT4, 80);
   // Twice the time after which a silent node counts as dead.
   await stream.sendsMore(500);
@@ -104,6 +109,9 @@ test("with no API server, a dead node's address is taken over, and that of a sto
 
   const reconnect = await world.cutOff(lost);
   for (const host of others) await host.reaches(OUT4, 80, { from: ip });
-  for (const { name } of others) world.lab.relays.get(name).repair();
+  for (const { name } of hosts) world.lab.relays.get(name).repair();
+  // The Node is Ready again only once its agent renews the Lease.
+  await world.lab.setConnected(lost, true);
+  await startAgent();
   await reconnect();
 });
