@@ -14,6 +14,7 @@ import { benchReaction } from "./reaction.ts";
 import { isMet, type Result, render } from "./results.ts";
 import { withRig } from "./rig.ts";
 import { benchRouting } from "./routing.ts";
+import { benchMemory } from "./scale/memory.ts";
 import { benchManyNetworks, benchOneNetwork } from "./scale/scale.ts";
 import { benchScheduling } from "./scheduling.ts";
 import { benchServices } from "./services.ts";
@@ -43,6 +44,7 @@ const BENCHMARKS = new Map<string, () => Promise<Result[]>>([
   ["lattice", () => withRig(benchLattice, { crds: [GATEWAY_CRDS] })],
   ["one-network", benchOneNetwork],
   ["many-networks", benchManyNetworks],
+  ["memory", benchMemory],
 ]);
 
 const chosen = process.argv.slice(2);

@@ -17,10 +17,12 @@ export interface Shape {
   /** For each balancer. Without it, a balancer has an Instance on every Node. */
   replicas?: number;
   gatewayAddresses: number;
+  portsPerNetworkInterface: number;
 }
 
-export const ONE_NETWORK: Shape = { networks: 1, gatewayAddresses: 24 };
-export const MANY_NETWORKS: Shape = { networks: 1000, replicas: 2, gatewayAddresses: 1 };
+export const ONE_NETWORK: Shape = { networks: 1, gatewayAddresses: 24, portsPerNetworkInterface: 64 };
+export const MANY_NETWORKS: Shape = { ...ONE_NETWORK, networks: 1000, replicas: 2, gatewayAddresses: 1 };
+export const HUGE_NETWORK: Shape = { networks: 1, gatewayAddresses: 50, portsPerNetworkInterface: 32 };
 
 export const NODES = 500;
 const ZONES = 5;
@@ -113,7 +115,7 @@ export class Estate {
   async #createNetwork(at: number): Promise<void> {
     const metadata = networkAt(at);
     const networkRef = { name: metadata.name };
-    await this.#client.create(Network, { metadata, spec: { prefixes: ["10.0.0.0/16"] } });
+    await this.#client.create(Network, { metadata, spec: { prefixes: ["10.0.0.0/15"] } });
     await this.#client.create(LoadBalancer, {
       metadata,
       spec: {
@@ -132,9 +134,10 @@ export class Estate {
     });
     if (!this.nat) return;
     const ips = names(this.shape.gatewayAddresses).map((name) => ({ name }));
+    const { portsPerNetworkInterface } = this.shape;
     await this.#client.create(NATGateway, {
       metadata,
-      spec: { networkRef, ips, ipFamily: "IPv4", portsPerNetworkInterface: 64, drainSeconds: 300 },
+      spec: { networkRef, ips, ipFamily: "IPv4", portsPerNetworkInterface, drainSeconds: 300 },
     });
   }
 }

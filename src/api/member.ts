@@ -1,4 +1,4 @@
-import { shared } from "../util/shared-text.ts";
+import { shared } from "../util/intern.ts";
 import { type KubeObject, keyNear, type Named } from "./object.ts";
 
 /** An object that is in a Network. */

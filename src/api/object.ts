@@ -123,7 +123,8 @@ export function isOfKind<T extends KubeObject>(kind: Kind<T>, value: unknown): v
 
 /** An object's key in the cache and in queues. */
 export function refKey({ namespace, name }: ObjectRef): string {
-  return namespace ? `${namespace}/${name}` : name;
+  // A template would keep its parts beside the whole, and keys are kept by the million.
+  return namespace ? [namespace, name].join("/") : name;
 }
 
 export function keyOf(object: Named): string {
@@ -133,6 +134,11 @@ export function keyOf(object: Named): string {
 /** The key of the object of that name in the same namespace. */
 export function keyNear(object: Named, name: string): string {
   return refKey({ namespace: object.metadata.namespace, name });
+}
+
+/** As `keyNear`, from a key. */
+export function siblingKey(key: string, name: string): string {
+  return refKey({ namespace: parseKey(key).namespace, name });
 }
 
 export function parseKey(key: string): ObjectRef {

@@ -91,8 +91,8 @@ export function childrenOf<T extends KubeObject>(
   role: string,
 ): T[] {
   return read
-    .list(index(kind, ownerAndRoleOf), `${role}/${keyOf(owner)}`)
-    .filter((child) => mayAdopt(owner, child));
+    .list(index(kind, ownerKeyOf), keyOf(owner))
+    .filter((child) => child.metadata.labels?.[ROLE_LABEL] === role && mayAdopt(owner, child));
 }
 
 async function ensure<T extends KubeObject>(
@@ -158,7 +158,7 @@ function mayAdopt(owner: Identity, child: KubeObject): boolean {
   return !current || (current.kind === owner.kind && current.name === owner.metadata.name);
 }
 
-function ownerAndRoleOf(child: KubeObject): string | undefined {
-  const { [OWNER_LABEL]: owner, [ROLE_LABEL]: role } = child.metadata.labels ?? {};
-  return owner && role && `${role}/${keyNear(child, owner)}`;
+function ownerKeyOf(child: KubeObject): string | undefined {
+  const owner = child.metadata.labels?.[OWNER_LABEL];
+  return owner && keyNear(child, owner);
 }

@@ -2,6 +2,7 @@ import { isOfKind, type KubeObject, type Source } from "../api/object.ts";
 import { hasStatus } from "../api/schema/status.ts";
 import { isKind } from "../kube/cache.ts";
 import { ApiError, isRace } from "../kube/errors.ts";
+import { OwnKeys } from "../kube/own-keys.ts";
 import type { Subscription } from "../kube/subscriptions.ts";
 import { backoffMs } from "../util/async.ts";
 import { messageOf } from "../util/errors.ts";
@@ -40,6 +41,7 @@ export class Runner<T> {
   readonly #reconcile: Reconcile<T>;
   readonly #queue = new Queue();
   readonly #keyStates = new Map<string, KeyState>();
+  readonly #ownKeys = new OwnKeys(this.#keyStates);
   readonly #owing = new Set<string>();
   readonly #metrics: ControllerMetrics;
   #subscription?: Subscription;
@@ -176,7 +178,7 @@ export class Runner<T> {
   }
 
   #open(key: string, uid: string | undefined): KeyState {
-    const keyState = new KeyState(this.#runtime.cache, this.#wake, key);
+    const keyState = new KeyState(this.#runtime.cache, this.#wake, key, this.#ownKeys);
     keyState.uid = uid;
     this.#keyStates.set(key, keyState);
     return keyState;

@@ -3,10 +3,11 @@ import { getOrCreate } from "../util/collections.ts";
 import { sameData } from "../util/json.ts";
 import type { Logger } from "../util/log.ts";
 import { Collection } from "./collection.ts";
-import { type Collections, type Reader, Tracker } from "./reader.ts";
+import { OwnKeys } from "./own-keys.ts";
+import { type Collections, Tracker } from "./reader.ts";
 
 /** The values for one item, by their keys in the view. */
-export type Derive<T, V> = (item: T, read: Reader<unknown>, key: string) => Iterable<readonly [string, V]>;
+export type Derive<T, V> = (item: T, cell: Cell) => Iterable<readonly [string, V]>;
 
 export interface ViewHost extends Collections {
   readonly log: Logger;
@@ -15,8 +16,9 @@ export interface ViewHost extends Collections {
 }
 
 /** What one item of the origin read, and the keys of what it gave. */
-class Cell extends Tracker {
+export class Cell extends Tracker {
   outputs: string | readonly string[] | undefined;
+  memory: unknown;
 }
 
 /** The collection behind a view. */
@@ -26,6 +28,7 @@ export class Derived<T, V> extends Collection<V> {
   readonly #derive: Derive<T, V>;
   readonly #host: ViewHost;
   readonly #cells = new Map<string, Cell>();
+  readonly #ownKeys = new OwnKeys(this.#cells);
   readonly #stale = new Set<string>();
 
   constructor(
@@ -60,12 +63,16 @@ export class Derived<T, V> extends Collection<V> {
   };
 
   #recompute(key: string): void {
-    const cell = getOrCreate(this.#cells, key, () => new Cell(this.#host, this.#invalidate, key));
+    const cell = getOrCreate(
+      this.#cells,
+      key,
+      () => new Cell(this.#host, this.#invalidate, key, this.#ownKeys),
+    );
     cell.forget();
     const item = this.#origin.items.get(key);
     if (item === undefined) this.#cells.delete(key);
     try {
-      this.#publish(cell, new Map(item === undefined ? [] : this.#derive(item, cell, cell.key)));
+      this.#publish(cell, new Map(item === undefined ? [] : this.#derive(item, cell)));
     } catch (error) {
       const details = { view: this.source.name, key, err: error };
       this.#host.log.error(details, "cannot derive; keeping the last result");

@@ -2,7 +2,8 @@ import type { Source } from "../api/object.ts";
 import type { Buckets } from "./buckets.ts";
 import type { Collection, Index } from "./collection.ts";
 import type { Bookmark, Change } from "./journal.ts";
-import type { Chained, Select, Selection, Subscriptions, Waiter } from "./subscriptions.ts";
+import type { OwnKeyReader, OwnKeys } from "./own-keys.ts";
+import type { Chained, Select, Selection, Subscriptions } from "./subscriptions.ts";
 
 /** The item types of a list of sources. */
 export type ItemOf<Sources extends readonly Source<unknown>[]> = NonNullable<Sources[number]["item"]>;
@@ -61,13 +62,17 @@ function selected<T, S extends Selection>(item: T | undefined, select: Select<T,
 }
 
 /** A reader that remembers what it read, on behalf of one controller key or one view item. */
-export class Tracker implements Reader<unknown>, Waiter {
+export class Tracker implements Reader<unknown>, OwnKeyReader {
   readonly key: string;
   readonly #collections: Collections;
   readonly #onWake: (key: string) => void;
+  readonly #ownKeys: OwnKeys | undefined;
   #latest: Chained | undefined;
+  ownKeyBits = 0;
 
-  constructor(collections: Collections, onWake: (key: string) => void, key: string) {
+  /** `ownKeys` must be able to find it under `key`. */
+  constructor(collections: Collections, onWake: (key: string) => void, key: string, ownKeys?: OwnKeys) {
+    this.#ownKeys = ownKeys;
     this.key = key;
     this.#collections = collections;
     this.#onWake = onWake;
@@ -139,6 +144,7 @@ export class Tracker implements Reader<unknown>, Waiter {
 
   /** Drops every subscription. The next run reads afresh. */
   forget(): void {
+    this.ownKeyBits = 0;
     for (; this.#latest; this.#latest = this.#latest.earlier) this.#latest.cancel();
   }
 
@@ -155,8 +161,12 @@ export class Tracker implements Reader<unknown>, Waiter {
   }
 
   #subscribe<T>(subscriptions: Subscriptions<T>, key: string, select?: Select<T>): void {
-    // Many reads are by the reader's own key, and need not keep a copy of it.
-    const subscription = subscriptions.add(key === this.key ? this.key : key, this, select);
+    const bit = key === this.key && !select && this.#ownKeys?.bitFor(subscriptions);
+    if (bit) {
+      this.ownKeyBits |= bit;
+      return;
+    }
+    const subscription = subscriptions.add(key, this, select);
     subscription.earlier = this.#latest;
     this.#latest = subscription;
   }

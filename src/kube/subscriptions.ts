@@ -26,12 +26,18 @@ export interface Chained extends Subscription {
 /** Who to wake when the items under a key change. */
 export class Subscriptions<T> {
   readonly #firstByKey = new Map<string, Subscriber<T>>();
+  readonly #forEveryKey: ((key: string) => void)[] = [];
 
   add(key: string, waiter: Waiter, select?: Select<T>): Chained {
     return new Subscriber(this.#firstByKey, key, waiter, select);
   }
 
+  addForEveryKey(onChange: (key: string) => void): void {
+    this.#forEveryKey.push(onChange);
+  }
+
   notify(key: string, before: T | undefined, after: T | undefined): void {
+    for (const onChange of this.#forEveryKey) onChange(key);
     const first = this.#firstByKey.get(key);
     if (!first) return;
     let subscriber = first;
@@ -42,7 +48,7 @@ export class Subscriptions<T> {
   }
 }
 
-// Those of a key form a ring. There are twenty for each interface, and a Set for each key would triple their size.
+// Those of a key form a ring. There are eight for each interface, and a Set for each key would triple their size.
 class Subscriber<T> implements Chained {
   readonly waiter: Waiter;
   readonly select: Select<T> | undefined;

@@ -3,12 +3,12 @@ import { IPAddress } from "../api/ip-address.ts";
 import { LoadBalancer } from "../api/load-balancer.ts";
 import { networkKeyOf } from "../api/member.ts";
 import { Network } from "../api/network.ts";
-import { joinedPodOf, NetworkInterface } from "../api/network-interface.ts";
+import { joinedPodOf, type NetworkInterface } from "../api/network-interface.ts";
 import { isTerminating, keyOf, type Labels } from "../api/object.ts";
 import { view } from "../kube/view.ts";
 import { by } from "../util/collections.ts";
 import type { Demand } from "./ipam/demand.ts";
-import { balancerDemands, interfaceDemands } from "./ipam/views.ts";
+import { balancerDemands } from "./ipam/views.ts";
 import { ipOf } from "./public-ip/claims.ts";
 import { answerBalancer } from "./public-ip/users.ts";
 
@@ -29,13 +29,6 @@ export interface Endpoint {
   terminating: boolean;
 }
 
-export const interfaceEndpoints = view(NetworkInterface, {
-  name: "interface endpoints",
-  reads: [interfaceDemands],
-  derive: (nic, read) =>
-    endpointOf(nic, heldAddresses(read.get(interfaceDemands, keyOf(nic))), nic.spec.nodeRef?.name),
-});
-
 export const balancerEndpoints = view(LoadBalancer, {
   name: "balancer endpoints",
   reads: [balancerDemands, IP, IPAddress, Network],
@@ -47,7 +40,8 @@ export const balancerEndpoints = view(LoadBalancer, {
   },
 });
 
-function endpointOf(object: NetworkInterface | LoadBalancer, addresses: string[], node?: string): Endpoint {
+export function endpointOf(object: NetworkInterface | LoadBalancer, addresses: string[]): Endpoint {
+  const isInterface = object.kind === "NetworkInterface";
   const { name, labels } = object.metadata;
   return {
     kind: object.kind,
@@ -55,13 +49,13 @@ function endpointOf(object: NetworkInterface | LoadBalancer, addresses: string[]
     networkKey: networkKeyOf(object),
     labels,
     addresses,
-    node,
-    pod: object.kind === "NetworkInterface" ? joinedPodOf(object) : undefined,
+    node: isInterface ? object.spec.nodeRef?.name : undefined,
+    pod: isInterface ? joinedPodOf(object) : undefined,
     terminating: isTerminating(object),
   };
 }
 
-function heldAddresses(demand: Demand | undefined): string[] {
+export function heldAddresses(demand: Demand | undefined): string[] {
   return (demand?.held ?? [])
     .filter(
       ({ state, holder }) => state === "confirmed" || demand?.requester.inStatus.includes(holder.address),

@@ -52,6 +52,13 @@ export function chunked<T>(items: readonly T[], size: number): T[][] {
   );
 }
 
+const NOTHING: readonly never[] = Object.freeze([]);
+
+/** For a list that each of thousands of objects keeps. One that was pushed to or filtered has room for 16 more. */
+export function compact<T>(items: readonly T[]): readonly T[] {
+  return items.length > 0 ? items.slice() : NOTHING;
+}
+
 /** Leaves empty lists out of written objects. */
 export function nonEmpty<T>(items: T[]): T[] | undefined {
   return items.length > 0 ? items : undefined;

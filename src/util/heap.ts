@@ -1,22 +1,18 @@
 import { getHeapStatistics, setFlagsFromString } from "node:v8";
 
-const LARGE_BYTES = 128 * 2 ** 20;
-const CHECK_EVERY_MS = 250;
-
-const LOOSE = ["--heap-growing-percent=60", "--no-optimize-for-size"];
-// Churn leaves holes all over the cache's pages, and only the second flag makes V8 close them.
-const TIGHT = ["--heap-growing-percent=10", "--optimize-for-size"];
+const SLACK_BYTES = 48 * 2 ** 20;
+const LEAST_PERCENT = 10;
+const MOST_PERCENT = 60;
+const CHECK_EVERY_MS = 1000;
 
 /**
  * With memory to spare, V8 lets a heap grow to four times what is live before it collects, and most of a large one
- * is a cache that stays. This trades some CPU for that memory, and only once there is much to save.
+ * is a cache that stays. This trades some CPU for that memory: the larger the heap, the smaller the share.
  */
 export function keepHeapTight(): void {
-  let current: readonly string[] | undefined;
   const tune = (): void => {
-    const flags = getHeapStatistics().used_heap_size > LARGE_BYTES ? TIGHT : LOOSE;
-    if (flags !== current) for (const flag of flags) setFlagsFromString(flag);
-    current = flags;
+    const percent = Math.round((100 * SLACK_BYTES) / getHeapStatistics().used_heap_size);
+    setFlagsFromString(`--heap-growing-percent=${Math.min(Math.max(percent, LEAST_PERCENT), MOST_PERCENT)}`);
   };
   tune();
   setInterval(tune, CHECK_EVERY_MS).unref();

@@ -1,4 +1,4 @@
-import { shared } from "./shared-text.ts";
+import { interner, shared } from "./intern.ts";
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -35,16 +35,28 @@ const RECURRING = new Set([
   "ip",
 ]);
 
-/** Freezes parsed JSON, and makes it share its recurring texts with other objects. */
+/** The fields whose whole values or items do, as in the interfaces of one Deployment. */
+const RECURRING_PARTS = new Set(["labels", "conditions", "networkRef", "nodeRef"]);
+const MAX_PART_LENGTH = 2048;
+const internPart = interner<unknown>();
+
+/** Freezes parsed JSON, and makes it share what recurs with other objects. */
 export function deepFreeze(value: unknown): void {
   if (typeof value !== "object" || value === null || Object.isFrozen(value)) return;
   if (Array.isArray(value)) value.forEach(deepFreeze);
   else if (isRecord(value)) {
     for (const field in value) {
       const member = value[field];
-      if (typeof member !== "string") deepFreeze(member);
-      else if (RECURRING.has(field)) value[field] = shared(member);
+      if (typeof member === "string" && RECURRING.has(field)) value[field] = shared(member);
+      else if (typeof member === "object" && RECURRING_PARTS.has(field))
+        value[field] = Array.isArray(member) ? member.map(sharedPart) : sharedPart(member);
+      deepFreeze(value[field]);
     }
   }
   Object.freeze(value);
+}
+
+function sharedPart(part: unknown): unknown {
+  const json = JSON.stringify(part);
+  return json.length > MAX_PART_LENGTH ? part : internPart(json, part);
 }

@@ -121,3 +121,33 @@ test.for([
 ])("the selector %j on app=web gives %s", ([selector, expected]) => {
   expect(selects(selector, { app: "web" })).toBe(expected);
 });
+
+test("a view that reads its own key elsewhere follows that key alone, and only while it reads it", () => {
+  const { put, read } = setUp();
+  const derive = vi.fn((owner, from) =>
+    owner.counts ? from.list(petsByOwner, owner.metadata.name).length : -1,
+  );
+  const counts = view(Owner, { name: "counts", reads: [Pet], derive });
+  const both = () => ["ann", "bob"].map((name) => read.get(counts, name));
+  put(Owner, "ann", { counts: true });
+  put(Owner, "bob", { counts: true });
+  expect(both()).toEqual([0, 0]);
+  put(Pet, "rex", { owner: "ann" });
+  expect([both(), derive.mock.calls.length]).toEqual([[1, 0], 3]);
+  put(Owner, "ann", { counts: false });
+  both();
+  put(Pet, "tom", { owner: "ann" });
+  expect([both(), derive.mock.calls.length]).toEqual([[-1, 0], 4]);
+});
+
+test("a view may read its own key in any number of places", () => {
+  const { put, read } = setUp();
+  const byField = Array.from({ length: 40 }, (_, at) => index(Pet, (pet) => pet[at]));
+  const derive = (owner, from) => byField.flatMap((one) => from.list(one, owner.metadata.name)).length;
+  const counts = view(Owner, { name: "counts", reads: [Pet], derive });
+  put(Owner, "ann", {});
+  for (const at of byField.keys()) {
+    expect(read.get(counts, "ann")).toBe(at);
+    put(Pet, `pet-${at}`, { [at]: "ann" });
+  }
+});

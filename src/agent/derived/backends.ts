@@ -4,7 +4,7 @@ import { keyNear } from "../../api/object.ts";
 import { index } from "../../kube/collection.ts";
 import { view } from "../../kube/view.ts";
 import { healthyIn } from "../../node/reports.ts";
-import { shared } from "../../util/shared-text.ts";
+import { shared } from "../../util/intern.ts";
 import type { Candidate, Site } from "../desired/objects.ts";
 import { checkKey, checkResults } from "../health/results.ts";
 import { NETWORK_KINDS } from "../kinds.ts";

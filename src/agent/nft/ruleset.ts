@@ -1,4 +1,4 @@
-import { shared } from "../../util/shared-text.ts";
+import { shared } from "../../util/intern.ts";
 import { TABLE } from "../names.ts";
 import { type Feed, Rows } from "../rows.ts";
 import type { Table } from "./table.ts";

@@ -11,8 +11,8 @@ import { derivedName } from "../../controller/children.ts";
 import { index } from "../../kube/collection.ts";
 import { view } from "../../kube/view.ts";
 import { classOf } from "../../network/cloud/classes.ts";
+import { allocations } from "../../network/interface/allocations.ts";
 import { isRouted } from "../../network/ipam/blocks.ts";
-import { interfaceDemands } from "../../network/ipam/views.ts";
 import { balancersByNetwork, indexByNetwork } from "../../network/members.ts";
 import { chooseGateway } from "../../network/nat/assignment.ts";
 import { terms, termsByNetwork } from "../../network/nat/assignments.ts";
@@ -47,9 +47,9 @@ export const policiesByNetwork = indexByNetwork(NetworkPolicy);
 
 export const cloudInterfaces = view(NetworkInterface, {
   name: "cloud interfaces",
-  reads: [Network, NetworkPolicy, LoadBalancer, IP, IPAddress, interfaceDemands, terms, sites],
+  reads: [Network, NetworkPolicy, LoadBalancer, IP, IPAddress, allocations, terms, sites],
   derive(nic, read): CloudInterface | undefined {
-    const demand = classOf(read, nic) && read.get(interfaceDemands, keyOf(nic));
+    const demand = classOf(read, nic) && read.get(allocations, keyOf(nic))?.demand;
     if (!demand || demand.held.every(({ holder }) => isRouted(holder.address))) return undefined;
 
     const networkKey = networkKeyOf(nic);

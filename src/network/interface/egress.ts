@@ -1,18 +1,17 @@
 import { networkKeyOf } from "../../api/member.ts";
 import type { NATGateway } from "../../api/nat-gateway.ts";
 import type { NetworkInterface, PortBlock } from "../../api/network-interface.ts";
-import { keyNear, keyOf } from "../../api/object.ts";
+import { keyNear } from "../../api/object.ts";
 import { selects } from "../../api/schema/selector.ts";
 import { type ConditionResult, met, pending, waiting, worstOf } from "../../controller/condition-result.ts";
 import type { Reader } from "../../kube/reader.ts";
-import { by } from "../../util/collections.ts";
 import { familyOfText } from "../../util/ip/address.ts";
 import { gatewaysByNetwork } from "../members.ts";
 import type { NatAssignment } from "../nat/assignment.ts";
-import { assignmentsByInterface } from "../nat/assignments.ts";
 import { type Capacity, capacities } from "../nat/capacity.ts";
 import { inUse, type RequestSource } from "../public-ip/requests.ts";
 import { answerInterface } from "../public-ip/users.ts";
+import type { Allocation } from "./allocations.ts";
 
 export interface EgressReport {
   publicIPs: { name: string; ip: string }[];
@@ -22,16 +21,13 @@ export interface EgressReport {
 
 /** How an interface with these private addresses reaches the outside. */
 export function reportEgress(
-  read: Reader<RequestSource | NATGateway | NatAssignment | Capacity>,
+  read: Reader<RequestSource | NATGateway | Capacity>,
   nic: NetworkInterface,
   privateIPs: readonly string[],
-  isInCloud: boolean,
+  { isInCloud, nat: natAssignments }: Allocation,
 ): EgressReport {
   const answers = answerInterface(read, nic);
   const publicIPs = inUse(answers);
-  const natAssignments = read
-    .list(assignmentsByInterface, keyOf(nic))
-    .sort(by((assignment) => assignment.family));
   const nat = natAssignments.flatMap(blockToShow);
 
   const problem = worstOf([

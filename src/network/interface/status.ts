@@ -15,17 +15,15 @@ import { StaleRead } from "../../kube/errors.ts";
 import { nodeStates } from "../../node/state.ts";
 import { differing, nonEmpty } from "../../util/collections.ts";
 import { sameData } from "../../util/json.ts";
-import { classOf } from "../cloud/classes.ts";
 import { outcomeOf, providerIDOf, provisions } from "../cloud/provision.ts";
-import { reportAddresses } from "../ipam/report.ts";
+import { reportAddresses, unresolved } from "../ipam/report.ts";
 import { spaces } from "../ipam/spaces.ts";
-import { interfaceDemands } from "../ipam/views.ts";
 import { readAssignmentInputs } from "../nat/assignment-inputs.ts";
-import { natAssignments } from "../nat/assignments.ts";
 import { capacities } from "../nat/capacity.ts";
 import { tableNameFor } from "../nat/ports.ts";
 import { claimKey } from "../public-ip/claims.ts";
 import { confirmAddressChanges } from "../public-ip/status-changes.ts";
+import { type Allocation, allocations } from "./allocations.ts";
 import { reportAttachment } from "./attachment.ts";
 import { reportEgress } from "./egress.ts";
 
@@ -40,9 +38,8 @@ export const interfaceStatusController = controller(NetworkInterface, {
     NATTable,
     IP,
     IPAddress,
-    interfaceDemands,
+    allocations,
     spaces,
-    natAssignments,
     capacities,
     NodeReport,
     nodeStates,
@@ -54,11 +51,11 @@ export const interfaceStatusController = controller(NetworkInterface, {
   // More would only queue in a busy API server, ahead of other tenants' ledger writes.
   workers: 16,
   async reconcile(nic, ctx) {
-    const demand = ctx.get(interfaceDemands, keyOf(nic));
-    const { prefixes, result: Allocated, ...addresses } = await reportAddresses(ctx, nic, demand);
+    const allocationNow = (): Allocation => ctx.get(allocations, keyOf(nic)) ?? unresolved();
+    const allocation = allocationNow();
+    const { prefixes, result: Allocated, ...addresses } = await reportAddresses(ctx, nic, allocation.demand);
     const ips = addresses.ips.map(({ ip }) => ip);
-    const isInCloud = classOf(ctx, nic) !== undefined;
-    const { publicIPs, nat, result: Egress } = reportEgress(ctx, nic, ips, isInCloud);
+    const { publicIPs, nat, result: Egress } = reportEgress(ctx, nic, ips, allocationNow());
 
     // Dropping a value from status is what frees it, and a lagging cache could bring back one that was freed.
     // A first status has nothing to lose, and checking each would cost a read for every new interface.
@@ -85,7 +82,7 @@ export const interfaceStatusController = controller(NetworkInterface, {
           }),
       ]);
       // If a drain ended meanwhile, the allocator may already be freeing the block that this would move to.
-      if (blocks.length > 0 && !sameData(reportEgress(ctx, nic, ips, isInCloud).nat, nat))
+      if (blocks.length > 0 && !sameData(reportEgress(ctx, nic, ips, allocationNow()).nat, nat))
         throw new StaleRead(`the port blocks of ${keyOf(nic)} have changed`);
       await renew();
     }
@@ -96,7 +93,7 @@ export const interfaceStatusController = controller(NetworkInterface, {
       publicIPs: nonEmpty(publicIPs),
       nat: nonEmpty(nat),
     };
-    if (isInCloud) {
+    if (allocation.isInCloud) {
       const cloud = outcomeOf(ctx, nic);
       const status = { ...values, fence, providerID: providerIDOf(cloud, nic) };
       return { status, conditions: { Allocated, Egress, Programmed: cloud.result } };

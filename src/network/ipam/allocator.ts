@@ -3,7 +3,7 @@ import { LoadBalancer } from "../../api/load-balancer.ts";
 import { Network } from "../../api/network.ts";
 import { NetworkID } from "../../api/network-id.ts";
 import { NetworkInterface } from "../../api/network-interface.ts";
-import { type Kind, keyNear, keyOf } from "../../api/object.ts";
+import { type Kind, keyOf, siblingKey } from "../../api/object.ts";
 import type { Context } from "../../controller/context.ts";
 import { controller } from "../../controller/controller.ts";
 import { type Fenceable, fenceHolder, toFence } from "../../controller/ledger/fence.ts";
@@ -12,6 +12,7 @@ import { index } from "../../kube/collection.ts";
 import { inParallel } from "../../util/async.ts";
 import { groupBy } from "../../util/collections.ts";
 import { formatPrefix } from "../../util/ip/prefix.ts";
+import { type Allocation, allocations } from "../interface/allocations.ts";
 import { inNetwork } from "../members.ts";
 import {
   blockNameFor,
@@ -28,7 +29,7 @@ import { type Demand, inherited, needsWork } from "./demand.ts";
 import { layoutInLedger } from "./layout.ts";
 import { planGrants } from "./plan.ts";
 import { spaces } from "./spaces.ts";
-import { balancerDemands, interfaceDemands } from "./views.ts";
+import { balancerDemands } from "./views.ts";
 
 type Ctx = Context<AddressBlock, AddressBlock>;
 
@@ -39,20 +40,25 @@ interface Edit extends Holding {
 
 const networkIfDue = (demand: Demand): string | undefined =>
   needsWork(demand) ? demand.requester.networkKey : undefined;
-const dueByNetwork = [index(interfaceDemands, networkIfDue), index(balancerDemands, networkIfDue)];
+const dueInterfaces = index(allocations, ({ demand }) => networkIfDue(demand));
+const dueBalancers = index(balancerDemands, networkIfDue);
+const demandIn = ({ demand }: Allocation): Demand => demand;
 
 /** Keeps a Network's AddressBlocks. All who wait are served in one pass, with one write for each block. */
 export const addressAllocator = controller(Network, {
   name: "private-addresses",
-  reads: [NetworkInterface, LoadBalancer, NetworkID, interfaceDemands, balancerDemands, spaces],
+  reads: [NetworkInterface, LoadBalancer, NetworkID, allocations, balancerDemands, spaces],
   writes: [AddressBlock],
   permissions: toFence(NetworkInterface, LoadBalancer),
   workers: 64,
   debounceMs: 100,
   memory: (): { cursors?: Cursors } => ({}),
   async reconcile(network, ctx, memory) {
+    const demands = [
+      ...ctx.list(dueInterfaces, keyOf(network), demandIn),
+      ...ctx.list(dueBalancers, keyOf(network)),
+    ];
     const blocks = ctx.list(blocksByNetwork, keyOf(network));
-    const demands = dueByNetwork.flatMap((due) => ctx.list(due, keyOf(network)));
     const taken = ctx.get(spaces, keyOf(network))?.taken ?? [];
     memory.cursors ??= new Cursors(taken);
 
@@ -86,7 +92,8 @@ async function confirmHolders<T extends Fenceable>(
 ): Promise<void> {
   const holders = outdated
     .filter(({ requester }) => requester.kind === kind.name)
-    .map(({ requester: { key }, surplus }) => ({
+    .map(({ requester, surplus }) => ({ key: siblingKey(requester.networkKey, requester.name), surplus }))
+    .map(({ key, surplus }) => ({
       key,
       holder: ctx.getForWrite(kind, key),
       records: blocks.filter((block) => surplus.some((claim) => claim.block === keyOf(block))),
@@ -116,12 +123,12 @@ function writeEdits(
 ): Promise<void> {
   const { name: networkName, namespace } = network.metadata;
   // These are the versions that the plan was made on, so any change since then fails the write.
-  const known = new Map(blocks.map((block) => [keyOf(block), block]));
+  const known = new Map(blocks.map((block) => [block.metadata.name, block]));
 
   return inParallel(
     groupBy(edits, ({ range }) => blockNameFor(networkName, range)),
     async ([name, group]) => {
-      const block = known.get(keyNear(network, name));
+      const block = known.get(name);
       const holders = applyEdits(block?.spec.holders ?? [], group);
       if (block) return saveShard(ctx, AddressBlock, { ...block, spec: { ...block.spec, holders } });
 

@@ -36,14 +36,12 @@ export function blockNameFor(network: string, range: Prefix): string {
 
 export type BlockContent = WithMeta<"name"> & Pick<AddressBlock, "spec">;
 
-// Memoized by spec, which a block shares with what is selected from it.
+// By spec, which a block shares with what is selected from it.
 const parseExtent = memoize(({ prefix }: AddressBlock["spec"]): Prefix => parsePrefix(prefix));
-const parseHoldings = memoize(({ holders }: AddressBlock["spec"]): Holding[] =>
-  holders.map((holder) => ({ range: parseAddressOrPrefix(holder.address), holder })),
-);
 
 export const extentOf = ({ spec }: BlockContent): Prefix => parseExtent(spec);
-export const holdingsIn = ({ spec }: BlockContent): Holding[] => parseHoldings(spec);
+export const holdingsIn = ({ spec }: BlockContent): Holding[] =>
+  spec.holders.map((holder) => ({ range: parseAddressOrPrefix(holder.address), holder }));
 
 export const takenIn = memoize(
   (block: AddressBlock): IntervalSet => intervalSet(holdingsIn(block).map(({ range }) => range)),

@@ -1,6 +1,6 @@
 import { AddressBlock } from "../../api/address-block.ts";
 import { type Member, networkKeyOf } from "../../api/member.ts";
-import { keyOf } from "../../api/object.ts";
+import { keyOf, siblingKey } from "../../api/object.ts";
 import { index } from "../../kube/collection.ts";
 import type { Reader } from "../../kube/reader.ts";
 import { view } from "../../kube/view.ts";
@@ -23,8 +23,7 @@ import {
 export type ClaimState = "confirmed" | "contested" | "invalid";
 
 export interface PrivateClaim extends Holding {
-  /** Network, kind and name of the holder. */
-  owner: string;
+  networkKey: string;
   block: string;
   state: ClaimState;
 }
@@ -36,14 +35,13 @@ export const privateClaims = view(AddressBlock, {
   idOf: ({ holder }: PrivateClaim) => `${holder.address} ${holder.kind} ${holder.name}`,
   derive(block, read): PrivateClaim[] {
     const extent = extentOf(block);
-    const above = isWide(extent)
-      ? []
-      : blocksTouching(read, wideBlocksByNetwork, networkKeyOf(block), extent);
+    const networkKey = networkKeyOf(block);
+    const above = isWide(extent) ? [] : blocksTouching(read, wideBlocksByNetwork, networkKey, extent);
     const key = keyOf(block);
     return holdingsIn(block).map((holding) => ({
       range: holding.range,
       holder: holding.holder,
-      owner: ownerKey(block, holding.holder.kind, holding.holder.name),
+      networkKey,
       block: key,
       state: block.spec.tentative ? "contested" : standingUnder(above, holding),
     }));
@@ -56,13 +54,11 @@ function standingUnder(wideBlocks: readonly BlockContent[], { range, holder }: H
   return rivals.every((wide) => wide.spec.tentative) ? "contested" : "invalid";
 }
 
-const claimsByOwner = index(privateClaims, (claim) => claim.owner);
+const claimsByHolder = index(privateClaims, ({ networkKey, holder }) => siblingKey(networkKey, holder.name));
 
 /** The claims in this object's name, whichever UID they carry. */
 export function privateClaimsOf(read: Reader<PrivateClaim>, member: Member): PrivateClaim[] {
-  return read.list(claimsByOwner, ownerKey(member, member.kind, member.metadata.name));
-}
-
-function ownerKey(inNetwork: Member, kind: string, name: string): string {
-  return `${networkKeyOf(inNetwork)}/${kind}/${name}`;
+  return read
+    .list(claimsByHolder, keyOf(member))
+    .filter(({ networkKey, holder }) => holder.kind === member.kind && networkKey === networkKeyOf(member));
 }

@@ -1,6 +1,6 @@
 import type { AddressHolder } from "../../api/address-block.ts";
 import type { ConditionResult } from "../../controller/condition-result.ts";
-import { by } from "../../util/collections.ts";
+import { by, compact } from "../../util/collections.ts";
 import { type Family, familyOf } from "../../util/ip/address.ts";
 import { isRouted } from "./blocks.ts";
 import type { PrivateClaim } from "./claims.ts";
@@ -19,11 +19,11 @@ export interface Want {
 }
 
 export interface Requester extends Pick<AddressHolder, "kind" | "name" | "uid" | "subnet"> {
-  key: string;
   networkKey: string;
+  hasNetwork: boolean;
   createdAt: string;
   /** The addresses and prefixes in its status. */
-  inStatus: string[];
+  inStatus: readonly string[];
   /** Why it has no subnet, in a Network where it needs one. */
   unplaced?: ConditionResult;
 }
@@ -36,10 +36,10 @@ export interface Held extends PrivateClaim {
 /** How a holder's claims differ from what it should have. */
 export interface Demand {
   requester: Requester;
-  held: Held[];
-  missing: Want[];
+  held: readonly Held[];
+  missing: readonly Want[];
   /** Claims that it can give up now. */
-  surplus: PrivateClaim[];
+  surplus: readonly PrivateClaim[];
 }
 
 export function demandOf(
@@ -75,8 +75,7 @@ export function demandOf(
 
   // Status drops it first, so that no two objects ever show one address.
   const surplus = claims.filter((claim) => !used.has(claim) && !undecided.has(claim) && !isInStatus(claim));
-  // A copy has no room to spare, which counts with one of these for each interface.
-  return { requester, held: held.slice(), missing, surplus };
+  return { requester, held: compact(held), missing: compact(missing), surplus: compact(surplus) };
 }
 
 function satisfies({ holder, range }: PrivateClaim, want: Want, requester: Requester): boolean {

@@ -32,7 +32,7 @@ export interface Layout {
 /** A prefix as wide as `::/0` holds these. */
 const NOT_FOR_HOSTS = covered(SPECIAL_PREFIXES);
 
-export const rangeKey = (subnet: string | undefined, family: Family): string => `${subnet ?? ""}/${family}`;
+const rangeKey = (subnet: string | undefined, family: Family): string => `${subnet ?? ""}/${family}`;
 
 const linuxLayout = memoize(({ prefixes, subnets = [] }: Network["spec"]): Layout => {
   const whole = covered(prefixes);

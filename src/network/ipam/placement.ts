@@ -9,13 +9,13 @@ import { labelOf } from "../../api/schema/selector.ts";
 import { type ConditionResult, waiting } from "../../controller/condition-result.ts";
 import type { Reader } from "../../kube/reader.ts";
 import { by } from "../../util/collections.ts";
+import { hasFree } from "../../util/ip/intervals.ts";
 import { parseAddressOrPrefix } from "../../util/ip/prefix.ts";
 import { admissionOf, type CloudIdentity } from "../cloud/classes.ts";
-import { subnetAround } from "../cloud/subnets.ts";
+import { assignableIn, subnetAround } from "../cloud/subnets.ts";
 import { isRouted } from "./blocks.ts";
 import type { PrivateClaim } from "./claims.ts";
 import type { Requester, Want } from "./demand.ts";
-import { rangeKey } from "./layout.ts";
 import { type Space, spaces } from "./spaces.ts";
 
 export type Placement = Pick<Requester, "subnet" | "unplaced">;
@@ -60,8 +60,8 @@ export function place(
   const fitting = subnets.filter(
     (one) => one.public === needs.isPublic && one.zone === (needs.zone ?? one.zone),
   );
-  const firstWithRoom = ({ free }: Space): { name?: string } => ({
-    name: (fitting.find((one) => free[rangeKey(one.name, "IPv4")]) ?? fitting[0])?.name,
+  const firstWithRoom = ({ taken }: Space): { name?: string } => ({
+    name: (fitting.find((one) => hasFree([assignableIn(one)], [taken], 1)) ?? fitting[0])?.name,
   });
   const subnet = (read.get(spaces, keyOf(network), firstWithRoom) ?? fitting[0])?.name;
   if (subnet !== undefined) return { subnet };

@@ -3,12 +3,12 @@ import type { Network } from "../../api/network.ts";
 import { by } from "../../util/collections.ts";
 import { type Address, formatAddress, parseAddress } from "../../util/ip/address.ts";
 import {
+  hasFree,
   type IntervalSet,
-  intervalAround,
   intervalSet,
   nextFree,
-  sizeOf,
   subtract,
+  takenThrough,
   union,
 } from "../../util/ip/intervals.ts";
 import { parseAddressOrPrefix } from "../../util/ip/prefix.ts";
@@ -67,9 +67,7 @@ class Draft implements Occupancy {
     rivalIn(this.#situation.blocks, range, self) ?? rivalAmong(this.grants, range, self);
 
   hasRoom({ addresses }: Range, count: number): boolean {
-    if (count > 1)
-      return sizeOf(subtract(subtract(addresses, this.#situation.taken), this.#granted)) >= count;
-    return this.#firstFree(addresses, undefined) !== undefined;
+    return hasFree(addresses, [this.#situation.taken, this.#granted], count);
   }
 
   grant(demand: Demand): void {
@@ -117,6 +115,6 @@ class Draft implements Occupancy {
   }
 
   #takenThrough(address: Address): Address | undefined {
-    return (intervalAround(this.#situation.taken, address) ?? intervalAround(this.#granted, address))?.last;
+    return takenThrough([this.#situation.taken, this.#granted], address);
   }
 }

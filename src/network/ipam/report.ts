@@ -9,6 +9,7 @@ import type { Context } from "../../controller/context.ts";
 import { type Fenceable, planRenewal } from "../../controller/ledger/fence.ts";
 import { partOf } from "../../controller/ledger/protection.ts";
 import { by, differing } from "../../util/collections.ts";
+import { hasFree } from "../../util/ip/intervals.ts";
 import { parseAddressOrPrefix } from "../../util/ip/prefix.ts";
 import { networkNotFound } from "../members.ts";
 import { blockNameFor, blocksByNetwork, blocksTouching, isRouted, rivalIn } from "./blocks.ts";
@@ -26,13 +27,17 @@ export interface AddressReport {
   result: ConditionResult;
 }
 
+/** For a holder whose view has no value, which follows from a bug. */
+export function unresolved(): never {
+  throw new Error("its addresses could not be worked out; see the operator's log");
+}
+
 /** What a holder's status should say about its private addresses. */
 export async function reportAddresses(
   ctx: Ctx,
   member: Member & Fenceable & { status: CommonStatus },
-  demand: Demand | undefined,
+  demand: Demand,
 ): Promise<AddressReport> {
-  if (!demand) throw new Error("its addresses could not be worked out; see the operator's log");
   const { requester, held, missing } = demand;
   const confirmedClaims = confirmed(demand);
   const result = judge(ctx, member, demand, confirmedClaims.length === held.length);
@@ -80,15 +85,15 @@ function whyMissing(ctx: Ctx, member: Member, demand: Demand): ConditionResult |
   return obstacleTo(demand, network, {
     layout: layoutInLedger(ctx, network),
     rivalFor: (range, self) => rivalIn(blocksTouching(ctx, blocksByNetwork, networkKey, range), range, self),
-    hasRoom: ({ key }, count) =>
-      ctx.get(spaces, networkKey, ({ free }) => (free[key] ?? 0n) >= count) ?? false,
+    hasRoom: ({ addresses }, count) =>
+      ctx.get(spaces, networkKey, ({ taken }) => hasFree(addresses, [taken], count)) ?? false,
   });
 }
 
 function judge(ctx: Ctx, member: Member, demand: Demand, isSettled: boolean): ConditionResult {
   const { name } = member.spec.networkRef;
-  const { held, missing } = demand;
-  if (missing.length === 0 && !ctx.has(Network, networkKeyOf(member))) return networkNotFound(name);
+  const { requester, held, missing } = demand;
+  if (missing.length === 0 && !requester.hasNetwork) return networkNotFound(name);
 
   const obstacle = missing.length > 0 ? whyMissing(ctx, member, demand) : undefined;
   if (obstacle) return obstacle;

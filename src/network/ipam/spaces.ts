@@ -1,25 +1,35 @@
 import { AddressBlock } from "../../api/address-block.ts";
+import { networkKeyOf } from "../../api/member.ts";
 import { Network } from "../../api/network.ts";
-import { NetworkID } from "../../api/network-id.ts";
 import { keyOf } from "../../api/object.ts";
+import { index } from "../../kube/collection.ts";
 import { view } from "../../kube/view.ts";
-import { type IntervalSet, intervalSet, sizeOf, subtract } from "../../util/ip/intervals.ts";
-import { blocksByNetwork, takenIn } from "./blocks.ts";
-import { layoutInLedger } from "./layout.ts";
+import { exchange, type IntervalSet } from "../../util/ip/intervals.ts";
+import { Coverage } from "../coverage.ts";
+import { blockNameFor, extentOf, isWide, takenIn } from "./blocks.ts";
 
 export interface Space {
   taken: IntervalSet;
-  /** How many addresses are free in each range of the layout. */
-  free: Record<string, bigint>;
 }
+
+/** Its name keeps every other such block away from its addresses. A wide block has no such proof, nor one made by hand. */
+function isExclusive(block: AddressBlock): boolean {
+  const extent = extentOf(block);
+  return !isWide(extent) && block.metadata.name === blockNameFor(block.spec.networkRef.name, extent);
+}
+
+const exclusiveBlocks = index(AddressBlock, (block) =>
+  isExclusive(block) ? networkKeyOf(block) : undefined,
+);
+const otherBlocks = index(AddressBlock, (block) => (isExclusive(block) ? undefined : networkKeyOf(block)));
 
 export const spaces = view(Network, {
   name: "address spaces",
-  reads: [AddressBlock, NetworkID],
-  derive(network, read): Space {
-    const taken = intervalSet(read.list(blocksByNetwork, keyOf(network)).flatMap(takenIn));
-    const ranges = [...layoutInLedger(read, network).ranges.values()];
-    const free = ranges.map(({ key, addresses }) => [key, sizeOf(subtract(addresses, taken))] as const);
-    return { taken, free: Object.fromEntries(free) };
+  reads: [AddressBlock],
+  memory: () => new Coverage(exclusiveBlocks, takenIn),
+  derive(network, read, exclusive): Space {
+    const key = keyOf(network);
+    const others = read.list(otherBlocks, key, takenIn);
+    return { taken: others.reduce((taken, more) => exchange(taken, [], more), exclusive.read(read, key)) };
   },
 });

@@ -32,7 +32,10 @@ export const strandings = view(Network, {
   name: "stranded addresses",
   reads: [AddressBlock],
   derive(network, read): ConditionResult | undefined {
-    const stranded = strandedIn(network, read.list(blocksByNetwork, keyOf(network)));
+    const whole = covered(network.spec.prefixes);
+    const ifOutside = (block: AddressBlock): AddressBlock | false => !covers(whole, extentOf(block)) && block;
+    const blocks = read.list(blocksByNetwork, keyOf(network), ifOutside).filter((block) => block !== false);
+    const stranded = strandedIn(network, blocks);
     if (stranded.length === 0) return undefined;
     const holders = listSome(stranded.map(({ address, kind, name }) => `${address} of ${kind} ${name}`));
     return waiting(

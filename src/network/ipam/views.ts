@@ -3,36 +3,37 @@ import { LoadBalancer } from "../../api/load-balancer.ts";
 import { networkKeyOf } from "../../api/member.ts";
 import { Network } from "../../api/network.ts";
 import { NetworkID } from "../../api/network-id.ts";
-import { NetworkInterface } from "../../api/network-interface.ts";
+import type { NetworkInterface } from "../../api/network-interface.ts";
 import { Node } from "../../api/node.ts";
-import { keyOf } from "../../api/object.ts";
+import type { ItemOf, Reader } from "../../kube/reader.ts";
 import { view } from "../../kube/view.ts";
-import { memoize } from "../../util/collections.ts";
+import { compact, memoize } from "../../util/collections.ts";
 import { canonicalAddress, FAMILIES, type Family, familyOfText } from "../../util/ip/address.ts";
 import { canonicalPrefix } from "../../util/ip/prefix.ts";
 import { type CloudIdentity, cloudIdentityOf } from "../cloud/classes.ts";
-import { privateClaims, privateClaimsOf } from "./claims.ts";
+import { type PrivateClaim, privateClaims, privateClaimsOf } from "./claims.ts";
 import { type Demand, demandOf, type Requester, type Want } from "./demand.ts";
 import { layoutOf } from "./layout.ts";
 import { type Placement, place } from "./placement.ts";
 import { spaces } from "./spaces.ts";
 
-export const interfaceDemands = view(NetworkInterface, {
-  name: "interface demands",
-  reads: [Network, NetworkID, Node, spaces, privateClaims],
-  derive(nic, read): Demand {
-    const network = read.get(Network, networkKeyOf(nic), shapeOf);
-    const inStatus = [...(nic.status.ips ?? []), ...(nic.status.prefixes ?? [])];
-    const wants = wantsOf(nic, network);
-    const claims = privateClaimsOf(read, nic);
-    const placement = network?.spec.className ? place(read, network, nic, { wants, claims }) : undefined;
-    return demandOf(applicantOf(nic, inStatus, placement), wants, claims);
-  },
-});
+export const DEMAND_SOURCES = [Network, NetworkID, Node, spaces, privateClaims] as const;
+
+export function interfaceDemand(
+  read: Reader<ItemOf<typeof DEMAND_SOURCES>>,
+  nic: NetworkInterface,
+  network: Shape | undefined,
+  claims: readonly PrivateClaim[],
+): Demand {
+  const inStatus = [...(nic.status.ips ?? []), ...(nic.status.prefixes ?? [])];
+  const wants = wantsOf(nic, network);
+  const placement = network?.spec.className ? place(read, network, nic, { wants, claims }) : undefined;
+  return demandOf(requesterOf(nic, network, inStatus, placement), wants, claims);
+}
 
 export const balancerDemands = view(LoadBalancer, {
   name: "balancer demands",
-  reads: [Network, NetworkID, Node, spaces, privateClaims],
+  reads: DEMAND_SOURCES,
   derive(balancer, read): Demand {
     const { spec, status } = balancer;
     const requests = spec.type === "Internal" ? spec.ips : [];
@@ -44,10 +45,11 @@ export const balancerDemands = view(LoadBalancer, {
       return { request: request.name, family, exact: request.ip && canonicalAddress(request.ip), inStatus };
     });
     const inStatus = spec.type === "Internal" ? (status.ips ?? []).map(({ ip }) => ip) : [];
-    const network = wants.length > 0 ? read.get(Network, networkKeyOf(balancer), cloudIdentityOf) : undefined;
+    const network =
+      spec.type === "Internal" ? read.get(Network, networkKeyOf(balancer), cloudIdentityOf) : undefined;
     const claims = privateClaimsOf(read, balancer);
     const placement = network?.spec.className ? place(read, network, balancer, { wants, claims }) : undefined;
-    return demandOf(applicantOf(balancer, inStatus, placement), wants, claims);
+    return demandOf(requesterOf(balancer, network, inStatus, placement), wants, claims);
   },
 });
 
@@ -56,12 +58,13 @@ interface Shape extends CloudIdentity {
 }
 
 // Memoized, since every interface of the Network selects it.
-const shapeOf = memoize(
+export const shapeOf = memoize(
   (network: Network): Shape => ({ ...cloudIdentityOf(network), families: layoutOf(network).families }),
 );
 
-function applicantOf(
+function requesterOf(
   holder: NetworkInterface | LoadBalancer,
+  network: CloudIdentity | undefined,
   inStatus: string[],
   placement?: Placement,
 ): Requester {
@@ -71,10 +74,10 @@ function applicantOf(
     name,
     uid,
     subnet: holder.spec.subnet,
-    key: keyOf(holder),
     networkKey: networkKeyOf(holder),
+    hasNetwork: network !== undefined,
     createdAt: creationTimestamp,
-    inStatus,
+    inStatus: compact(inStatus),
     ...placement,
   };
 }

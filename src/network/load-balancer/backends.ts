@@ -12,7 +12,9 @@ import type { Reader } from "../../kube/reader.ts";
 import { Tally } from "../../kube/tally.ts";
 import { view } from "../../kube/view.ts";
 import { FAMILIES, familyOfText } from "../../util/ip/address.ts";
-import { balancerEndpoints, interfaceEndpoints } from "../endpoints.ts";
+import { balancerEndpoints } from "../endpoints.ts";
+import { allocations } from "../interface/allocations.ts";
+
 import { isRouted } from "../ipam/blocks.ts";
 import { follow, servedBy, servingByPod, servingPods } from "./service.ts";
 
@@ -47,20 +49,23 @@ export interface Membership {
   backend: Backend;
 }
 
-export const memberships = view(interfaceEndpoints, {
+export const memberships = view(allocations, {
   name: "backends",
   reads: [pools, servingPods],
   idOf: (membership: Membership) => membership.balancer,
   derive({ name, networkKey, labels, addresses, node, pod, terminating }, read): Membership[] {
     if (terminating) return [];
     // Its owner can write an EndpointSlice that lists any Pod, but may expose only those of its own namespace.
-    const namespace = podNamespaceOf({ metadata: { ...parseKey(networkKey), labels } });
-    const mayPick = ({ service, selector }: Pool): boolean =>
-      service
+    const namespace = pod && podNamespaceOf({ metadata: { ...parseKey(networkKey), labels } });
+    const terms = ({
+      key,
+      families,
+      service,
+      selector,
+    }: Pool): Omit<Pool, "networkKey" | "selector"> | false =>
+      (service
         ? pod !== undefined && parseKey(service.key).namespace === namespace
-        : selectsInterface(selector, labels);
-    const terms = (pool: Pool): Pick<Pool, "key" | "families" | "service"> | false =>
-      mayPick(pool) && { key: pool.key, families: pool.families, service: pool.service };
+        : selectsInterface(selector, labels)) && { key, families, service };
     return read
       .list(poolsByNetwork, networkKey, terms)
       .filter((pool) => pool !== false)

@@ -30,10 +30,15 @@ export const routingController = controller(LoadBalancer, {
   async reconcile(balancer, ctx, { shards, bookmark }) {
     for (const { before, after } of ctx.changes(backendsByBalancer, keyOf(balancer), bookmark))
       shards.apply({ before: before?.backend, after: after?.backend });
-    const owner = { loadBalancerRef: { name: balancer.metadata.name }, networkRef: balancer.spec.networkRef };
+    const [loadBalancerRef, { networkRef }] = [{ name: balancer.metadata.name }, balancer.spec];
     await shards.own(ctx, balancer, ([first, ...others], stored) =>
       [first, ...others]
-        .map((changed, shard) => ({ ...owner, shard, backends: changed ?? stored[shard]?.backends ?? [] }))
+        .map((changed, shard) => ({
+          loadBalancerRef,
+          networkRef,
+          shard,
+          backends: changed ?? stored[shard]?.backends ?? [],
+        }))
         .filter(({ shard, backends }) => shard === 0 || backends.length > 0),
     );
   },

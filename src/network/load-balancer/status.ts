@@ -30,7 +30,7 @@ import { nonEmpty } from "../../util/collections.ts";
 import { classOf } from "../cloud/classes.ts";
 import { outcomeOf, providerIDOf, provisions } from "../cloud/provision.ts";
 import type { Demand } from "../ipam/demand.ts";
-import { reportAddresses } from "../ipam/report.ts";
+import { reportAddresses, unresolved } from "../ipam/report.ts";
 import { type Space, spaces } from "../ipam/spaces.ts";
 import { balancerDemands } from "../ipam/views.ts";
 import { networkNotFound } from "../members.ts";
@@ -143,7 +143,11 @@ async function internalAddresses(
   ctx: Context<Network | NetworkID | AddressBlock | Space | Demand, never>,
   balancer: LoadBalancer,
 ): Promise<Addresses> {
-  const { ips, result } = await reportAddresses(ctx, balancer, ctx.get(balancerDemands, keyOf(balancer)));
+  const { ips, result } = await reportAddresses(
+    ctx,
+    balancer,
+    ctx.get(balancerDemands, keyOf(balancer)) ?? unresolved(),
+  );
   const answers = balancer.spec.ips.flatMap(({ name }) =>
     ips.filter(({ request }) => request === name).map(({ ip }) => ({ name, ip })),
   );

@@ -2,15 +2,16 @@ import { IPAddress } from "../../api/ip-address.ts";
 import { NATGateway } from "../../api/nat-gateway.ts";
 import { NATTable } from "../../api/nat-table.ts";
 import { NetworkInterface } from "../../api/network-interface.ts";
-import { isTerminating, keyOf } from "../../api/object.ts";
+import { isTerminating, keyNear, keyOf } from "../../api/object.ts";
 import type { Context } from "../../controller/context.ts";
 import { controller } from "../../controller/controller.ts";
 import { fenceHolder, toFence } from "../../controller/ledger/fence.ts";
 import { LEDGER_FINALIZER, saveShard } from "../../controller/ledger/protection.ts";
 import { inParallel } from "../../util/async.ts";
 import { unique } from "../../util/collections.ts";
+import { allocations } from "../interface/allocations.ts";
 import { readAssignmentInputs } from "./assignment-inputs.ts";
-import { natAssignments, outdatedByGateway, waitingByGateway } from "./assignments.ts";
+import { assignmentsIn, outdatedByGateway, waitingByGateway } from "./by-gateway.ts";
 import { capacities, NO_CAPACITY } from "./capacity.ts";
 import { logBlockChanges } from "./journal.ts";
 import { planTables, type TablePlan } from "./plan.ts";
@@ -22,7 +23,7 @@ const MAX_CORRECTIONS = 128;
 /** Keeps a gateway's NATTables. All who wait are served in one pass, with one write for each table. */
 export const portAllocator = controller(NATGateway, {
   name: "nat-ports",
-  reads: [NetworkInterface, IPAddress, natAssignments, capacities],
+  reads: [NetworkInterface, IPAddress, allocations, capacities],
   writes: [NATTable],
   permissions: toFence(NetworkInterface),
   workers: 64,
@@ -32,16 +33,16 @@ export const portAllocator = controller(NATGateway, {
     if (isTerminating(gateway)) return;
     const key = keyOf(gateway);
     const { addresses, free } = ctx.get(capacities, key) ?? NO_CAPACITY;
-    const outdated = ctx.list(outdatedByGateway, key).slice(0, MAX_CORRECTIONS);
+    const outdated = assignmentsIn(ctx, outdatedByGateway, key).slice(0, MAX_CORRECTIONS);
     const tables = ctx.list(tablesByGateway, key).filter((table) => isTableOf(gateway, table));
     const plans = planTables(gateway, {
       tables,
       openAddresses: addresses.filter((address) => address.free > 0).map(({ ip }) => ip),
-      waiting: free > 0 ? ctx.list(waitingByGateway, key) : [],
+      waiting: free > 0 ? assignmentsIn(ctx, waitingByGateway, key) : [],
       outdated,
       now: new Date(ctx.now).toISOString(),
     });
-    const keys = outdated.map((assignment) => assignment.key);
+    const keys = outdated.map(({ name }) => keyNear(gateway, name));
     const nics = unique(keys).flatMap((one) => ctx.getForWrite(NetworkInterface, one) ?? []);
     if (keys.length > 0) {
       // The assignments are a view of these objects.
@@ -52,7 +53,7 @@ export const portAllocator = controller(NATGateway, {
     }
     await inParallel(nics, (nic) => {
       const surplus = outdated
-        .filter((assignment) => assignment.key === keyOf(nic))
+        .filter(({ name }) => name === nic.metadata.name)
         .flatMap((assignment) => assignment.surplus);
       const records = tables.filter((table) => surplus.some((claim) => claim.table === keyOf(table)));
       return fenceHolder(ctx, NetworkInterface, nic, records);

@@ -1,17 +1,15 @@
 import type { NATGateway } from "../../api/nat-gateway.ts";
 import type { NetworkInterface, PortBlock } from "../../api/network-interface.ts";
-import { keyOf, type ObjectMeta } from "../../api/object.ts";
+import type { ObjectMeta } from "../../api/object.ts";
 import { selects } from "../../api/schema/selector.ts";
-import { by } from "../../util/collections.ts";
+import { by, compact } from "../../util/collections.ts";
 import type { Family } from "../../util/ip/address.ts";
 import type { PortClaim } from "./tables.ts";
 
 /** Where one interface stands with NAT, for one family. */
 export interface NatAssignment {
-  key: string;
   name: string;
   uid: string;
-  namespace: string | undefined;
   createdAt: string;
   family: Family;
   /** The gateway that serves it, or that it waits for. */
@@ -24,7 +22,7 @@ export interface NatAssignment {
   /** A gateway that it has a block on, but that is missing: a restore may be about to bring it back. */
   absentGateway?: string;
   /** Blocks that it can give up now. */
-  surplus: PortClaim[];
+  surplus: readonly PortClaim[];
 }
 
 /** All of a gateway that decides whom it serves. Its addresses and counters do not. */
@@ -79,13 +77,11 @@ export function assignmentOf(nic: NetworkInterface, inputs: Inputs): NatAssignme
   const isSurplus = (claim: PortClaim): boolean =>
     claim !== block && claim.address !== "Gone" && !draining.includes(claim) && !isInStatus(claim);
 
-  const { name, uid, namespace, creationTimestamp } = nic.metadata;
+  const { name, uid, creationTimestamp } = nic.metadata;
   const absentGateway = gateway && !block ? absent : undefined;
   return {
-    key: keyOf(nic),
     name,
     uid,
-    namespace,
     createdAt: creationTimestamp,
     family,
     gateway: absentGateway ? undefined : gateway?.metadata.name,
@@ -96,7 +92,7 @@ export function assignmentOf(nic: NetworkInterface, inputs: Inputs): NatAssignme
         : nic.status.nat?.find((inStatus) => gateway && isBlockOf(gateway, inStatus)),
     displaced: !block && draining.length > 0,
     absentGateway,
-    surplus: isSettled ? claims.filter(isSurplus) : [],
+    surplus: compact(isSettled ? claims.filter(isSurplus) : []),
   };
 }
 

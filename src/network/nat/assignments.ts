@@ -3,14 +3,14 @@ import { IPAddress } from "../../api/ip-address.ts";
 import { networkKeyOf } from "../../api/member.ts";
 import { NATGateway } from "../../api/nat-gateway.ts";
 import { Network } from "../../api/network.ts";
-import { NetworkInterface } from "../../api/network-interface.ts";
+import type { NetworkInterface } from "../../api/network-interface.ts";
 import { refKey } from "../../api/object.ts";
 import { index } from "../../kube/collection.ts";
+import type { ItemOf, Reader } from "../../kube/reader.ts";
 import { view } from "../../kube/view.ts";
-import { unique } from "../../util/collections.ts";
 import { FAMILIES, type Family, familyOf, familyOfText } from "../../util/ip/address.ts";
 import { isRouted } from "../ipam/blocks.ts";
-import { privateClaims, privateClaimsOf } from "../ipam/claims.ts";
+import type { PrivateClaim } from "../ipam/claims.ts";
 import { addressOf, claimsUsedBy } from "../public-ip/claims.ts";
 import { answerInterface } from "../public-ip/users.ts";
 import { assignmentOf, type GatewayTerms, type NatAssignment } from "./assignment.ts";
@@ -28,55 +28,36 @@ export const termsByNetwork = index(terms, ({ metadata, spec }) =>
   refKey({ ...metadata, ...spec.networkRef }),
 );
 
-/** An assignment for each interface and family that a gateway has to do with. */
-export const natAssignments = view(NetworkInterface, {
-  name: "NAT assignments",
-  reads: [terms, Network, IP, IPAddress, privateClaims, portClaims],
-  idOf: (assignment: NatAssignment) => assignment.family,
-  derive(nic, read): NatAssignment[] {
-    const gateways = read.list(termsByNetwork, networkKeyOf(nic));
-    const blocks = portClaimsOf(read, nic);
-    if (gateways.length + blocks.length === 0) return [];
+export const ASSIGNMENT_SOURCES = [terms, Network, IP, IPAddress, portClaims] as const;
 
-    // Eligibility follows the ledger and not status, so a restored interface never stops being eligible.
-    const addresses = privateClaimsOf(read, nic).filter(({ holder }) => !isRouted(holder.address));
-    const publicFamilies = claimsUsedBy(read, nic).map((claim) => familyOf(addressOf(claim)));
-    const arriving = answerInterface(read, nic).filter(({ problem }) => problem?.state === "pending");
+/** An assignment for each family in which a gateway has to do with this interface, IPv4 first. */
+export function assignmentsOf(
+  read: Reader<ItemOf<typeof ASSIGNMENT_SOURCES>>,
+  nic: NetworkInterface,
+  privateClaims: readonly PrivateClaim[],
+): NatAssignment[] {
+  const gateways = read.list(termsByNetwork, networkKeyOf(nic));
+  const blocks = portClaimsOf(read, nic);
+  if (gateways.length + blocks.length === 0) return [];
 
-    const assignmentFor = (family: Family): NatAssignment => {
-      const claims = blocks.filter((claim) => familyOfText(claim.ip) === family);
-      // An address is for life, so a block of its own proves one, even to a cache that has yet to see it.
-      const hasPrivate =
-        claims.some(({ holder }) => holder.uid === nic.metadata.uid) ||
-        addresses.some(({ range, state }) => familyOf(range.first) === family && state === "confirmed");
-      // One that is about to get a public address would only make the gateway scale out for nothing.
-      const getsPublic =
-        claims.length === 0 && arriving.some(({ target }) => (target?.family ?? family) === family);
-      const eligible = hasPrivate && !publicFamilies.includes(family) && !getsPublic;
-      return assignmentOf(nic, { family, eligible, gateways, claims });
-    };
-    return FAMILIES.map(assignmentFor).filter(
-      (assignment) => assignment.gateway ?? assignment.absentGateway ?? assignment.surplus.length > 0,
-    );
-  },
-});
+  // Eligibility follows the ledger and not status, so a restored interface never stops being eligible.
+  const addresses = privateClaims.filter(({ holder }) => !isRouted(holder.address));
+  const publicFamilies = claimsUsedBy(read, nic).map((claim) => familyOf(addressOf(claim)));
+  const arriving = answerInterface(read, nic).filter(({ problem }) => problem?.state === "pending");
 
-const gatewayKey = ({ namespace }: NatAssignment, name: string | undefined): string | undefined =>
-  name && refKey({ namespace, name });
-
-export const assignmentsByInterface = index(natAssignments, (assignment) => assignment.key);
-export const assignmentsByGateway = index(natAssignments, (assignment) =>
-  gatewayKey(assignment, assignment.gateway),
-);
-export const waitingByGateway = index(natAssignments, (assignment) =>
-  assignment.block ? undefined : gatewayKey(assignment, assignment.gateway),
-);
-
-/** Assignments with blocks to give up, or to take over from an earlier interface of the same name. */
-export const outdatedByGateway = index(natAssignments, (assignment) => {
-  const claims = [
-    ...assignment.surplus,
-    ...(assignment.block && assignment.block.holder.uid !== assignment.uid ? [assignment.block] : []),
-  ];
-  return unique(claims.flatMap((claim) => gatewayKey(assignment, claim.gateway) ?? []));
-});
+  const assignmentFor = (family: Family): NatAssignment => {
+    const claims = blocks.filter((claim) => familyOfText(claim.ip) === family);
+    // An address is for life, so a block of its own proves one, even to a cache that has yet to see it.
+    const hasPrivate =
+      claims.some(({ holder }) => holder.uid === nic.metadata.uid) ||
+      addresses.some(({ range, state }) => familyOf(range.first) === family && state === "confirmed");
+    // One that is about to get a public address would only make the gateway scale out for nothing.
+    const getsPublic =
+      claims.length === 0 && arriving.some(({ target }) => (target?.family ?? family) === family);
+    const eligible = hasPrivate && !publicFamilies.includes(family) && !getsPublic;
+    return assignmentOf(nic, { family, eligible, gateways, claims });
+  };
+  return FAMILIES.map(assignmentFor).filter(
+    (assignment) => assignment.gateway ?? assignment.absentGateway ?? assignment.surplus.length > 0,
+  );
+}

@@ -14,9 +14,10 @@ import { inParallel } from "../../util/async.ts";
 import { by } from "../../util/collections.ts";
 import { getClass } from "../cloud/classes.ts";
 import { outcomeOver, provisions } from "../cloud/provision.ts";
+import { allocations } from "../interface/allocations.ts";
 import { addressClassOf, answerRequests, answerTarget, type RequestSource } from "../public-ip/requests.ts";
 import { useAddresses } from "../public-ip/use.ts";
-import { assignmentsByGateway, natAssignments } from "./assignments.ts";
+import { assignedByGateway } from "./by-gateway.ts";
 import { capacities, type GatewayAddress, isActive, NO_CAPACITY } from "./capacity.ts";
 import { draining } from "./drain.ts";
 import { autoscalersByGateway, EXTRA_ROLE, keptTarget, newTargets, whyNotInCharge } from "./extras.ts";
@@ -37,7 +38,7 @@ function gatewaySpecOf(gateway: NATGateway): GatewaySpec {
 /** Adds addresses to a gateway as soon as demand needs them, and drains them once it has stayed low. */
 export const natAutoscaler = controller(NATGatewayAutoscaler, {
   name: "nat-autoscaler",
-  reads: [NATGateway, Network, NetworkClass, natAssignments, capacities, provisions],
+  reads: [NATGateway, Network, NetworkClass, allocations, capacities, provisions],
   writes: [IP, IPAddress],
   conditions: ["Scaling"],
   memory: () => new LowDemand(),
@@ -65,7 +66,7 @@ export const natAutoscaler = controller(NATGatewayAutoscaler, {
     const fixed = { declared, active: Math.min(active.filter(({ extra }) => !extra).length, declared) };
     const sizing = sizingOf(ctx, scaler, gateway);
     const needFor = (interfaces: number): number => addressesFor(interfaces, sizing.perAddress, sizing);
-    const requested = ctx.count(assignmentsByGateway, key);
+    const requested = ctx.count(assignedByGateway, key);
     const desired = needFor(requested);
     // Blocks whose interfaces are missing still count here, since a restore may be about to bring them back.
     const held = active.reduce((sum, address) => sum + address.held, 0);

@@ -20,10 +20,11 @@ import { nodeStates } from "../../node/state.ts";
 import { nonEmpty } from "../../util/collections.ts";
 import { classOf } from "../cloud/classes.ts";
 import { outcomeOf, providerIDOf, provisions } from "../cloud/provision.ts";
+import { allocations } from "../interface/allocations.ts";
 import { networkNotFound } from "../members.ts";
 import { type Answer, answerRequests } from "../public-ip/requests.ts";
 import { confirmAddressChanges } from "../public-ip/status-changes.ts";
-import { assignmentsByGateway, natAssignments, waitingByGateway } from "./assignments.ts";
+import { assignedByGateway, waitingByGateway } from "./by-gateway.ts";
 import { capacities, type GatewayAddress, isActive, NO_CAPACITY } from "./capacity.ts";
 import { isSpent } from "./drain.ts";
 import { judgeGateway } from "./programmed.ts";
@@ -35,7 +36,7 @@ export const gatewayStatusController = controller(NATGateway, {
     Network,
     IP,
     IPAddress,
-    natAssignments,
+    allocations,
     capacities,
     NetworkInterface,
     NodeReport,
@@ -49,7 +50,7 @@ export const gatewayStatusController = controller(NATGateway, {
   async reconcile(gateway, ctx) {
     const { networkRef, ips = [], ipFamily } = gateway.spec;
     const { addresses, total, free } = ctx.get(capacities, keyOf(gateway)) ?? NO_CAPACITY;
-    const requested = ctx.count(assignmentsByGateway, keyOf(gateway));
+    const requested = ctx.count(assignedByGateway, keyOf(gateway));
     const unserved = ctx.count(waitingByGateway, keyOf(gateway));
 
     const answers = answerRequests(ctx, gateway, ips, ipFamily);

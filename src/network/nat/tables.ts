@@ -3,7 +3,7 @@ import { networkKeyOf } from "../../api/member.ts";
 import type { NATGateway } from "../../api/nat-gateway.ts";
 import { NATTable, type PortHolder } from "../../api/nat-table.ts";
 import type { NetworkInterface, PortBlock } from "../../api/network-interface.ts";
-import { keyNear, keyOf } from "../../api/object.ts";
+import { keyNear, keyOf, siblingKey } from "../../api/object.ts";
 import { index } from "../../kube/collection.ts";
 import type { Reader } from "../../kube/reader.ts";
 import { view } from "../../kube/view.ts";
@@ -22,8 +22,7 @@ export function isTableOf(gateway: NATGateway, { spec }: NATTable): boolean {
 }
 
 export interface PortClaim extends PortBlock {
-  /** Network and name of the interface. */
-  owner: string;
+  networkKey: string;
   table: string;
   holder: PortHolder;
   /** `Gone` if the gateway no longer uses the address. */
@@ -39,12 +38,13 @@ export const portClaims = view(NATTable, {
     const { ip, natGatewayRef, portsPerNetworkInterface, holders } = table.spec;
     const address = addressState(table, read.get(IPAddress, claimKey(ip)));
     const key = keyOf(table);
+    const networkKey = networkKeyOf(table);
     return holders.map((holder) => ({
       gateway: natGatewayRef.name,
       ip,
       port: holder.port,
       endPort: holder.port + portsPerNetworkInterface - 1,
-      owner: `${networkKeyOf(table)}/${holder.name}`,
+      networkKey,
       table: key,
       holder,
       address,
@@ -58,9 +58,9 @@ function addressState({ metadata, spec }: NATTable, claim: IPAddress | undefined
   return use.drainUntil ? "Draining" : "Active";
 }
 
-const claimsByOwner = index(portClaims, (claim) => claim.owner);
+const claimsByHolder = index(portClaims, ({ networkKey, holder }) => siblingKey(networkKey, holder.name));
 
 /** The blocks in this interface's name, whichever UID they carry. */
 export function portClaimsOf(read: Reader<PortClaim>, nic: NetworkInterface): PortClaim[] {
-  return read.list(claimsByOwner, `${networkKeyOf(nic)}/${nic.metadata.name}`);
+  return read.list(claimsByHolder, keyOf(nic)).filter(({ networkKey }) => networkKey === networkKeyOf(nic));
 }

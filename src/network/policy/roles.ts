@@ -9,7 +9,9 @@ import { index } from "../../kube/collection.ts";
 import type { Reader } from "../../kube/reader.ts";
 import { type View, view } from "../../kube/view.ts";
 import { classOf } from "../cloud/classes.ts";
-import { balancerEndpoints, type Endpoint, interfaceEndpoints } from "../endpoints.ts";
+import { balancerEndpoints, type Endpoint } from "../endpoints.ts";
+import { allocations } from "../interface/allocations.ts";
+
 import { compilePeer } from "./rules.ts";
 
 /** What one object is to one policy. */
@@ -68,7 +70,7 @@ function rolesOf(endpoints: Source<Endpoint>): View<Role> {
   });
 }
 
-export const interfaceRoles = rolesOf(interfaceEndpoints);
+export const interfaceRoles = rolesOf(allocations);
 export const balancerRoles = rolesOf(balancerEndpoints);
 
 const policyIfPeer = (role: Role): string | undefined => role.peer && role.policy;

@@ -16,9 +16,9 @@ import {
   type IntervalSet,
   intersect,
   intersects,
-  intervalAround,
   nextFree,
   sizeOf,
+  takenThrough,
 } from "../../util/ip/intervals.ts";
 import { WHOLE_FAMILY } from "../../util/ip/prefix.ts";
 import { listSome } from "../../util/text.ts";
@@ -27,7 +27,7 @@ import type { PoolOffer } from "./pools.ts";
 export interface PoolState {
   pools: readonly PoolOffer[];
   namespaceLabels: Labels | undefined;
-  takenIn(pool: PoolOffer): IntervalSet;
+  takenIn(pool: PoolOffer): IntervalSet[];
   /** The family of each of the pool's addresses that the asking namespace holds. */
   heldFrom(pool: PoolOffer): Family[];
   /** Why the asking namespace may have no more addresses from any pool. */
@@ -107,11 +107,7 @@ function chooseAny(ip: IP, pools: PoolOffer[], poolState: PoolState): Choice | C
     if (pool.spec.prefixes === undefined) return { pool };
     const taken = poolState.takenIn(pool);
     const addresses = intersect(pool.addresses, WHOLE_FAMILY[family]);
-    const address = nextFree(
-      addresses,
-      poolState.cursorOf(pool),
-      (value) => intervalAround(taken, value)?.last,
-    );
+    const address = nextFree(addresses, poolState.cursorOf(pool), (value) => takenThrough(taken, value));
     if (address !== undefined) return { pool, address };
   }
 

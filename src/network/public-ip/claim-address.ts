@@ -19,7 +19,7 @@ import {
   formatAddress,
   parseAddress,
 } from "../../util/ip/address.ts";
-import { has, intervalSet, single, union } from "../../util/ip/intervals.ts";
+import { has, intervalSet, single } from "../../util/ip/intervals.ts";
 import { whyBarred } from "../cloud/classes.ts";
 import { outcomeOf, type Provision } from "../cloud/provision.ts";
 import { labelsOf, whyAtLimit } from "../tenant-limits.ts";
@@ -112,7 +112,7 @@ function poolStateFor(ip: IP, namespaceLabels: Labels, ctx: ClaimContext): Omit<
   return {
     namespaceLabels,
     pools: ctx.list(everything(poolOffers), ALL).filter(isOpen),
-    takenIn: (pool) => union(ctx.get(poolUsage, pool.name)?.taken ?? [], lingering, ordered),
+    takenIn: (pool) => [ctx.get(poolUsage, pool.name)?.taken ?? [], lingering, ordered],
     heldFrom: (pool) => [
       ...held.filter((claim) => countsAgainst(pool, claim)).map((claim) => familyOf(addressOf(claim))),
       ...ownOrders.filter((order) => order.pool === pool.name).map((): Family => "IPv4"),

@@ -40,13 +40,14 @@ export const claimsByNamespace = index(IPAddress, ({ spec }) =>
 export const claimsByRecipient = index(IPAddress, ({ spec }) => spec.transferTo && refKey(spec.transferTo));
 export const claimsByPool = index(IPAddress, (claim) => claim.spec.poolRef?.name);
 
-const claimsByUser = index(IPAddress, ({ spec: { usedBy, claimRef } }) =>
-  usedBy ? `${usedBy.kind}/${refKey({ namespace: claimRef.namespace, name: usedBy.name })}` : undefined,
+const claimsByUser = index(
+  IPAddress,
+  ({ spec: { usedBy, claimRef } }) => usedBy && refKey({ namespace: claimRef.namespace, name: usedBy.name }),
 );
 
 /** The claims that the ledger says this object uses. They go by name, so a restored user finds its own. */
 export function claimsUsedBy(read: Reader<IPAddress>, user: Identity): IPAddress[] {
-  return read.list(claimsByUser, `${user.kind}/${keyOf(user)}`);
+  return read.list(claimsByUser, keyOf(user)).filter(({ spec }) => spec.usedBy?.kind === user.kind);
 }
 
 export function withUse(claim: IPAddress, usedBy: IPAddress["spec"]["usedBy"]): IPAddress {

@@ -15,6 +15,7 @@ export const poolController = controller(IPPool, {
   name: "ip-pool",
   reads: [NetworkClass, poolOffers, poolUsage],
   conditions: ["Accepted"],
+  counters: ["used"],
   debounceMs: 250,
   reconcile(pool, ctx) {
     const offer = ctx.get(poolOffers, keyOf(pool));

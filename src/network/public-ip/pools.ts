@@ -4,7 +4,9 @@ import { specOf } from "../../api/object.ts";
 import { ALL, everything, index } from "../../kube/collection.ts";
 import type { Reader } from "../../kube/reader.ts";
 import { view } from "../../kube/view.ts";
+import { compact } from "../../util/collections.ts";
 import { has, type IntervalSet, intersect, intervalSet, single } from "../../util/ip/intervals.ts";
+import { Coverage } from "../coverage.ts";
 import { addressOf, claimsByPool } from "./claims.ts";
 import { addressesOf, clash, rangesOf, settleOverlaps } from "./pool-overlap.ts";
 
@@ -51,27 +53,33 @@ export interface PoolUsage {
   stranded: number;
 }
 
+/** Which pools have each claim's address, and which have lost it. */
 const heldAddresses = view(IPAddress, {
   name: "held addresses",
   reads: [poolOffers],
   derive(claim, read) {
-    const nameIfCounted = (pool: PoolOffer): string | false => countsAgainst(pool, claim) && pool.name;
-    const pools = read.list(everything(poolOffers), ALL, nameIfCounted).filter((name) => name !== false);
-    return { address: addressOf(claim), pools };
+    const address = addressOf(claim);
+    const standingIn = (pool: PoolOffer): { name: string; isInside: boolean } | false =>
+      countsAgainst(pool, claim) && {
+        name: pool.name,
+        isInside: !pool.spec.prefixes || has(pool.addresses, address),
+      };
+    const pools = read.list(everything(poolOffers), ALL, standingIn).filter((pool) => pool !== false);
+    const namesOf = (isInside: boolean): readonly string[] =>
+      compact(pools.filter((pool) => pool.isInside === isInside).map(({ name }) => name));
+    return { address, inside: namesOf(true), stranded: namesOf(false) };
   },
 });
-const heldByPool = index(heldAddresses, ({ pools }) => pools);
+const insideByPool = index(heldAddresses, ({ inside }) => inside);
+const strandedByPool = index(heldAddresses, ({ stranded }) => stranded);
 
 export const poolUsage = view(poolOffers, {
   name: "pool usage",
   reads: [heldAddresses],
-  derive(pool, read): PoolUsage {
-    const held = read.list(heldByPool, pool.name).map(({ address }) => address);
-    const inside = held.filter((address) => !pool.spec.prefixes || has(pool.addresses, address));
-    return {
-      taken: intervalSet(inside.map(single)),
-      used: inside.length,
-      stranded: held.length - inside.length,
-    };
-  },
+  memory: () => new Coverage(insideByPool, ({ address }) => [single(address)]),
+  derive: ({ name }, read, inside): PoolUsage => ({
+    taken: inside.read(read, name),
+    used: read.count(insideByPool, name),
+    stranded: read.count(strandedByPool, name),
+  }),
 });

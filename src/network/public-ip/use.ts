@@ -39,13 +39,12 @@ export async function useAddresses(
   await record(false);
 
   // An IP stays while its owner uses it: it may be draining, or a request may now name its address.
-  const used = new Set(claimsUsedBy(ctx, user).map((claim) => claim.spec.claimRef.name));
   await ctx.own(IP, {
     owner: user,
     role,
     mode: "create-only",
     wanted: answers.flatMap(({ target }) => target?.own ?? []),
-    spare: (ip) => used.has(ip.metadata.name),
+    spare: (ip) => claimsUsedBy(ctx, user).some(({ spec }) => spec.claimRef.name === ip.metadata.name),
   });
 
   // Until a namesake's IP is adopted, Kubernetes may delete it, and it would then wait for this use for ever.

@@ -31,6 +31,15 @@ export function union(...sets: IntervalSet[]): IntervalSet {
   return intervalSet(sets.flat());
 }
 
+/** As `union(subtract(set, removed), added)`, but it only copies the parts of the set that lie beyond those two. */
+export function exchange(set: IntervalSet, removed: IntervalSet, added: IntervalSet): IntervalSet {
+  const changed = union(removed, added);
+  const [first, last] = [changed[0]?.first, changed.at(-1)?.last];
+  if (first === undefined || last === undefined) return set;
+  const near = overlapping(set, { first: first - 1n, last: last + 1n });
+  return set.toSpliced(firstReaching(set, first - 1n), near.length, ...union(subtract(near, removed), added));
+}
+
 export function subtract(set: IntervalSet, removed: IntervalSet): IntervalSet {
   const rest: Interval[] = [];
   for (const interval of set) {
@@ -70,20 +79,38 @@ export function sizeOf(set: IntervalSet): bigint {
   return set.reduce((size, { first, last }) => size + last - first + 1n, 0n);
 }
 
+/** Whether the set has that many values that are not taken. It looks no further than it must. */
+export function hasFree(set: IntervalSet, taken: readonly IntervalSet[], count: number): boolean {
+  let left = count;
+  for (const { first, last } of set) {
+    for (let value = first; left > 0 && value <= last; value++) {
+      const end = takenThrough(taken, value);
+      if (end === undefined) left--;
+      else value = end;
+    }
+  }
+  return left <= 0;
+}
+
+/** The end of a run of one of these sets that holds the value. */
+export function takenThrough(taken: readonly IntervalSet[], value: bigint): bigint | undefined {
+  return taken.map((set) => intervalAround(set, value)).find(Boolean)?.last;
+}
+
 /**
  * The first free value after `cursor`, wrapping round, so that a released value is not reused at once.
- * `takenThrough` gives the end of a taken run that holds the value, or undefined for a free one.
+ * `endOfTaken` gives the end of a taken run that holds the value, or undefined for a free one.
  */
 export function nextFree(
   set: IntervalSet,
   cursor: bigint | undefined,
-  takenThrough: (value: bigint) => bigint | undefined,
+  endOfTaken: (value: bigint) => bigint | undefined,
 ): bigint | undefined {
   const ahead = cursor === undefined ? set : subtract(set, [{ first: 0n, last: cursor }]);
   for (const { first, last } of [...ahead, ...subtract(set, ahead)]) {
     let value = first;
     while (value <= last) {
-      const takenEnd = takenThrough(value);
+      const takenEnd = endOfTaken(value);
       if (takenEnd === undefined) return value;
       value = takenEnd + 1n;
     }

@@ -2,7 +2,9 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import {
   covers,
+  exchange,
   has,
+  hasFree,
   intersect,
   intersects,
   intervalAround,
@@ -57,5 +59,25 @@ test("nextFree gives the first free value after the cursor, wrapping round", () 
         );
       },
     ),
+  );
+});
+
+test("exchange equals taking one set away and adding another", () => {
+  check(
+    fc.property(intervals, intervals, intervals, (...lists) => {
+      const [set, removed, added] = lists.map(intervalSet);
+      expect(exchange(set, removed, added)).toEqual(intervalSet([...subtract(set, removed), ...added]));
+    }),
+  );
+});
+
+test("hasFree counts the values that none of the taken sets has", () => {
+  check(
+    fc.property(intervals, intervals, intervals, fc.nat(12), (ranges, held, granted, count) => {
+      const free = valuesOf(ranges).filter((value) => !valuesOf([...held, ...granted]).includes(value));
+      expect(hasFree(intervalSet(ranges), [held, granted].map(intervalSet), count)).toBe(
+        free.length >= count,
+      );
+    }),
   );
 });
