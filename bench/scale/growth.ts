@@ -61,16 +61,22 @@ export async function buildSmallTenant({ rig: { client } }: Site): Promise<void>
   });
 }
 
-/** While the estate gains 10,000 interfaces, times each of a small tenant's from its request, in milliseconds. */
-export async function probeSmallTenant({ rig, estate, observer }: Site): Promise<number[]> {
+export interface Probe {
+  createdMs: number;
+  servedMs: number;
+}
+
+/** While the estate gains 10,000 interfaces, times each of a small tenant's from its request. */
+export async function probeSmallTenant({ rig, estate, observer }: Site): Promise<Probe[]> {
   const until = estate.interfaces.size + PROBED_CREATES;
-  const probe = async (name: string): Promise<number> => {
+  const probe = async (name: string): Promise<Probe> => {
     const startedAt = performance.now();
     const spec = { networkRef: { name: SMALL_TENANT.name } };
     await rig.client.create(NetworkInterface, { metadata: { ...SMALL_TENANT, name }, spec });
-    return (await observer.whenServed(name)) - startedAt;
+    const createdMs = performance.now() - startedAt;
+    return { createdMs, servedMs: (await observer.whenServed(name)) - startedAt };
   };
-  const probes: Promise<number>[] = [];
+  const probes: Promise<Probe>[] = [];
   while (estate.interfaces.size < until) {
     probes.push(probe(`probe-${probes.length}`));
     await pause(PROBE_EVERY_MS);

@@ -3,8 +3,16 @@ import { packagePath } from "../../src/util/package.ts";
 import { percentile, type Result, single } from "../results.ts";
 import { drawChart, type Line, type Panel } from "./chart.ts";
 import { MANY_NETWORKS, ONE_NETWORK, type Shape } from "./estate.ts";
-import { buildSmallTenant, type Growth, grow, growBare, probeSmallTenant } from "./growth.ts";
-import { type Cost, churn, collectDependents, costOfOneMore, release, restart } from "./settled.ts";
+import { buildSmallTenant, type Growth, grow, growBare, type Probe, probeSmallTenant } from "./growth.ts";
+import {
+  type Cost,
+  churn,
+  collectDependents,
+  costOfOneMore,
+  deleteBare,
+  release,
+  restart,
+} from "./settled.ts";
 import { type Site, withSite } from "./site.ts";
 
 const FIRST = 2000;
@@ -34,10 +42,16 @@ async function benchShape(shape: Shape, name: string): Promise<Result[]> {
   writeFileSync(packagePath(`docs/reference/${name}.svg`), drawChart(panels));
 
   const { neighbours, scattered } = nat.releaseSeconds;
+  const slowest = (part: keyof Probe): number =>
+    percentile(
+      nat.probes.map((probe) => probe[part]),
+      0.99,
+    );
   return [
     ...convergence(bare.stages, plain.stages, nat.stages),
     ...oneMore(...nat.costs),
-    single("A small tenant's interface meanwhile, p99, ms", percentile(nat.probes, 0.99), 1000),
+    single("A small tenant's interface meanwhile, p99, ms", slowest("servedMs"), 1000),
+    single("Its create alone, p99, ms", slowest("createdMs")),
     single("Peak memory, MiB", Math.max(plain.meter.peakMiB, nat.meter.peakMiB), 400),
     single("Interfaces replaced a second in the churn", nat.perSecond),
     flatness(nat.memory),
@@ -49,6 +63,7 @@ async function benchShape(shape: Shape, name: string): Promise<Result[]> {
       250,
     ),
     single("Kubernetes collects 2,000 dependents, s", bare.collectSeconds),
+    single("Deleting 2,000 with no operator, against that", bare.deleteSeconds / bare.collectSeconds),
     single(
       "Deleting and releasing the newest 2,000, against that",
       neighbours.fromFirst / bare.collectSeconds,
@@ -73,7 +88,7 @@ async function runBare(site: Site) {
   await site.rig.operator.daemon.stop();
   await settle(site);
   const stages: Stages = [await growBare(site, FIRST), await growBare(site, FURTHER)];
-  return { stages, collectSeconds: await collectDependents(site) };
+  return { stages, collectSeconds: await collectDependents(site), deleteSeconds: await deleteBare(site) };
 }
 
 async function runPlain(site: Site) {

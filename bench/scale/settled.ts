@@ -25,24 +25,28 @@ export interface Cost {
   writes: number;
 }
 
-/** The CPU is what exceeds that of an equal time at rest. */
+/** Medians, since one full garbage collection outweighs all the rest. The CPU is what exceeds an equal time's at rest. */
 export async function costOfOneMore({ estate, observer, meter }: Site): Promise<Cost> {
+  const medianCpuMs = async (step: (at: number) => Promise<unknown>): Promise<number> => {
+    const costs: number[] = [];
+    for (let at = 0; at < SINGLES; at++) {
+      const before = meter.cpuMs;
+      await Promise.all([step(at), pause(BETWEEN_SINGLES_MS)]);
+      costs.push(meter.cpuMs - before);
+    }
+    return percentile(costs, 0.5);
+  };
   const { writes } = await meter.scrape();
-  const { cpuMs } = meter;
-  const beganAt = performance.now();
   const latencies: number[] = [];
-  for (let at = 0; at < SINGLES; at++) {
+  const busyMs = await medianCpuMs(async (at) => {
     const startedAt = performance.now();
     const { metadata } = await estate.add(at);
     latencies.push((await observer.whenServed(metadata.name)) - startedAt);
-    await pause(BETWEEN_SINGLES_MS);
-  }
-  const busyMs = meter.cpuMs - cpuMs;
-  await pause(performance.now() - beganAt);
-  const idleMs = meter.cpuMs - cpuMs - busyMs;
+  });
+  const idleMs = await medianCpuMs(async () => undefined);
   return {
     latencyMs: percentile(latencies, 0.5),
-    cpuMs: (busyMs - idleMs) / SINGLES,
+    cpuMs: busyMs - idleMs,
     writes: ((await meter.scrape()).writes - writes) / SINGLES,
   };
 }
@@ -120,6 +124,13 @@ export async function release(
     throw new Error("the ledger still names a deleted interface");
   const releasedAt = Math.max(observer.changedAt(AddressBlock), observer.changedAt(NATTable));
   return { fromFirst: (releasedAt - startedAt) / 1000, fromLast: (releasedAt - deletedAt) / 1000 };
+}
+
+/** The seconds that the 2,000 deletions take by themselves. */
+export async function deleteBare(site: Site): Promise<number> {
+  const startedAt = performance.now();
+  await inParallel(scattered(site, RELEASED), (victim) => remove(site, victim), CONCURRENCY);
+  return (performance.now() - startedAt) / 1000;
 }
 
 /** The seconds that Kubernetes' garbage collector takes over 2,000 interfaces whose owner is deleted. */

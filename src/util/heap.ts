@@ -1,6 +1,6 @@
 import { getHeapStatistics, setFlagsFromString } from "node:v8";
 
-const SLACK_BYTES = 48 * 2 ** 20;
+const SLACK_BYTES = 32 * 2 ** 20;
 const LEAST_PERCENT = 10;
 const MOST_PERCENT = 60;
 const CHECK_EVERY_MS = 1000;
