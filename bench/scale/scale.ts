@@ -88,7 +88,7 @@ async function runBare(site: Site) {
   await site.rig.operator.daemon.stop();
   await settle(site);
   const stages: Stages = [await growBare(site, FIRST), await growBare(site, FURTHER)];
-  return { stages, collectSeconds: await collectDependents(site), deleteSeconds: await deleteBare(site) };
+  return { stages, deleteSeconds: await deleteBare(site), collectSeconds: await collectDependents(site) };
 }
 
 async function runPlain(site: Site) {
