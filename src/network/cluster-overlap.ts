@@ -8,7 +8,7 @@ import type { Reader } from "../kube/reader.ts";
 import { intersect, intervalSet } from "../util/ip/intervals.ts";
 import { covered, formatPrefix, prefixesIn } from "../util/ip/prefix.ts";
 import { listSome } from "../util/text.ts";
-import { blocksByNetwork, holdingsIn } from "./ipam/blocks.ts";
+import { blocksByNetwork, takenIn } from "./ipam/blocks.ts";
 import { podInterfacesByNetwork } from "./members.ts";
 
 /** Where a Network with Pods has the cluster's own addresses, one of them can mean two things. */
@@ -23,9 +23,7 @@ export function clusterOverlap(
   // Without prefixes, interfaces bring their own addresses.
   const own =
     prefixes.length === 0 && hasPods()
-      ? intervalSet(
-          read.list(blocksByNetwork, key).flatMap((block) => holdingsIn(block).map(({ range }) => range)),
-        )
+      ? intervalSet(read.list(blocksByNetwork, key, takenIn).flat())
       : covered(prefixes);
   const shared = read.get(ClusterNetwork, CLUSTER_NETWORK, ({ spec }) =>
     prefixesIn(intersect(own, covered(spec.prefixes))).map(formatPrefix),

@@ -23,9 +23,9 @@ import { capacities } from "../nat/capacity.ts";
 import { tableNameFor } from "../nat/ports.ts";
 import { claimKey } from "../public-ip/claims.ts";
 import { confirmAddressChanges } from "../public-ip/status-changes.ts";
-import { type Allocation, allocations } from "./allocations.ts";
+import { allocations } from "./allocations.ts";
 import { reportAttachment } from "./attachment.ts";
-import { reportEgress } from "./egress.ts";
+import { type EgressReport, reportEgress } from "./egress.ts";
 
 /** Shows what the ledger gives each interface. One write covers its addresses and its port blocks. */
 export const interfaceStatusController = controller(NetworkInterface, {
@@ -51,11 +51,15 @@ export const interfaceStatusController = controller(NetworkInterface, {
   // More would only queue in a busy API server, ahead of other tenants' ledger writes.
   workers: 16,
   async reconcile(nic, ctx) {
-    const allocationNow = (): Allocation => ctx.get(allocations, keyOf(nic)) ?? unresolved();
-    const allocation = allocationNow();
+    const allocation = ctx.get(allocations, keyOf(nic)) ?? unresolved();
+    const egressNow = (ips: readonly string[]): EgressReport => {
+      const latest = ctx.get(allocations, keyOf(nic));
+      if (!latest) throw new StaleRead(`${keyOf(nic)} is gone`);
+      return reportEgress(ctx, nic, ips, latest);
+    };
     const { prefixes, result: Allocated, ...addresses } = await reportAddresses(ctx, nic, allocation.demand);
     const ips = addresses.ips.map(({ ip }) => ip);
-    const { publicIPs, nat, result: Egress } = reportEgress(ctx, nic, ips, allocationNow());
+    const { publicIPs, nat, result: Egress } = egressNow(ips);
 
     // Dropping a value from status is what frees it, and a lagging cache could bring back one that was freed.
     // A first status has nothing to lose, and checking each would cost a read for every new interface.
@@ -82,7 +86,7 @@ export const interfaceStatusController = controller(NetworkInterface, {
           }),
       ]);
       // If a drain ended meanwhile, the allocator may already be freeing the block that this would move to.
-      if (blocks.length > 0 && !sameData(reportEgress(ctx, nic, ips, allocationNow()).nat, nat))
+      if (blocks.length > 0 && !sameData(egressNow(ips).nat, nat))
         throw new StaleRead(`the port blocks of ${keyOf(nic)} have changed`);
       await renew();
     }

@@ -92,12 +92,11 @@ async function confirmHolders<T extends Fenceable>(
 ): Promise<void> {
   const holders = outdated
     .filter(({ requester }) => requester.kind === kind.name)
-    .map(({ requester, surplus }) => ({ key: siblingKey(requester.networkKey, requester.name), surplus }))
-    .map(({ key, surplus }) => ({
-      key,
-      holder: ctx.getForWrite(kind, key),
-      records: blocks.filter((block) => surplus.some((claim) => claim.block === keyOf(block))),
-    }));
+    .map(({ requester, surplus }) => {
+      const key = siblingKey(requester.networkKey, requester.name);
+      const records = blocks.filter((block) => surplus.some((claim) => claim.block === keyOf(block)));
+      return { key, holder: ctx.getForWrite(kind, key), records };
+    });
   if (holders.length === 0) return;
   // The demands are a view of these holders.
   await ctx.confirm((read) => holders.map(({ key }) => read.get(kind, key)));

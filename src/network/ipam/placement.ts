@@ -60,8 +60,9 @@ export function place(
   const fitting = subnets.filter(
     (one) => one.public === needs.isPublic && one.zone === (needs.zone ?? one.zone),
   );
+  const ranges = fitting.map((one) => ({ name: one.name, addresses: [assignableIn(one)] }));
   const firstWithRoom = ({ taken }: Space): { name?: string } => ({
-    name: (fitting.find((one) => hasFree([assignableIn(one)], [taken], 1)) ?? fitting[0])?.name,
+    name: (ranges.find(({ addresses }) => hasFree(addresses, [taken], 1)) ?? fitting[0])?.name,
   });
   const subnet = (read.get(spaces, keyOf(network), firstWithRoom) ?? fitting[0])?.name;
   if (subnet !== undefined) return { subnet };

@@ -14,7 +14,6 @@ import { view } from "../../kube/view.ts";
 import { FAMILIES, familyOfText } from "../../util/ip/address.ts";
 import { balancerEndpoints } from "../endpoints.ts";
 import { allocations } from "../interface/allocations.ts";
-
 import { isRouted } from "../ipam/blocks.ts";
 import { follow, servedBy, servingByPod, servingPods } from "./service.ts";
 

@@ -30,7 +30,8 @@ export const routingController = controller(LoadBalancer, {
   async reconcile(balancer, ctx, { shards, bookmark }) {
     for (const { before, after } of ctx.changes(backendsByBalancer, keyOf(balancer), bookmark))
       shards.apply({ before: before?.backend, after: after?.backend });
-    const [loadBalancerRef, { networkRef }] = [{ name: balancer.metadata.name }, balancer.spec];
+    const loadBalancerRef = { name: balancer.metadata.name };
+    const { networkRef } = balancer.spec;
     await shards.own(ctx, balancer, ([first, ...others], stored) =>
       [first, ...others]
         .map((changed, shard) => ({

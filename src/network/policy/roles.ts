@@ -11,7 +11,6 @@ import { type View, view } from "../../kube/view.ts";
 import { classOf } from "../cloud/classes.ts";
 import { balancerEndpoints, type Endpoint } from "../endpoints.ts";
 import { allocations } from "../interface/allocations.ts";
-
 import { compilePeer } from "./rules.ts";
 
 /** What one object is to one policy. */

@@ -31,7 +31,7 @@ export function union(...sets: IntervalSet[]): IntervalSet {
   return intervalSet(sets.flat());
 }
 
-/** As `union(subtract(set, removed), added)`, but it only copies the parts of the set that lie beyond those two. */
+/** As `union(subtract(set, removed), added)`, but it works out only the part of the set that those two span. */
 export function exchange(set: IntervalSet, removed: IntervalSet, added: IntervalSet): IntervalSet {
   const changed = union(removed, added);
   const [first, last] = [changed[0]?.first, changed.at(-1)?.last];

@@ -16,6 +16,7 @@ const BLOCKS = [
   { name: "prod.10.0.0.0-26", prefix: "10.0.0.0/26", addressesOf: hosts(60) },
   { name: "prod.10.0.0.64-26", prefix: "10.0.0.64/26", addressesOf: hosts(64) },
   { name: "made-by-hand", prefix: "10.0.0.64/26", addressesOf: hosts(64) },
+  { name: "prod.10.0.0.128-26", prefix: "10.0.0.128/26", addressesOf: hosts(62) },
   { name: "prod.10.0.0.0-25", prefix: "10.0.0.0/25", addressesOf: () => ["10.0.0.0/25"] },
 ];
 const step = fc.record({
