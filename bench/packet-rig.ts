@@ -18,7 +18,7 @@ import { packagePath } from "../src/util/package.ts";
 import { Rig } from "./rig.ts";
 import { processTree } from "./usage.ts";
 
-const LOAD_TOOLS = { iperf3: "iperf3", wrk: "wrk", haproxy: "haproxy", curl: "curl" };
+const LOAD_TOOLS = { iperf3: "iperf3", wrk: "wrk", curl: "curl" };
 
 export const networkRef = { name: "prod" };
 

@@ -46,7 +46,7 @@ spec:
           jsonPath: .metadata.creationTimestamp
       schema:
         openAPIV3Schema:
-          description: Answers 401 to the requests of a Gateway or HTTPRoute that have no valid API key or token.
+          description: Answers 401 to the requests of a Gateway or route that have no valid API key or token.
           type: object
           required:
             - spec
@@ -80,12 +80,18 @@ spec:
                       enum:
                         - Gateway
                         - HTTPRoute
+                        - GRPCRoute
                       description: A request must pass its Gateway's policy and its route's.
                     name:
                       type: string
                       maxLength: 253
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                       description: Its name, in this namespace.
+                    sectionName:
+                      description: One listener or rule of it, by name. There it replaces the policy of the whole target.
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                   required:
                     - kind
                     - name
@@ -195,12 +201,45 @@ spec:
                             description: Its name.
                         required:
                           - name
+                      remote:
+                        description: Has the proxies fetch that set through the Network. Use {} for OpenID Connect discovery.
+                        type: object
+                        properties:
+                          jwksURI:
+                            description: Where the set is. By default the issuer's /.well-known/openid-configuration says so.
+                            type: string
+                            maxLength: 1024
+                            pattern: ^https?:\/\/.+
+                          caCertificateRef:
+                            description: Trust the authorities in this object's entry ca.crt, and not the public ones.
+                            type: object
+                            properties:
+                              kind:
+                                default: ConfigMap
+                                description: Its kind.
+                                type: string
+                                enum:
+                                  - ConfigMap
+                                  - Secret
+                              name:
+                                type: string
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                description: Its name.
+                            required:
+                              - name
+                          refreshSeconds:
+                            default: 60
+                            description: How often the set is fetched again.
+                            type: integer
+                            minimum: 5
+                            maximum: 86400
                     required:
                       - issuer
                       - audiences
                     x-kubernetes-validations:
-                      - rule: has(self.jwks) != has(self.secretRef)
-                        message: is required, or else secretRef, but not both
+                      - rule: "[has(self.jwks), has(self.secretRef), has(self.remote)].exists_one(given, given)"
+                        message: is required, or else secretRef or remote, but only one of them
                         fieldPath: .jwks
               required:
                 - targetRef
@@ -249,6 +288,11 @@ spec:
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             description: Its name.
+                          sectionName:
+                            description: Its listener or rule.
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                         required:
                           - name
                         description: A Gateway that the policy reaches, or its target if it reaches none.

@@ -80,12 +80,18 @@ spec:
                       enum:
                         - Gateway
                         - HTTPRoute
+                        - GRPCRoute
                       description: A request must pass its Gateway's policy and its route's.
                     name:
                       type: string
                       maxLength: 253
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                       description: Its name, in this namespace.
+                    sectionName:
+                      description: One listener or rule of it, by name. There it replaces the policy of the whole target.
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                   required:
                     - kind
                     - name
@@ -203,6 +209,11 @@ spec:
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             description: Its name.
+                          sectionName:
+                            description: Its listener or rule.
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                         required:
                           - name
                         description: A Gateway that the policy reaches, or its target if it reaches none.

@@ -14,6 +14,8 @@ import { valuesSchema, valuesYaml } from "./chart/values.ts";
 import { capacity } from "./dashboards/capacity.ts";
 import { controllers } from "./dashboards/controllers.ts";
 import { dataPlane } from "./dashboards/data-plane.ts";
+import { gateways } from "./dashboards/gateways.ts";
+import { CONFORMANCE_REPORT, renderFeatures } from "./features.ts";
 import { renderReference } from "./reference.ts";
 
 const CHART = "deploy/chart";
@@ -52,6 +54,7 @@ for (const kind of KINDS)
   emit(`crds/${kind.plural}.yaml`, toYaml("src/api", toCustomResourceDefinition(kind)));
 emit("docs/reference/api.md", renderReference(KINDS));
 emit("docs/reference/alerts.md", renderAlerts());
+emit("src/gateway/status/features.ts", renderFeatures(readFileSync(CONFORMANCE_REPORT, "utf8")));
 emit("deploy/aws-iam-policy.json", toJson(iamPolicy()));
 emit("deploy/aws-lattice-iam-policy.json", toJson(latticeIamPolicy()));
 
@@ -75,7 +78,7 @@ emit(
   `${CHART}/generated/crds.jsonl`,
   KINDS.map((kind) => `${JSON.stringify(toCustomResourceDefinition(kind))}\n`).join(""),
 );
-for (const [name, dashboard] of Object.entries({ capacity, controllers, "data-plane": dataPlane }))
+for (const [name, dashboard] of Object.entries({ capacity, controllers, "data-plane": dataPlane, gateways }))
   emit(`${DASHBOARDS}/${name}.json`, toJson(dashboard));
 for (const folder of ["crds", DASHBOARDS]) removeLeftOvers(folder);
 

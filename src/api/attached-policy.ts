@@ -1,4 +1,4 @@
-// What all policies that attach to Gateways and HTTPRoutes have in common.
+// What all policies that attach to Gateways and routes have in common.
 
 import { z } from "zod";
 import { GATEWAY_GROUP } from "./gateway-api.ts";
@@ -18,9 +18,12 @@ export const targetRef = z
   .object({
     group: z.enum([GATEWAY_GROUP]).default(GATEWAY_GROUP).describe("The target's API group."),
     kind: z
-      .enum(["Gateway", "HTTPRoute"])
+      .enum(["Gateway", "HTTPRoute", "GRPCRoute"])
       .describe("A request must pass its Gateway's policy and its route's."),
     name: longName.describe("Its name, in this namespace."),
+    sectionName: longName
+      .optional()
+      .describe("One listener or rule of it, by name. There it replaces the policy of the whole target."),
   })
   .describe("What it applies to. Of several policies of a kind on one target, the oldest does.");
 
@@ -45,6 +48,7 @@ const ancestor = z.object({
       kind: z.string().max(63).optional().describe("Its kind."),
       namespace: entryName.optional().describe("Its namespace."),
       name: longName.describe("Its name."),
+      sectionName: longName.optional().describe("Its listener or rule."),
     })
     .describe("A Gateway that the policy reaches, or its target if it reaches none."),
   controllerName: z.string().max(253).describe("The controller that wrote this entry."),

@@ -28,6 +28,23 @@ const apiKeys = z.object({
 
 const claim = z.string().min(1).max(1024);
 
+const remoteKeys = z.object({
+  jwksURI: z
+    .string()
+    .max(1024)
+    .regex(/^https?:\/\/.+/, "must begin with https:// or http://")
+    .optional()
+    .describe("Where the set is. By default the issuer's /.well-known/openid-configuration says so."),
+  caCertificateRef: z
+    .object({
+      kind: z.enum(["ConfigMap", "Secret"]).default("ConfigMap").describe("Its kind."),
+      name: longName.describe("Its name."),
+    })
+    .optional()
+    .describe("Trust the authorities in this object's entry ca.crt, and not the public ones."),
+  refreshSeconds: z.int32().min(5).max(86_400).default(60).describe("How often the set is fetched again."),
+});
+
 const issuer = withRules(
   z.object({
     issuer: claim.describe("What the claim iss must be."),
@@ -42,11 +59,14 @@ const issuer = withRules(
       .object({ name: longName.describe("Its name.") })
       .optional()
       .describe("A Secret that has that set in its entry jwks.json."),
+    remote: remoteKeys
+      .optional()
+      .describe("Has the proxies fetch that set through the Network. Use {} for OpenID Connect discovery."),
   }),
   {
-    cel: "has(self.jwks) != has(self.secretRef)",
-    holds: ({ jwks, secretRef }) => !jwks !== !secretRef,
-    message: "is required, or else secretRef, but not both",
+    cel: "[has(self.jwks), has(self.secretRef), has(self.remote)].exists_one(given, given)",
+    holds: ({ jwks, secretRef, remote }) => [jwks, secretRef, remote].filter(Boolean).length === 1,
+    message: "is required, or else secretRef or remote, but only one of them",
     field: "jwks",
   },
 );
@@ -57,7 +77,7 @@ export const AuthPolicy = defineKind({
   shortName: "nlauth",
   namespaced: true,
   role: "user",
-  description: "Answers 401 to the requests of a Gateway or HTTPRoute that have no valid API key or token.",
+  description: "Answers 401 to the requests of a Gateway or route that have no valid API key or token.",
   spec: withRules(
     z.object({
       targetRef,

@@ -1,6 +1,6 @@
-// Gateway API's kinds, with the fields that Netloom reads. HTTPRoute's rules are in http-route.ts.
+// Gateway API's kinds, with the fields that Netloom reads. The rules of routes are in http-route.ts.
 
-import type { HTTPRouteRule } from "./http-route.ts";
+import type { GRPCRouteRule, HTTPRouteRule } from "./http-route.ts";
 import type { Kind, KubeObject, Labels } from "./object.ts";
 import type { LabelSelector } from "./schema/selector.ts";
 import type { Condition } from "./schema/status.ts";
@@ -36,7 +36,7 @@ export interface GatewayListener {
   port: number;
   protocol: string;
   tls?: { mode?: string; certificateRefs?: ObjectReference[]; options?: Labels };
-  allowedRoutes?: { namespaces?: { from?: string; selector?: LabelSelector }; kinds?: RouteKind[] };
+  allowedRoutes?: { namespaces?: NamespaceChoice; kinds?: RouteKind[] };
 }
 
 export interface ListenerStatus {
@@ -46,6 +46,15 @@ export interface ListenerStatus {
   conditions: Condition[];
 }
 
+export interface NamespaceChoice {
+  from?: string;
+  selector?: LabelSelector;
+}
+
+export interface FrontendTls {
+  validation?: { caCertificateRefs: ObjectReference[]; mode?: string };
+}
+
 export interface Gateway extends KubeObject {
   kind: "Gateway";
   spec: {
@@ -53,15 +62,25 @@ export interface Gateway extends KubeObject {
     listeners: GatewayListener[];
     addresses?: { type?: string; value?: string }[];
     infrastructure?: { labels?: Labels; annotations?: Labels; parametersRef?: ObjectReference };
-    allowedListeners?: { namespaces?: { from?: string } };
-    tls?: { frontend?: object; backend?: object };
+    allowedListeners?: { namespaces?: NamespaceChoice };
+    tls?: {
+      frontend?: { default?: FrontendTls; perPort?: { port: number; tls: FrontendTls }[] };
+      backend?: { clientCertificateRef?: ObjectReference };
+    };
     defaultScope?: string;
   };
   status?: {
     addresses?: { type?: string; value: string }[];
     conditions?: Condition[];
     listeners?: ListenerStatus[];
+    attachedListenerSets?: number;
   };
+}
+
+export interface ListenerSet extends KubeObject {
+  kind: "ListenerSet";
+  spec: { parentRef: ObjectReference; listeners: GatewayListener[] };
+  status?: { conditions?: Condition[]; listeners?: ListenerStatus[] };
 }
 
 export interface ParentStatus {
@@ -70,10 +89,36 @@ export interface ParentStatus {
   conditions: Condition[];
 }
 
-export interface HTTPRoute extends KubeObject {
-  kind: "HTTPRoute";
-  spec: { parentRefs?: ParentReference[]; hostnames?: string[]; rules?: HTTPRouteRule[] };
+interface RouteOf<Name extends string, Rule> extends KubeObject {
+  kind: Name;
+  spec: { parentRefs?: ParentReference[]; hostnames?: string[]; rules?: Rule[] };
   status?: { parents?: ParentStatus[] };
+}
+
+export type HTTPRoute = RouteOf<"HTTPRoute", HTTPRouteRule>;
+export type GRPCRoute = RouteOf<"GRPCRoute", GRPCRouteRule>;
+/** These pass on bytes or datagrams, and read no requests. */
+export type StreamRoute = RouteOf<
+  "TLSRoute" | "TCPRoute" | "UDPRoute",
+  Pick<HTTPRouteRule, "name" | "backendRefs">
+>;
+export type AnyRoute = HTTPRoute | GRPCRoute | StreamRoute;
+
+export interface BackendTLSPolicy extends KubeObject {
+  kind: "BackendTLSPolicy";
+  spec: {
+    targetRefs: (ObjectReference & { sectionName?: string })[];
+    validation: {
+      hostname: string;
+      caCertificateRefs?: ObjectReference[];
+      wellKnownCACertificates?: string;
+      subjectAltNames?: { type: string; hostname?: string; uri?: string }[];
+    };
+    options?: Labels;
+  };
+  status?: {
+    ancestors?: { ancestorRef: ParentReference; controllerName: string; conditions: Condition[] }[];
+  };
 }
 
 export interface ReferenceGrant extends KubeObject {
@@ -91,10 +136,18 @@ function define<T extends KubeObject>(name: T["kind"], plural: string, others?: 
 export const GatewayClass = define<GatewayClass>("GatewayClass", "gatewayclasses", { namespaced: false });
 export const Gateway = define<Gateway>("Gateway", "gateways");
 export const HTTPRoute = define<HTTPRoute>("HTTPRoute", "httproutes");
+export const ListenerSet = define<ListenerSet>("ListenerSet", "listenersets");
+export const GRPCRoute = define<GRPCRoute>("GRPCRoute", "grpcroutes");
+export const TLSRoute = define<StreamRoute>("TLSRoute", "tlsroutes");
+export const TCPRoute = define<StreamRoute>("TCPRoute", "tcproutes");
+export const UDPRoute = define<StreamRoute>("UDPRoute", "udproutes");
+export const BackendTLSPolicy = define<BackendTLSPolicy>("BackendTLSPolicy", "backendtlspolicies");
 // Every release serves this version, and only recent ones v1.
 export const ReferenceGrant = define<ReferenceGrant>("ReferenceGrant", "referencegrants", {
   version: "v1beta1",
 });
 
-/** The CRDs without which no Gateway controller runs. */
+export const ROUTE_KINDS: readonly Kind<AnyRoute>[] = [HTTPRoute, GRPCRoute, TLSRoute, TCPRoute, UDPRoute];
+
+/** The CRDs without which no Gateway controller runs. The other kinds read as empty until theirs are there. */
 export const GATEWAY_API: readonly Kind[] = [GatewayClass, Gateway, HTTPRoute, ReferenceGrant];

@@ -7,12 +7,32 @@ import { minimalMeta } from "./workloads.ts";
 
 export const RBAC_GROUP = "rbac.authorization.k8s.io";
 
-/** The entries of people's Secrets that Netloom reads. No other is kept in memory. */
-export const ENTRIES = { chain: "tls.crt", key: "tls.key", apiKey: "api_key", jwks: "jwks.json" } as const;
+/** The entries of people's Secrets and ConfigMaps that Netloom reads. No other is kept in memory. */
+export const ENTRIES = {
+  chain: "tls.crt",
+  key: "tls.key",
+  apiKey: "api_key",
+  jwks: "jwks.json",
+  authorities: "ca.crt",
+} as const;
 
 function part<T extends KubeObject>(name: T["kind"], plural: string, group = ""): Kind<T> {
   const transform = (object: T): T | undefined => (isPart(object) ? object : undefined);
   return { name, plural, group, version: "v1", namespaced: true, pageSize: 50, transform };
+}
+
+/** Of an object that is no part of Netloom's, these entries alone. */
+function withEntries<T extends Secret | ConfigMap>(object: T, entries: readonly string[]): T | undefined {
+  if (isPart(object)) return object;
+  const { metadata, data = {} } = object;
+  const kept = entries.filter((key) => key in data);
+  if (kept.length === 0) return undefined;
+  return {
+    ...object,
+    metadata: { ...minimalMeta(metadata), labels: metadata.labels },
+    data: Object.fromEntries(kept.map((key) => [key, data[key]])),
+    binaryData: undefined,
+  };
 }
 
 export interface Secret extends KubeObject {
@@ -21,18 +41,7 @@ export interface Secret extends KubeObject {
 }
 export const Secret: Kind<Secret> = {
   ...part<Secret>("Secret", "secrets"),
-  transform(secret) {
-    if (isPart(secret)) return secret;
-    const { apiVersion, kind, metadata, data = {} } = secret;
-    const kept = Object.values(ENTRIES).filter((key) => key in data);
-    if (kept.length === 0) return undefined;
-    return {
-      apiVersion,
-      kind,
-      metadata: { ...minimalMeta(metadata), labels: metadata.labels },
-      data: Object.fromEntries(kept.map((key) => [key, data[key]])),
-    };
-  },
+  transform: (secret) => withEntries(secret, Object.values(ENTRIES)),
 };
 
 /** An entry as text, without the byte order mark that some editors add. */
@@ -45,7 +54,10 @@ export interface ConfigMap extends KubeObject {
   kind: "ConfigMap";
   data?: Labels;
 }
-export const ConfigMap = part<ConfigMap>("ConfigMap", "configmaps");
+export const ConfigMap: Kind<ConfigMap> = {
+  ...part<ConfigMap>("ConfigMap", "configmaps"),
+  transform: (configMap) => withEntries(configMap, [ENTRIES.authorities]),
+};
 
 export interface Deployment extends KubeObject {
   kind: "Deployment";

@@ -1,4 +1,4 @@
-// The rules of an HTTPRoute, as people write them.
+// The rules of an HTTPRoute or GRPCRoute, as people write them.
 
 export interface ValueMatch {
   type?: string;
@@ -37,6 +37,19 @@ export interface HTTPRouteFilter {
     statusCode?: number;
   };
   urlRewrite?: { hostname?: string; path?: PathModifier };
+  requestMirror?: {
+    backendRef: Omit<HTTPBackendRef, "weight" | "filters">;
+    percent?: number;
+    fraction?: { numerator: number; denominator?: number };
+  };
+  cors?: {
+    allowOrigins?: string[];
+    allowMethods?: string[];
+    allowHeaders?: string[];
+    exposeHeaders?: string[];
+    allowCredentials?: boolean;
+    maxAge?: number;
+  };
 }
 
 export interface HTTPBackendRef {
@@ -50,6 +63,7 @@ export interface HTTPBackendRef {
 }
 
 export interface HTTPRouteRule {
+  name?: string;
   matches?: HTTPRouteMatch[];
   filters?: HTTPRouteFilter[];
   backendRefs?: HTTPBackendRef[];
@@ -57,4 +71,13 @@ export interface HTTPRouteRule {
   /** Only the experimental channel has these two. */
   retry?: object;
   sessionPersistence?: object;
+}
+
+export interface GRPCRouteMatch {
+  method?: { type?: string; service?: string; method?: string };
+  headers?: ValueMatch[];
+}
+
+export interface GRPCRouteRule extends Omit<HTTPRouteRule, "matches"> {
+  matches?: GRPCRouteMatch[];
 }

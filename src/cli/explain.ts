@@ -5,17 +5,18 @@ import type { WrittenPolicy } from "../inspect/manifests/kubernetes-policy.ts";
 import type { ClusterReader } from "../inspect/reader.ts";
 import { NoKubeconfig, UsageError, UserError } from "../util/errors.ts";
 import { counted, printable } from "../util/text.ts";
+import { explainUrl, type UrlFlags } from "./explain-url.ts";
 import { repeated } from "./flags.ts";
-import { addInspection, answer, type InspectionFlags, readManifests, withCluster } from "./inspection.ts";
+import { addInspection, answer, readManifests, withCluster } from "./inspection.ts";
 
-interface Flags extends InspectionFlags {
+interface Flags extends UrlFlags {
   filename?: string[];
   offline?: boolean;
 }
 
 export function addExplainCommand(program: Command): void {
   addInspection(program, "explain", {
-    summary: "follow a new connection, and say what allows or blocks it",
+    summary: "follow a new connection or a request to a Gateway, and say what allows or blocks it",
     namespace: "for names and manifests without one (default: the context's)",
     exitStatus: "unless it is allowed",
     examples: [
@@ -24,17 +25,31 @@ export function addExplainCommand(program: Command): void {
       "explain shop/web-1 198.51.100.10:53/udp",
       "explain 198.51.100.10 shop/web:80",
       "explain shop/worker-1 db:5432 -f policy.yaml",
+      "explain https://shop.example/api -X POST -H 'Canary: yes'",
     ],
   })
-    .argument("<from>", "[NAMESPACE/]pod/NAME, an interface as [NAMESPACE/]NAME, or an outside address")
-    .argument("<target>", "the same, or svc/NAME or lb/NAME, with :PORT[/udp|/sctp] or /icmp")
+    .argument(
+      "<from>",
+      "[NAMESPACE/]pod/NAME, an interface as [NAMESPACE/]NAME, an outside address, or a URL",
+    )
+    .argument("[target]", "the same, or svc/NAME or lb/NAME, with :PORT[/udp|/sctp] or /icmp")
     .argument("[files...]", "more for -f, as a shell pattern gives them")
     .option("-f, --filename <file>", "answer as if this file, folder or - were applied", repeated)
     .option("--offline", "use the files alone (the default without a kubeconfig)")
+    .option("-X, --request <method>", "for a URL: its method (default: GET)")
+    .option("-H, --header <line>", "for a URL: one of its headers", repeated)
+    .option("--gateway <name>", "for a URL: only this Gateway")
     .action(run);
 }
 
-async function run(from: string, target: string, more: string[], flags: Flags): Promise<void> {
+async function run(from: string, target: string | undefined, more: string[], flags: Flags): Promise<void> {
+  if (from.includes("://")) {
+    if (target ?? flags.filename ?? flags.offline) throw new UsageError("a URL takes no target and no files");
+    return explainUrl(from, flags);
+  }
+  if (target === undefined) throw new UsageError("missing required argument 'target'; or give a URL alone");
+  if (flags.request ?? flags.header ?? flags.gateway)
+    throw new UsageError("-X, -H and --gateway are for a URL");
   const { parseQuestion } = await import("../inspect/explain/question.ts");
   const asked = parseQuestion(from, target);
   if (flags.offline && !flags.filename) throw new UsageError("--offline needs files; add -f");

@@ -1,4 +1,4 @@
-import { GATEWAY_API } from "../api/gateway-api.ts";
+import { GATEWAY_API, ROUTE_KINDS } from "../api/gateway-api.ts";
 import type { Source } from "../api/object.ts";
 import { type Controller, type Group, inGroup } from "../controller/controller.ts";
 import { proxiesController } from "./deploy/controller.ts";
@@ -10,9 +10,11 @@ import { backReferenceControllers } from "./policy/back-references.ts";
 import { policyStatusController } from "./policy/controller.ts";
 import { POLICY_KINDS } from "./policy/kinds.ts";
 import { rateLimitPolicies } from "./policy/rate-limit.ts";
+import { backendTlsController } from "./status/backend-tls.ts";
 import { classController } from "./status/class.ts";
 import { SUPPORTED_FEATURES } from "./status/features.ts";
 import { gatewayController } from "./status/gateway.ts";
+import { listenerSetController } from "./status/listener-set.ts";
 import { routeController } from "./status/route.ts";
 import type { GatewayPlan } from "./translate/gateways.ts";
 
@@ -24,7 +26,9 @@ export function gatewayControllers(settings: ProxySettings, latticePlans: Source
     classController("gateway-class", CONTROLLER_NAME, SUPPORTED_FEATURES),
     gatewayController,
     proxiesController(settings),
-    routeController,
+    listenerSetController,
+    ...ROUTE_KINDS.map(routeController),
+    backendTlsController,
     grantController,
     policyStatusController("rate-limit-policy", rateLimitPolicies, latticePlans),
     policyStatusController("auth-policy", authPolicies, latticePlans),

@@ -3,6 +3,7 @@
 import { by, groupBy, uniqueBy } from "../util/collections.ts";
 import { coversHost, mostSpecificFirst } from "./hostnames.ts";
 import type { Host, Listener, Match, Route, Rule } from "./model.ts";
+import { hasWidenedPath } from "./model.ts";
 
 export interface Candidate {
   route: Route;
@@ -20,9 +21,11 @@ export interface Site {
 
 export const strongestFirst = by<Pick<Candidate, "match">>(
   ({ match }) => !match.isExact,
-  // Gateway API leaves the rank of regular expressions open, so no prefix may be trusted to come first.
+  // What is not supported has no rank, so no prefix may be trusted to come first.
+  ({ match }) => !hasWidenedPath(match),
+  // A regular expression counts as the text that it begins with, and a prefix as its path and a slash.
+  ({ match }) => -match.path.length - Number(!match.isStem),
   ({ match }) => !match.isStem,
-  ({ match }) => -match.path.length,
   ({ match }) => match.method === undefined,
   ({ match }) => -(match.headers?.length ?? 0),
   ({ match }) => -(match.query?.length ?? 0),
@@ -44,4 +47,10 @@ export function sitesOf(listeners: readonly Listener[], routes: readonly Route[]
     );
     return { listener, hostname, candidates: candidates.sort(strongestFirst) };
   });
+}
+
+/** The sites that a request for this host may come to, most specific first. */
+export function sitesFor(sites: readonly Site[], host: string): Site[] {
+  const covering = sites.filter(({ hostname }) => coversHost(hostname, host)).sort(mostSpecificFirst);
+  return covering.filter(({ listener }) => listener === covering[0]?.listener);
 }

@@ -8,6 +8,7 @@ import { getOrCreate } from "../util/collections.ts";
 import { attempt } from "../util/errors.ts";
 import { digest } from "../util/hash.ts";
 import { tryParseAddress } from "../util/ip/address.ts";
+import type { KeySource } from "./model.ts";
 
 const ROUTING_ENTRY = "routing.json.gz";
 /** In the Secret, beside the routing: the key by which a Gateway's proxies know each other. */
@@ -16,6 +17,10 @@ export const PEER_KEY_ENTRY = "peer-key";
 export const PEER_PORT = 61_000;
 /** Among the reports, under a name that no Pod can have: the Pods that get new connections. */
 export const SERVING_ENTRY = "_serving";
+/** Among the reports too: the keys that were last fetched from a source, for proxies that start while it is away. */
+export const keysEntryOf = (sourceId: string): string => `_keys.${sourceId}`;
+export const sourceIdOf = (source: KeySource): string =>
+  digest(source.url, source.discoveryOf, source.authorities);
 const MAX_UNPACKED_BYTES = 4 * 2 ** 20;
 
 /** On the ConfigMaps with a Gateway's endpoints. */
@@ -58,6 +63,10 @@ const report = z.object({
   /** Where other proxies find it, and those of them that it cannot share counts with. Only with rate limits. */
   address: z.string().optional(),
   unreached: z.array(z.string()).optional(),
+  /** The policies whose keys it has not fetched yet, or could not when it last tried. */
+  unfetched: z
+    .array(z.object({ policy: z.string(), error: z.string().optional(), hasKeys: z.boolean() }))
+    .optional(),
   /** Why it still serves an earlier routing. */
   error: z.string().optional(),
 });

@@ -1,10 +1,13 @@
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { by, unique } from "../util/collections.ts";
 import { messageOf, UserError } from "../util/errors.ts";
 import type { Environment } from "../util/programs.ts";
 import { findProgram, pathFolders, run } from "../util/programs.ts";
 import { cacheFolder } from "./programs.ts";
+
+/** The release that the image is made of. */
+export const DEBIAN_RELEASE = "trixie";
 
 /**
  * An environment in which these programs can be found. Those that are missing come from Debian's packages,
@@ -44,6 +47,17 @@ async function unpack(
   const advice = `Install them; on Debian they are in ${packages.join(" ")}`;
   if (!findProgram("apt-get", folders)) throw new UserError(`${lacks}. ${advice}`);
 
+  await unpackPackages(packages, root).catch((error: unknown) => {
+    throw new UserError(`${lacks}, nor fetch them (${messageOf(error)}). ${advice}`);
+  });
+}
+
+/** With `release`, they come from that release of Debian with all that they need, libc included. */
+export async function unpackPackages(
+  packages: readonly string[],
+  root: string,
+  release?: string,
+): Promise<void> {
   console.error(
     `Fetching Debian's ${packages.join(" ")} into ${root}. Nothing is installed, and this happens once.`,
   );
@@ -52,7 +66,12 @@ async function unpack(
   try {
     for (const folder of ["lists/partial", "archives/partial"])
       mkdirSync(join(scratch, folder), { recursive: true });
-    const settings = [`Dir::State::lists=${scratch}/lists`, `Dir::Cache=${scratch}`, "Debug::NoLocking=1"];
+    const settings = [
+      `Dir::State::lists=${scratch}/lists`,
+      `Dir::Cache=${scratch}`,
+      "Debug::NoLocking=1",
+      ...(release === undefined ? [] : await settingsFor(release, scratch)),
+    ];
     const apt = (...args: string[]): Promise<string> =>
       run("apt-get", [...settings.flatMap((one) => ["-o", one]), "--yes", ...args]);
     await apt("update");
@@ -62,9 +81,20 @@ async function unpack(
     for (const file of files.sort(by((name) => packages.some((wanted) => name.startsWith(`${wanted}_`))))) {
       await run("dpkg-deb", ["--extract", join(scratch, "archives", file), root]);
     }
-  } catch (error) {
-    throw new UserError(`${lacks}, nor fetch them (${messageOf(error)}). ${advice}`);
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
+}
+
+/** As on a machine of that release which has this one's mirror, and nothing installed. */
+async function settingsFor(release: string, scratch: string): Promise<string[]> {
+  const sources = await run("apt-get", ["indextargets", "--no-release-info", "--format", "$(REPO_URI)"]);
+  const mirror = sources.split("\n").find((uri) => uri.endsWith("/debian/"));
+  if (!mirror) throw new UserError("apt knows no mirror of Debian");
+  writeFileSync(join(scratch, "sources.list"), `deb ${mirror} ${release} main\n`);
+  return [
+    `Dir::Etc::SourceList=${scratch}/sources.list`,
+    "Dir::Etc::SourceParts=/dev/null",
+    "Dir::State::status=/dev/null",
+  ];
 }

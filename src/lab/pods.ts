@@ -14,6 +14,7 @@ import { withDebianPrograms } from "./debian.ts";
 import type { LabNode } from "./fabric.ts";
 import { withFunctionTools } from "./function-tools.ts";
 import { CLUSTER_DNS, CONTROL_HOST, podRangeOf } from "./guests/network.ts";
+import { withHAProxy } from "./haproxy.ts";
 import { dnsFilterOn, LAB_NAMESPACE } from "./install.ts";
 import { kubeProxyCommand } from "./kube-proxy.ts";
 import { KUBELET_ADDRESS, KUBELET_AUTHORITY, kubeletSocket } from "./kubelet/access.ts";
@@ -62,9 +63,8 @@ export async function ensurePodTools(env: Environment, hasFunctions = false): Pr
     coredns: dns("coredns"),
     referencePlugins: dirname(reference("ptp")),
     plugin: await ensurePlugin(env),
-    env: await withDebianPrograms(
-      { bwrap: "bubblewrap", haproxy: "haproxy" },
-      hasFunctions ? await withFunctionTools(env) : env,
+    env: await withHAProxy(
+      await withDebianPrograms({ bwrap: "bubblewrap" }, hasFunctions ? await withFunctionTools(env) : env),
     ),
   };
 }

@@ -2,15 +2,10 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
 import { XMLParser } from "fast-xml-parser";
-import { Lab } from "../../src/lab/lab.ts";
-import { ensurePodTools } from "../../src/lab/pods.ts";
-import { CLUSTER_TOOLS, ensurePrograms } from "../../src/lab/programs.ts";
-import { openSandbox } from "../../src/lab/sandbox.ts";
 import { UserError } from "../../src/util/errors.ts";
+import { withSuiteLab } from "./lab.ts";
 import { ADMISSION_FLAGS, shareNetwork } from "./namespaces.ts";
 import { ensureSuiteTools } from "./tools.ts";
 
@@ -45,20 +40,8 @@ export function casesIn(xml) {
 /** Runs it in a lab of its own, with its output on that file descriptor. Resolves with the cases that ran. */
 export async function runCyclonus({ flags, output, signal }) {
   const tools = await ensureSuiteTools(process.env);
-  const options = {
-    programs: await ensurePrograms(CLUSTER_TOOLS, process.env),
-    pods: await ensurePodTools(process.env),
-    nodes: 3,
-    services: true,
-    images: { agnhost: tools("agnhost") },
-    apiServerFlags: ADMISSION_FLAGS,
-  };
-  const sandbox = await openSandbox(process.env);
-  const dir = mkdtempSync(join(tmpdir(), "netloom-conformance-"));
-  const lab = new Lab(sandbox, { ...options, dir });
-  try {
-    await lab.start();
-    const { cluster } = lab;
+  const options = { nodes: 3, images: { agnhost: tools("agnhost") }, apiServerFlags: ADMISSION_FLAGS };
+  return withSuiteLab(options, async ({ cluster }, dir) => {
     await shareNetwork(cluster, "ns");
     const report = cluster.path("cyclonus.xml");
     const child = spawn(
@@ -76,10 +59,7 @@ export async function runCyclonus({ flags, output, signal }) {
       throw new UserError("Cyclonus ended without results; its output says why");
     await checkJoined(cluster);
     return casesIn(readFileSync(report, "utf8"));
-  } finally {
-    await lab.stop();
-    rmSync(dir, { recursive: true, force: true });
-  }
+  });
 }
 
 /** Otherwise the results would be those of the cluster's own network. */

@@ -1,10 +1,13 @@
 // `npm run conformance`. The suite's own output goes to stderr, and the results to stdout.
 
+import { writeFileSync } from "node:fs";
 import { Command, Option } from "commander";
+import { CONFORMANCE_REPORT } from "../../scripts/features.ts";
 import { shutdownSignal } from "../../src/cli/signals.ts";
 import { messageOf } from "../../src/util/errors.ts";
-import { packageVersion } from "../../src/util/package.ts";
+import { packagePath, packageVersion } from "../../src/util/package.ts";
 import { DEFAULT_FLAGS, LEFT_OUT, runCyclonus } from "./cyclonus.ts";
+import { runGatewaySuite } from "./gateway.ts";
 import { versionOf } from "./tools.ts";
 
 async function policy(given, { by, exclude }) {
@@ -22,6 +25,22 @@ The lab labelled the suite's namespaces into one shared Network`);
   if (failed > 0 || cases.length === 0) process.exitCode = 1;
 }
 
+async function gateway(flags) {
+  const { outcomes, report } = await runGatewaySuite({
+    flags,
+    onLine: console.error,
+    signal: shutdownSignal(),
+  });
+  const named = (wanted) => Object.keys(outcomes).filter((name) => outcomes[name] === wanted);
+  for (const name of named("FAIL")) console.log(`FAILED  ${name}`);
+  console.log(`Passed ${named("PASS").length}, failed ${named("FAIL").length}`);
+  if (!report) process.exitCode = 1;
+  else if (flags.length === 0) {
+    writeFileSync(packagePath(CONFORMANCE_REPORT), report);
+    console.log(`Wrote ${CONFORMANCE_REPORT}. Now run \`npm run generate\`.`);
+  } else console.log(report);
+}
+
 const program = new Command("npm run conformance --");
 program
   .command("policy")
@@ -35,6 +54,12 @@ program
   .argument("[flags...]", "more flags for `cyclonus generate`, such as --include=conflict")
   .allowUnknownOption()
   .action(policy);
+program
+  .command("gateway")
+  .description("run Gateway API's conformance suite; without flags, it also writes the report")
+  .argument("[flags...]", "more flags for the suite, such as --run-test=HTTPRouteCORS")
+  .allowUnknownOption()
+  .action(gateway);
 
 await program.parseAsync().catch((error) => {
   console.error(messageOf(error));

@@ -1,6 +1,6 @@
-// Outside suites and their test programs, built unchanged at the versions in go.mod.
+// Outside suites and their test programs, built unchanged at the versions in their Go modules.
 
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { GO_TOOLS } from "../../src/agent/cni/executable.ts";
 import { cacheFolder, ensurePrograms } from "../../src/lab/programs.ts";
@@ -9,31 +9,51 @@ import { packagePath } from "../../src/util/package.ts";
 import { run } from "../../src/util/programs.ts";
 
 const MODULE = packagePath("test/conformance");
-const read = (name) => readFileSync(join(MODULE, name), "utf8");
+const FLAGS = ["-trimpath", "-buildvcs=false", "-ldflags=-s -w"];
+const read = (module, name) => readFileSync(join(module, name), "utf8");
 
-export const versionOf = (module) =>
-  read("go.mod")
+export const versionOf = (dependency) =>
+  read(MODULE, "go.mod")
     .split("\n")
     .map((line) => line.trim().split(" "))
-    .find(([name]) => name === module)[1];
+    .find(([name]) => name === dependency)[1];
 
-/** Resolves with a function that gives each tool's path. */
-export async function ensureSuiteTools(env) {
-  const folder = join(cacheFolder(env), "conformance", shortHash(read("go.mod"), read("go.sum")));
-  if (!existsSync(folder)) await build(folder, env);
+/** Both resolve with a function that gives each tool's path. */
+export const ensureSuiteTools = (env) => ensureBuilt(MODULE, env);
+
+/** It has `suite`, `echo-basic`, and in `crds` the standard channel of the same release. */
+export function ensureGatewayTools(env) {
+  return ensureBuilt(join(MODULE, "gateway"), env, async (go, folder) => {
+    await go("test", "-c", ...FLAGS, "-o", join(folder, "suite"), ".");
+    const source = (await go("list", "-m", "-f", "{{.Dir}}", "sigs.k8s.io/gateway-api")).trim();
+    mkdirSync(join(folder, "crds"));
+    cpSync(join(source, "config/crd/standard"), join(folder, "crds"), { recursive: true });
+  });
+}
+
+async function ensureBuilt(module, env, buildMore) {
+  const folder = join(
+    cacheFolder(env),
+    "conformance",
+    shortHash(read(module, "go.mod"), read(module, "go.sum")),
+  );
+  if (!existsSync(folder)) await build(module, folder, env, buildMore);
   return (name) => join(folder, name);
 }
 
-async function build(folder, env) {
-  const go = (await ensurePrograms(GO_TOOLS, env))("go");
+async function build(module, folder, env, buildMore) {
+  const program = (await ensurePrograms(GO_TOOLS, env))("go");
+  const go = (...args) =>
+    run(program, args, {
+      cwd: module,
+      env: { ...env, CGO_ENABLED: "0", GOTOOLCHAIN: "local", GOWORK: "off" },
+    });
   console.error(`Building the suites in ${folder}. This takes minutes, and happens once.`);
   mkdirSync(dirname(folder), { recursive: true });
   const scratch = mkdtempSync(`${folder}.partial-`);
   try {
-    await run(go, ["build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", `${scratch}/`, "tool"], {
-      cwd: MODULE,
-      env: { ...env, CGO_ENABLED: "0", GOTOOLCHAIN: "local", GOWORK: "off" },
-    });
+    await go("build", ...FLAGS, "-o", `${scratch}/`, "tool");
+    await buildMore?.(go, scratch);
     if (!existsSync(folder)) renameSync(scratch, folder);
   } finally {
     rmSync(scratch, { recursive: true, force: true });

@@ -244,7 +244,9 @@ test("monitors lead to the Pods' metrics ports, and the rules and dashboards arr
   expect((await get("prometheusrule/net-netloom")).spec).toEqual(parse(inChart("alerts.yaml")));
   const { items } = await get("configmaps", "-l", "grafana_dashboard=1");
   expect(items.flatMap(({ data }) => Object.values(data))).toEqual(
-    ["capacity", "controllers", "data-plane"].map((name) => inChart(`generated/dashboards/${name}.json`)),
+    ["capacity", "controllers", "data-plane", "gateways"].map((name) =>
+      inChart(`generated/dashboards/${name}.json`),
+    ),
   );
 });
 

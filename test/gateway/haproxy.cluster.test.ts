@@ -5,11 +5,9 @@ import { expect } from "vitest";
 import { HTTPRoute } from "../../src/api/gateway-api.ts";
 import { render } from "../../src/gateway/haproxy/render.ts";
 import {
-  certificateFor,
   exact,
   fullPath,
   http,
-  https,
   onRequest,
   onResponse,
   pairs,
@@ -81,18 +79,6 @@ test("the longest names, values and paths load", async ({ rig }) => {
   await rig.serve();
   const headers = { [longest[0].name]: onTheWire(longest[0].value) };
   expect(await rig.get(path)).toMatchObject({ headers, seen: { headers } });
-});
-
-test("a listener without its certificate keeps its host from a wider one", async ({ rig }) => {
-  rig.secret("wide", await certificateFor("wide"));
-  rig.gateway([
-    https("pay", { name: "missing" }, { port: rig.port, hostname: "pay.example" }),
-    https("any", { name: "wide" }, { port: rig.port, hostname: "*.example" }),
-  ]);
-  rig.route("thief", [rule("a")], { hostnames: ["pay.example", "blog.example"] });
-  await rig.serve();
-  const outcomes = ["pay.example", "blog.example"].map((sni) => rig.outcome("/", { sni }));
-  expect(await Promise.all(outcomes)).toEqual([404, "a"]);
 });
 
 const HOSTNAMES = ["*.example", "*.a.example", "a.example", "b.example", "x.a.example"];

@@ -1,11 +1,23 @@
 import { KeyObject, webcrypto } from "node:crypto";
-import { BasicConstraintsExtension, X509CertificateGenerator } from "../../src/util/x509.ts";
+import {
+  BasicConstraintsExtension,
+  SubjectAlternativeNameExtension,
+  X509CertificateGenerator,
+} from "../../src/util/x509.ts";
 
 const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
-const newKeys = () => webcrypto.subtle.generateKey(ALGORITHM, true, ["sign", "verify"]);
+const RSA = {
+  name: "RSASSA-PKCS1-v1_5",
+  modulusLength: 2048,
+  publicExponent: new Uint8Array([1, 0, 1]),
+  hash: "SHA-256",
+};
+const newKeys = (algorithm = ALGORITHM) => webcrypto.subtle.generateKey(algorithm, true, ["sign", "verify"]);
 
-/** A certificate authority, and a client certificate from it for each of these users. */
-export async function issueClientCertificates(users) {
+const alternativeName = (value) => ({ type: value.includes(":") ? "url" : "dns", value });
+
+/** A certificate authority, and a client certificate from it for each of these users. Servers' have `names`. */
+export async function issueClientCertificates(users, { names, isRsa } = {}) {
   const keys = await newKeys();
   const notBefore = new Date(Date.now() - 60_000);
   const extensions = [new BasicConstraintsExtension(true, undefined, true)];
@@ -18,12 +30,13 @@ export async function issueClientCertificates(users) {
 
   const clients = {};
   for (const user of users) {
-    const { publicKey, privateKey } = await newKeys();
+    const { publicKey, privateKey } = await newKeys(isRsa ? RSA : ALGORITHM);
     const certificate = await X509CertificateGenerator.create({
       subject: `CN=${user}`,
       issuer: authority.subject,
       publicKey,
       signingKey: keys.privateKey,
+      extensions: names && [new SubjectAlternativeNameExtension(names.map(alternativeName))],
       notBefore,
     });
     clients[user] = {

@@ -221,7 +221,12 @@ gateway:
     - apiGroups:
         - gateway.networking.k8s.io
       resources:
+        - backendtlspolicies
         - gatewayclasses
+        - listenersets
+        - tcproutes
+        - tlsroutes
+        - udproutes
       verbs:
         - get
         - list
@@ -229,9 +234,15 @@ gateway:
     - apiGroups:
         - gateway.networking.k8s.io
       resources:
+        - backendtlspolicies/status
         - gatewayclasses/status
         - gateways/status
+        - grpcroutes/status
         - httproutes/status
+        - listenersets/status
+        - tcproutes/status
+        - tlsroutes/status
+        - udproutes/status
       verbs:
         - update
     - apiGroups:
@@ -248,6 +259,7 @@ gateway:
     - apiGroups:
         - gateway.networking.k8s.io
       resources:
+        - grpcroutes
         - referencegrants
       verbs:
         - get
@@ -391,10 +403,16 @@ multicluster:
     - apiGroups:
         - gateway.networking.k8s.io
       resources:
+        - backendtlspolicies
         - gatewayclasses
         - gateways
+        - grpcroutes
         - httproutes
+        - listenersets
         - referencegrants
+        - tcproutes
+        - tlsroutes
+        - udproutes
       verbs:
         - get
         - list

@@ -30,7 +30,7 @@ spec:
   selector:
     matchExpressions: [{ key: netloom.dev/proxy-of, operator: Exists }]
   # Any tenant can run a Pod with that label, so it may neither flood Prometheus nor speak for the operator.
-  sampleLimit: 10000
+  sampleLimit: 30000
   podMetricsEndpoints:
     - port: metrics
       interval: {{ .Values.monitoring.serviceMonitor.interval }}

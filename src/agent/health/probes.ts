@@ -1,12 +1,12 @@
 import { closeSync } from "node:fs";
 import { get } from "node:http";
 import { Socket } from "node:net";
-import koffi from "koffi";
 import { attempt } from "../../util/errors.ts";
 import { familyOfText } from "../../util/ip/address.ts";
 import { ADDRESS_FAMILY, join, socketAddress, u32 } from "../linux/bytes.ts";
-import { connect, ERRNO, openSocket, SOCK, SOL_SOCKET, setOption } from "../linux/libc.ts";
+import { connect, openSocket, SOCK, SOL_SOCKET, setOption } from "../linux/libc.ts";
 import type { Netns } from "../linux/netns.ts";
+import { STILL_CONNECTING, whenWritable } from "../linux/sockets.ts";
 
 export interface Probe {
   host: string;
@@ -20,7 +20,6 @@ const SO_LINGER = 13;
 const IPPROTO_TCP = 6;
 const TCP_QUICKACK = 12;
 const [OFF, RESET_ON_CLOSE] = [u32(0), join(u32(1), u32(0))];
-const STILL_CONNECTING = [-ERRNO.EINPROGRESS, -ERRNO.EALREADY];
 
 /** Sends a probe from a router. Undefined if that was not possible, which says nothing about the backend. */
 export async function sendProbe(netns: Netns, probe: Probe): Promise<boolean | undefined> {
@@ -43,18 +42,6 @@ export async function sendProbe(netns: Netns, probe: Probe): Promise<boolean | u
     return request(fd, probe, timeoutMs - (performance.now() - startedAt));
   closeSync(fd);
   return result === 0;
-}
-
-function whenWritable(fd: number, timeoutMs: number): Promise<void> {
-  return new Promise((resolve) => {
-    const finish = (): void => {
-      clearTimeout(timer);
-      poll.close();
-      resolve();
-    };
-    const poll = koffi.node.poll(fd, { writable: true }, finish);
-    const timer = setTimeout(finish, timeoutMs);
-  });
 }
 
 /** Takes over the connected socket. */

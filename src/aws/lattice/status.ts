@@ -46,7 +46,8 @@ export const latticeGatewayController = controller(Gateway, {
       key: route.key,
       parents: route.parents,
     }));
-    const routes = accepted.map(({ parents }) => ({
+    const routes = accepted.map(({ parents, ...route }) => ({
+      ...route,
       hosts: parents.flatMap((parent) => (parent.gateway === key && !parent.refusal ? parent.hosts : [])),
     }));
     const names = accepted.flatMap((route) => dnsNameIn(ctx, plan.className ?? "", route.key) ?? []);
@@ -84,6 +85,7 @@ export const latticeRouteController = controller(HTTPRoute, {
       result.state === "met" ? met(result.reason, `its DNS name is ${dnsName}`) : result;
     await writeRouteStatus(
       ctx,
+      HTTPRoute,
       route,
       { controllerName: LATTICE_CONTROLLER, bound },
       (_bound, _parent, conditions) => ({

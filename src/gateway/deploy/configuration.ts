@@ -81,16 +81,20 @@ export async function keepEndpoints(
     await ctx.own(ConfigMap, { owner, role, mode: "in-step", wanted: shardsFor(name, step) });
 }
 
-/** For the routes that are new in this routing. */
+/** For what is new in this routing, and could have a policy of its own. */
 function policyCheck(
   ctx: Ctx,
   gateway: KubeObject,
   routing: Routing,
   earlier?: Routing,
 ): () => Promise<unknown> {
-  const keysIn = (some?: Routing): string[] => (some ? acceptedIn(some).map(({ key }) => key) : []);
-  const known = new Set(keysIn(earlier));
-  const fresh = keysIn(routing).filter((key) => !known.has(key));
-  const owners = fresh.length > 0 ? [keyOf(gateway), ...fresh] : [];
-  return authCheck(ctx, owners);
+  const targetsIn = (some?: Routing): string[] => [
+    ...(some?.listeners ?? []).map(({ name }) => `${keyOf(gateway)} ${name}`),
+    ...(some ? acceptedIn(some) : []).flatMap(({ kind, key, rules }) =>
+      rules.map(({ name }) => `${key} ${kind} ${name}`),
+    ),
+  ];
+  const known = new Set(targetsIn(earlier));
+  const fresh = targetsIn(routing).filter((target) => !known.has(target));
+  return authCheck(ctx, fresh.length > 0 ? [keyOf(gateway), ...fresh] : []);
 }

@@ -12,14 +12,24 @@ import type { Context } from "../../controller/context.ts";
 import { type Controller, controller } from "../../controller/controller.ts";
 import type { ItemOf } from "../../kube/reader.ts";
 import { MetricsClientSecret } from "../../workloads/metrics-client.ts";
+import { type Routing, sourcesIn } from "../model.ts";
 import { GATEWAY_NAME_LABEL, partName, ROLE, reportName } from "../names.ts";
 import { assemblies } from "../translate/assemble.ts";
 import { gatewayPlans } from "../translate/gateways.ts";
-import { SERVING_ENTRY } from "../wire.ts";
+import { isValid } from "../translate/listeners.ts";
+import { keysEntryOf, SERVING_ENTRY, sourceIdOf } from "../wire.ts";
 import { Publisher, SHARD_ROLE } from "./configuration.ts";
 import { ENDPOINT_READS } from "./endpoints.ts";
 import { type Fleet, fleets, refusedParts } from "./fleet.ts";
-import { balancerFor, guestServiceFor, isGuest, ownAddressesFor, portsOf, serviceFor } from "./front.ts";
+import {
+  balancerFor,
+  guestServiceFor,
+  isGuest,
+  ownAddressesFor,
+  type Port,
+  portsOf,
+  serviceFor,
+} from "./front.ts";
 import { isPartRefused, keep, keepDeployment, PROXY_PARTS, PROXY_PERMISSIONS, removeParts } from "./parts.ts";
 import type { ProxySet, ProxySettings } from "./pods.ts";
 
@@ -52,8 +62,8 @@ export function proxiesController(settings: ProxySettings): Controller {
         if (network !== undefined || hasProxies)
           await publisher.publish(ctx, proxies, plan.network, assembly);
         if (network !== undefined) {
-          const ports = portsOf(plan.listeners.filter(({ refusal, conflict }) => !refusal && !conflict));
-          await keepReports(ctx, gateway);
+          const ports = portsOf(plan.listeners.filter(isValid));
+          await keepReports(ctx, gateway, assembly.routing);
           await keepDeployment(ctx, proxies, network.name, settings);
           await keepFront(ctx, gateway, proxies, network, ports);
         }
@@ -82,12 +92,10 @@ async function keepFront(
   gateway: Gateway,
   proxies: ProxySet,
   network: ObjectRef,
-  ports: readonly number[],
+  ports: readonly Port[],
 ): Promise<void> {
   const isShared = isGuest(gateway, network);
-  const service = isShared
-    ? guestServiceFor(proxies.name, ports, network.name)
-    : serviceFor(proxies.name, ports);
+  const service = isShared ? guestServiceFor(proxies, ports, network.name) : serviceFor(proxies, ports);
   // No edit can make a Service headless or undo that, so the next pass makes another.
   const isStale = childrenOf(ctx, Service, gateway, ROLE).some(
     ({ spec }) => (spec.clusterIP === "None") === isShared,
@@ -108,10 +116,13 @@ async function keepFront(
 }
 
 /** A proxy whose entry is dropped too early writes it again. */
-function keepReports(ctx: Ctx, gateway: Gateway): Promise<void> {
+function keepReports(ctx: Ctx, gateway: Gateway, { auth }: Routing): Promise<void> {
   const name = reportName(gateway.metadata.name);
   const entries = Object.entries(ctx.get(ConfigMap, keyNear(gateway, name))?.data ?? {});
-  const live = entries.filter(([pod]) => ctx.has(CachedPod, keyNear(gateway, pod)));
+  const keySets = auth.flatMap(sourcesIn).map((source) => keysEntryOf(sourceIdOf(source)));
+  const live = entries.filter(
+    ([entry]) => keySets.includes(entry) || ctx.has(CachedPod, keyNear(gateway, entry)),
+  );
   const namesIn = ({ proxies }: Fleet): string => proxies.map(({ pod }) => pod).join(" ");
   const data = {
     ...Object.fromEntries(live),

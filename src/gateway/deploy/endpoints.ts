@@ -9,7 +9,6 @@ import { Network } from "../../api/network.ts";
 import { NetworkInterface } from "../../api/network-interface.ts";
 import { keyOf, refKey } from "../../api/object.ts";
 import { EndpointSlice, Service } from "../../api/workloads.ts";
-import { index } from "../../kube/collection.ts";
 import type { ItemOf, Reader } from "../../kube/reader.ts";
 import { view } from "../../kube/view.ts";
 import { gatewaysByNetwork } from "../../network/members.ts";
@@ -20,11 +19,11 @@ import { has } from "../../util/ip/intervals.ts";
 import { covered } from "../../util/ip/prefix.ts";
 import { labelledNetworkOf } from "../../workloads/members.ts";
 import { EXPORTER_READS, exportersOf } from "../multicluster/publications.ts";
-import type { Backend } from "../translate/backends.ts";
-import { boundRoutes } from "../translate/routes.ts";
+import { type Backend, protocolOf } from "../translate/backends.ts";
+import { BOUND_ROUTES, indexRoutes } from "../translate/routes.ts";
 import { endpointsOf, type Member, membersOfService, onPort } from "./members.ts";
 
-const routesByBackend = index(boundRoutes, ({ backends }) =>
+export const routesByBackend = indexRoutes(({ backends }) =>
   unique(backends.map(({ kind, key }) => `${kind} ${key}`)),
 );
 const familyOf = ({ spec }: NATGateway): string => spec.ipFamily;
@@ -32,9 +31,9 @@ const familyOf = ({ spec }: NATGateway): string => spec.ipFamily;
 /** Only of the Services that some route names. */
 const serviceMembers = view(Service, {
   name: "members of routed Services",
-  reads: [boundRoutes, EndpointSlice, NetworkInterface, Namespace],
+  reads: [...BOUND_ROUTES, EndpointSlice, NetworkInterface, Namespace],
   derive: (service, read) =>
-    read.count(routesByBackend, `${service.kind} ${keyOf(service)}`) > 0
+    routesByBackend.some((routes) => read.count(routes, `${service.kind} ${keyOf(service)}`) > 0)
       ? membersOfService(read, service, labelledNetworkOf(read, service.metadata.namespace))
       : undefined,
 });
@@ -78,7 +77,8 @@ export function locator(read: Read, network: string): (backend: Backend) => Back
   };
 }
 
-function membersOf(read: Read, { kind, key, port, portName }: Backend): (Member & { port: number })[] {
+function membersOf(read: Read, backend: Backend): (Member & { port: number })[] {
+  const { kind, key, port, portName } = backend;
   if (kind === "ServiceImport") {
     return exportersOf(read, key)
       .filter(({ ready, ports }) => ready && ports.some((one) => one.protocol === "TCP" && one.port === port))
@@ -92,5 +92,5 @@ function membersOf(read: Read, { kind, key, port, portName }: Backend): (Member 
     const ips = nonEmpty((balancer?.ips ?? []).map(({ ip }) => ip));
     return balancer && ips ? [{ network: balancer.network, ips, port }] : [];
   }
-  return onPort(read.get(serviceMembers, key) ?? [], portName);
+  return onPort(read.get(serviceMembers, key) ?? [], portName, protocolOf(backend));
 }

@@ -8,46 +8,61 @@ import { type Draft, keyNear, type ObjectRef, oldestFirst } from "../../api/obje
 import type { Service } from "../../api/workloads.ts";
 import { BALANCER_CLASS, PROXY_LABEL } from "../../api/workloads.ts";
 import type { Reader } from "../../kube/reader.ts";
-import { nonEmpty, unique } from "../../util/collections.ts";
+import { by, unique, uniqueBy } from "../../util/collections.ts";
 import { canonicalAddress } from "../../util/ip/address.ts";
 import { guestBalancersOf } from "../../workloads/guest-balancers.ts";
 import type { Listener } from "../model.ts";
 import { partName } from "../names.ts";
+import { transportOf } from "../translate/listeners.ts";
+import { type ProxySet, partMetadata } from "./pods.ts";
 
 /** The Gateway holds its address itself, so that it outlasts a balancer. */
 export function ownAddressesFor(gateway: Gateway, own: IP | undefined): Draft<IP>[] {
   const [{ metadata }, pinned] = [gateway, pinnedBy(gateway)];
   // One that is restored from a backup has no status at first.
   const mayBePinned = own && (!own.status.conditions || pinned.includes(own.status.ip ?? ""));
-  if (pinned.length > 0 && !mayBePinned) return [];
+  if (!wantsOwn(gateway) && !mayBePinned) return [];
   return [{ metadata: { name: partName(metadata.name) }, spec: { type: "Public", reclaimPolicy: "Delete" } }];
+}
+
+/** An address without a value asks for any. */
+function wantsOwn({ spec: { addresses = [] } }: Gateway): boolean {
+  return addresses.length === 0 || addresses.some(({ value }) => !value);
 }
 
 function pinnedBy({ spec }: Gateway): string[] {
   return unique((spec.addresses ?? []).flatMap(({ value }) => (value ? canonicalAddress(value) : [])));
 }
 
-export function portsOf(listeners: readonly Listener[]): number[] {
-  return unique(listeners.map(({ port }) => port)).sort((a, b) => a - b);
+export interface Port {
+  protocol: "TCP" | "UDP";
+  port: number;
 }
 
+export function portsOf(listeners: readonly Listener[]): Port[] {
+  const ports = listeners.map((listener) => ({ protocol: transportOf(listener), port: listener.port }));
+  return uniqueBy(ports, nameOf).sort(by(({ port }) => port, nameOf));
+}
+
+const nameOf = ({ protocol, port }: Port): string => `${protocol === "UDP" ? "udp" : "port"}-${port}`;
+
 /** Headless, since it only tells the balancer which proxies are ready, and which are draining. */
-export function serviceFor(name: string, ports: readonly number[]): Draft<Service> {
+export function serviceFor(proxies: ProxySet, ports: readonly Port[]): Draft<Service> {
   return {
-    metadata: { name: partName(name) },
+    metadata: partMetadata(proxies),
     spec: {
       clusterIP: "None",
-      selector: { [PROXY_LABEL]: name },
-      ports: ports.map((port) => ({ name: `port-${port}`, protocol: "TCP", port })),
+      selector: { [PROXY_LABEL]: proxies.name },
+      ports: ports.map((port) => ({ name: nameOf(port), ...port })),
     },
   };
 }
 
 /** In another namespace's Network, the Service asks for the balancer, as any other there would. */
-export function guestServiceFor(name: string, ports: readonly number[], network: string): Draft<Service> {
-  const { metadata, spec } = serviceFor(name, ports);
+export function guestServiceFor(proxies: ProxySet, ports: readonly Port[], network: string): Draft<Service> {
+  const { metadata, spec } = serviceFor(proxies, ports);
   return {
-    metadata: { ...metadata, annotations: { [NETWORK]: network } },
+    metadata: { ...metadata, annotations: { ...metadata.annotations, [NETWORK]: network } },
     spec: {
       type: "LoadBalancer",
       loadBalancerClass: BALANCER_CLASS,
@@ -80,7 +95,7 @@ export function balancerOf(
 export function balancerFor(
   gateway: Gateway,
   network: string,
-  ports: readonly number[],
+  ports: readonly Port[],
   ownIp: string | undefined,
 ): Draft<LoadBalancer> {
   const { metadata } = gateway;
@@ -92,8 +107,8 @@ export function balancerFor(
     spec: {
       type: "Public",
       networkRef: { name: network },
-      ips: nonEmpty(pinned) ?? [ownRequest],
-      ports: ports.map((port) => ({ protocol: "TCP", port })),
+      ips: unique([...pinned, ...(wantsOwn(gateway) ? [ownRequest] : [])]),
+      ports: [...ports],
       serviceRef: own,
     },
   };

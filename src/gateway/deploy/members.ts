@@ -89,10 +89,14 @@ function membersBehind(
   return nonEmpty(members) ?? [{ ips: [] }];
 }
 
-/** Those that serve the Service's TCP port of that name, each with its own port for it. */
-export function onPort(members: readonly ServiceMember[], portName = ""): (Member & { port: number })[] {
+/** Those that serve the Service's port of that name, each with its own port for it. */
+export function onPort(
+  members: readonly ServiceMember[],
+  portName = "",
+  wanted = "TCP",
+): (Member & { port: number })[] {
   return members.flatMap(({ ports, ...member }) => {
-    const target = ports?.find(({ name = "", protocol }) => name === portName && protocol === "TCP")?.port;
+    const target = ports?.find(({ name = "", protocol }) => name === portName && protocol === wanted)?.port;
     return target ? { ...member, port: target } : [];
   });
 }

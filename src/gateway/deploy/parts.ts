@@ -11,7 +11,7 @@ import type { ItemOf } from "../../kube/reader.ts";
 import { ensureMetricsClient } from "../../workloads/metrics-client.ts";
 import { bindingFor } from "../../workloads/own-pods.ts";
 import { partName } from "../names.ts";
-import { deploymentFor, type ProxySet, type ProxySettings, roleFor } from "./pods.ts";
+import { deploymentFor, type ProxySet, type ProxySettings, partMetadata, roleFor } from "./pods.ts";
 
 export const PROXY_PARTS = [
   Service,
@@ -59,7 +59,7 @@ export async function keepDeployment(
   settings: ProxySettings,
 ): Promise<void> {
   const [{ owner }, name] = [proxies, partName(proxies.name)];
-  await keep(ctx, proxies, ServiceAccount, [{ metadata: { name } }], "create-only");
+  await keep(ctx, proxies, ServiceAccount, [{ metadata: partMetadata(proxies) }]);
   await keep(ctx, proxies, Role, [roleFor(proxies.name)]);
   await keep(ctx, proxies, RoleBinding, [bindingFor({ namespace: owner.metadata.namespace, name })]);
   const metricsClient = await ensureMetricsClient(ctx, settings);

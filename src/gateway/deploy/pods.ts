@@ -1,7 +1,8 @@
 // The proxies of a Gateway, and what lets them read their configuration.
 
+import { ANNOTATION_PREFIX } from "../../api/annotations.ts";
 import { ConfigMap, type Deployment, type Role, Secret } from "../../api/gateway-parts.ts";
-import type { Draft, KubeObject, Labels } from "../../api/object.ts";
+import type { Draft, DraftMeta, KubeObject, Labels } from "../../api/object.ts";
 import { PROXY_LABEL } from "../../api/workloads.ts";
 import type { MetricsSettings } from "../../workloads/metrics-client.ts";
 import { annotationsFor, containerFor, deploymentSpec } from "../../workloads/own-pods.ts";
@@ -21,9 +22,21 @@ export interface ProxySet {
   role: string;
   /** The names of its parts come from this. */
   name: string;
-  /** Of its Deployment and its Pods. */
+  /** Of its Deployment, Service, service account and Pods. */
   labels: Labels;
   podMetadata?: { labels?: Labels; annotations?: Labels };
+}
+
+/** For the parts besides the Pods. Netloom's own annotations are for Pods, or would change what a Service is. */
+export function partMetadata({ name, labels, podMetadata }: ProxySet): DraftMeta {
+  const foreign = Object.entries(podMetadata?.annotations ?? {}).filter(
+    ([key]) => !key.includes(ANNOTATION_PREFIX),
+  );
+  return {
+    name: partName(name),
+    labels: { ...podMetadata?.labels, ...labels },
+    annotations: foreign.length > 0 ? Object.fromEntries(foreign) : undefined,
+  };
 }
 
 export function roleFor(name: string): Draft<Role> {
@@ -40,11 +53,12 @@ export function roleFor(name: string): Draft<Role> {
 
 /** Nothing in it follows listeners or routes, so no edit of those replaces a Pod. */
 export function deploymentFor(
-  { name, labels, podMetadata }: ProxySet,
+  proxies: ProxySet,
   network: string,
   { gatewayImage: image, gatewayReplicas: replicas, gatewayNodeLabels }: ProxySettings,
   metricsClient: string | undefined,
 ): Draft<Deployment> {
+  const { name, labels, podMetadata } = proxies;
   const matchLabels = { [PROXY_LABEL]: name };
   const container = containerFor({
     name: "proxy",
@@ -55,7 +69,7 @@ export function deploymentFor(
     metricsClient,
   });
   return {
-    metadata: { name: partName(name), labels },
+    metadata: partMetadata(proxies),
     spec: deploymentSpec({
       serviceAccountName: partName(name),
       replicas,

@@ -4,7 +4,7 @@ import { type ConditionResult, met } from "../../controller/condition-result.ts"
 import { view } from "../../kube/view.ts";
 import { getOrCreate, groupBy } from "../../util/collections.ts";
 import { listSome } from "../../util/text.ts";
-import type { Route } from "../model.ts";
+import { destinationsOf, type Route } from "../model.ts";
 import { MAX_ENDPOINTS, MAX_SERVERS, withinLimit } from "./shards.ts";
 
 export interface Located {
@@ -48,11 +48,17 @@ export function fitEndpoints(
 /** A proxy holds a backend's endpoints once for each combination of policies and filters that leads to it. */
 function usesOf(routes: readonly Route[]): Map<string, Set<string>> {
   const uses = new Map<string, Set<string>>();
-  for (const { key: _key, hosts: _hosts, rules, ...policies } of routes)
-    for (const { matches: _matches, shares, ...handling } of rules)
-      for (const { backend } of shares)
-        if (backend !== undefined)
-          getOrCreate(uses, backend, () => new Set()).add(JSON.stringify([policies, handling]));
+  const note = (backend: string | undefined, ...use: unknown[]): unknown =>
+    backend && getOrCreate(uses, backend, () => new Set()).add(JSON.stringify(use));
+  for (const { key: _key, firstRule: _first, hosts: _hosts, rules, ...policies } of routes) {
+    for (const rule of rules) {
+      const { name: _name, matches: _matches, shares: _shares, ...handling } = rule;
+      for (const { backend, ...how } of destinationsOf(rule)) {
+        const isMirror = "numerator" in how;
+        note(backend, isMirror ? [how.isH2c, how.tls] : [policies, handling, { ...how, weight: 0 }]);
+      }
+    }
+  }
   return uses;
 }
 

@@ -17,10 +17,14 @@ export function bypassableIn(sites: readonly Site[]): Set<Candidate> {
       const wider = wildcards
         .filter((one) => one !== site && one.listener === site.listener)
         .flatMap((one) => (coversHost(one.hostname, site.hostname) ? routesOf(one.candidates) : []));
+      const patterns = site.candidates.filter(({ match }) => match.pattern !== undefined);
       return guarded.filter(({ route, match }) => {
         const key = foldedKeyOf(match);
-        const shorter = prefixesOf(key).flatMap((one) => (one === key ? [] : routesOf(byKey.get(one) ?? [])));
-        return [shorter, wider].some((others) => others.some((other) => lacksPolicyOf(route, other)));
+        // What a regular expression does not take falls to a prefix of the same length too.
+        const below = prefixesOf(key).filter((one) => one !== key || match.pattern !== undefined);
+        const shorter = below.flatMap((one) => routesOf(byKey.get(one) ?? []));
+        const stems = patterns.flatMap((one) => (key.startsWith(foldedKeyOf(one.match)) ? one.route : []));
+        return [shorter, stems, wider].some((others) => others.some((other) => lacksPolicyOf(route, other)));
       });
     }),
   );

@@ -1,32 +1,31 @@
 // From a request to a backend. Where host and path decide alone, maps do it at one cost for any number of routes.
 // Other requests go down a list of the matches that may concern them, in order of precedence.
 
-import { by, getOrCreate, groupBy } from "../../util/collections.ts";
-import { ANY_HOST, coversHost, isWildcard, mostSpecificFirst } from "../hostnames.ts";
-import type { Match } from "../model.ts";
+import { getOrCreate, groupBy } from "../../util/collections.ts";
+import { mostSpecificFirst } from "../hostnames.ts";
+import { hasWidenedPath, type Match } from "../model.ts";
 import type { Candidate, Site } from "../precedence.ts";
 import { bypassableIn } from "./bypasses.ts";
 import { END, FOLDING, foldedKeyOf, keyOf, prefixesOf } from "./keys.ts";
 import { type BackendOf, listFor, namespaceOf, namespacesOf } from "./list.ts";
+import type { Patterns } from "./patterns.ts";
+import type { Numbered } from "./sites.ts";
 import { type Files, hex } from "./syntax.ts";
 
 const UNDECIDED = "-";
 
-/** A site's number, and that of the last site within it. */
-type Numbered = Site & { first: number; last: number };
-
 export interface Dispatch {
-  /** Sets txn.site, and txn.backend if the maps know it. */
+  /** Given txn.site, sets txn.backend if the maps know it. */
   lookUp: string[];
   /** Prepares for the list. */
   prepare: string[];
   list: string[];
 }
 
-/** The maps choose the longest key, but a stem comes before its namespace's longer prefixes that begin with it. */
+/** The maps choose the longest key, but a widened path comes before its namespace's longer prefixes that begin with it. */
 function decisiveIn({ candidates }: Site): (candidate: Candidate) => boolean {
   const stems = groupBy(
-    candidates.filter(({ match }) => match.isStem),
+    candidates.filter(({ match }) => hasWidenedPath(match)),
     namespaceOf,
   );
   const isUnderStem = (candidate: Candidate): boolean =>
@@ -34,15 +33,20 @@ function decisiveIn({ candidates }: Site): (candidate: Candidate) => boolean {
       stems.get(namespace)?.some(({ match }) => keyOf(candidate.match).startsWith(match.path)),
     );
   return (candidate) => {
-    const { method, headers, query, isExact } = candidate.match;
-    const isPlain = !method && !headers && !query && candidate.rule.shares.length === 1;
+    const { method, headers, query, pattern, isExact } = candidate.match;
+    const isPlain =
+      !method && !headers && !query && pattern === undefined && candidate.rule.shares.length === 1;
     return isPlain && (isExact === true || !isUnderStem(candidate));
   };
 }
 
-export function dispatchFor(sites: readonly Site[], backendOf: BackendOf, files: Files): Dispatch {
-  const numbered = numberSites(sites);
-  const bypassable = bypassableIn(sites);
+export function dispatchFor(
+  numbered: readonly Numbered[],
+  backendOf: BackendOf,
+  files: Files,
+  patterns: Patterns,
+): Dispatch {
+  const bypassable = bypassableIn(numbered);
   const paths = numbered.flatMap((site) => {
     const isDecisive = decisiveIn(site);
     return leadersOf(site).map((leader): [string, string] => {
@@ -58,12 +62,11 @@ export function dispatchFor(sites: readonly Site[], backendOf: BackendOf, files:
     .map((site) => ({ ...site, candidates: listedOf(site, bypassable) }));
   return {
     lookUp: [
-      ...siteLines(numbered, files),
       "http-request set-var(txn.path) path",
       `http-request set-var(txn.backend) ${siteAnd("txn.path")},map_beg(${files.addMap(paths)})`,
       ...(bypassable.size > 0 ? foldingLines(numbered, bypassable, files) : []),
     ],
-    ...listFor(listed, bypassable, backendOf),
+    ...listFor(listed, bypassable, backendOf, patterns),
   };
 }
 
@@ -87,44 +90,6 @@ function foldingLines(
     ...FOLDING,
     `http-request set-var(txn.guarded) ${siteAnd("txn.folded")},map_beg_int(${files.addMap(folded)},0)`,
     `http-request unset-var(txn.backend) unless { ${idAsWritten},sub(txn.guarded) -m int 0 }`,
-  ];
-}
-
-/** Read backwards, the hosts within a wildcard follow it directly, so one range of numbers stands for them all. */
-function numberSites(sites: readonly Site[]): Numbered[] {
-  const sorted = sites
-    .map((site) => ({ site, backwards: site.hostname.replace("*", "").split("").toReversed().join("") }))
-    .sort(
-      by(
-        ({ site }) => site.listener,
-        ({ backwards }) => backwards,
-      ),
-    )
-    .map(({ site }) => site);
-  return sorted.map((site, first) => {
-    const isWithin = (other?: Site): boolean =>
-      other?.listener === site.listener && coversHost(site.hostname, other.hostname);
-    let last = first;
-    while (isWithin(sorted[last + 1])) last++;
-    return { ...site, first, last };
-  });
-}
-
-function siteLines(sites: readonly Numbered[], files: Files): string[] {
-  const named = sites.filter(({ hostname }) => hostname !== ANY_HOST).sort(mostSpecificFirst);
-  const otherwise = sites.find(({ hostname }) => hostname === ANY_HOST)?.first ?? -1;
-  if (named.length === 0) return [`http-request set-var(txn.site) int(${otherwise})`];
-
-  const mapOf = (some: readonly Numbered[]): string =>
-    files.addMap(some.map(({ hostname, first }) => [hex(hostname.replace("*", "")), first]));
-  const host = "req.fhdr(host),field(1,:),lower,rtrim(.),hex";
-  const exact = mapOf(named.filter(({ hostname }) => !isWildcard(hostname)));
-  const wildcards = named.filter(({ hostname }) => isWildcard(hostname));
-  if (wildcards.length === 0)
-    return [`http-request set-var(txn.site) ${host},map_str_int(${exact},${otherwise})`];
-  return [
-    `http-request set-var(txn.site) ${host},map_str_int(${exact},-1)`,
-    `http-request set-var(txn.site) ${host},map_end_int(${mapOf(wildcards)},${otherwise}) if { var(txn.site) -m int lt 0 }`,
   ];
 }
 

@@ -1,22 +1,26 @@
-import { ANY_HOST, mostSpecificFirst } from "../hostnames.ts";
-import type { Listener, Route } from "../model.ts";
+// The frontend that reads one port's requests.
+
+import { type Listener, type Route, readsRequests, type Share } from "../model.ts";
 import { type Candidate, sitesOf } from "../precedence.ts";
-import { endpointAt } from "../wire.ts";
 import type { Backends } from "./backends.ts";
+import type { Link } from "./binds.ts";
+import { CHOSEN } from "./choice.ts";
 import { dispatchFor } from "./dispatch.ts";
 import type { Origin } from "./handling.ts";
 import { NOT_FOUND } from "./list.ts";
-import { type Files, section } from "./syntax.ts";
+import type { Patterns } from "./patterns.ts";
+import { type Numbered, numberSites, siteActions } from "./sites.ts";
+import type { Files } from "./syntax.ts";
+import { COUNTING, HTTP_LOG } from "./telemetry.ts";
 
-/** The link into the Network, and the proxy's addresses on it. */
-export interface Link {
-  name: string;
-  addresses: readonly string[];
-}
+const MAX_HEADER_BYTES = 60 * 1024;
+const MAX_URL_BYTES = 16 * 1024;
+
+/** Backends differ on what these mean, so no policy could be sure of the path. */
+export const AMBIGUOUS_PATH = /%00|[\x5C\x23]|(\/|%2F|%5C)\.\.?(\/|%2F|%5C|;|$)|;[^/;]*(%2F|%5C)/;
 
 const NORMALIZERS = [
   "percent-decode-unreserved strict",
-  "percent-to-uppercase strict",
   "path-merge-slashes",
   "path-strip-dot",
   "path-strip-dotdot full",
@@ -28,8 +32,12 @@ const CONDITIONS = [
   String.raw`acl is_untidy path -m sub % /. // \x5C \x23`,
   "acl is_upgrade req.fhdr(upgrade) -m found",
   "acl is_websocket req.hdr(upgrade) -i -m str websocket",
-  // Backends differ on what these mean, so no policy could be sure of the path.
-  String.raw`acl is_ambiguous path -m sub %2F %5C %00 /.; /..; \x5C \x23`,
+  `acl is_ambiguous path -m reg '${AMBIGUOUS_PATH.source}'`,
+];
+
+const LIMITS = [
+  `http-request return status 414 if { url,length gt ${MAX_URL_BYTES} }`,
+  `http-request return status 431 if { req.hdrs,length gt ${MAX_HEADER_BYTES + "\r\n".length} }`,
 ];
 
 // A tunnel of another protocol would carry requests past the routes and their policies.
@@ -38,34 +46,42 @@ const TIDYING = [
   "http-request set-header upgrade websocket if is_websocket",
   "http-request del-header upgrade unless is_websocket",
   ...NORMALIZERS.map((normalizer) => `http-request normalize-uri ${normalizer} if is_untidy`),
+  "http-request set-var(txn.sent) pathq if is_untidy",
+  "http-request normalize-uri percent-to-uppercase strict if is_untidy",
   "http-request return status 400 if is_ambiguous",
   "http-request unset-var(txn.backend)",
 ];
 
-interface Setting {
+export interface Setting {
   routes: readonly Route[];
   link: Link;
   backends: Backends;
   files: Files;
+  patterns: Patterns;
 }
 
-/** For the listeners of one port. */
-export function frontendFor(port: number, listeners: readonly Listener[], setting: Setting): string {
-  const { routes, link, backends, files } = setting;
-  const origin: Origin = {
-    port,
-    scheme: listeners.some(({ certificates }) => certificates) ? "https" : "http",
-  };
-  const { lookUp, prepare, list } = dispatchFor(
-    sitesOf(listeners, routes),
-    ({ route, rule }: Candidate, share) => backends.nameFor(route, rule, share, origin),
-    files,
-  );
-  const tls =
-    origin.scheme === "https" ? ` ssl crt-list ${certificateList(listeners, files)} alpn h2,http/1.1` : "";
-  return section(`frontend port${port}`, [
-    ...link.addresses.map((address) => `bind ${endpointAt(address, port)} interface ${link.name}${tls}`),
+/** All but its binds. `socketOf` is for a port on which each listener has a socket of its own, and gives its ID. */
+export function httpLines(
+  origin: Origin,
+  listeners: readonly Listener[],
+  { routes, backends, files, patterns }: Setting,
+  socketOf?: (listener: string) => number,
+): string[] {
+  const sites = numberSites(sitesOf(listeners, routes.filter(readsRequests)));
+  const backendOf = ({ route, rule }: Candidate, share: Share): string =>
+    backends.forRequests(route, rule, share, origin);
+  const { lookUp, prepare, list } = dispatchFor(sites, backendOf, files, patterns);
+  const hasCalls = sites.some(({ candidates }) => candidates.some(({ route }) => route.kind === "GRPCRoute"));
+  return [
+    ...HTTP_LOG,
     ...CONDITIONS,
+    "http-request set-var(txn.host) req.fhdr(host)",
+    ...LIMITS,
+    ...siteActions(sites, "var(txn.host),field(1,:)", files).map((action) => `http-request ${action}`),
+    ...(socketOf ? misdirectionLines(sites, socketOf, files) : []),
+    ...(hasCalls
+      ? ["http-request set-timeout client 1h if { req.fhdr(content-type) -m beg application/grpc }"]
+      : []),
     "http-request set-header x-forwarded-for %[src]",
     `http-request set-header x-forwarded-proto ${origin.scheme}`,
     ...lookUp,
@@ -74,19 +90,24 @@ export function frontendFor(port: number, listeners: readonly Listener[], settin
     ...TIDYING,
     ...lookUp,
     ...prepare,
-    "use_backend %[var(txn.backend)] if is_decided",
+    // Escapes are matched in upper case, and passed on as they came.
+    "http-request set-pathq %[var(txn.sent)] if { var(txn.sent) -m found }",
+    ...COUNTING,
+    `use_backend %[${CHOSEN.section}] if is_decided`,
     ...list,
     `default_backend ${NOT_FOUND}`,
-  ]);
+  ];
 }
 
-/** The first is for names that no line has. That is the widest, since HAProxy's wildcard stands for just one label. */
-function certificateList(listeners: readonly Listener[], files: Files): string {
-  const lines = listeners
-    .toSorted(mostSpecificFirst)
-    .toReversed()
-    .flatMap(({ hostname, certificates = [] }) =>
-      certificates.map((pem) => `${files.add(pem, "pem")} ${hostname === ANY_HOST ? "" : hostname}\n`),
-    );
-  return files.add(lines.join(""), "list");
+/** A client may reuse a connection for any host that its certificate covers. The answer makes it open another. */
+function misdirectionLines(
+  sites: readonly Numbered[],
+  socketOf: (listener: string) => number,
+  files: Files,
+): string[] {
+  const sockets = files.addMap(sites.map(({ first, listener }) => [first, socketOf(listener)]));
+  return [
+    `http-request set-var(txn.socket) var(txn.site),map_int_int(${sockets})`,
+    "http-request return status 421 if { var(txn.socket) -m found } !{ so_id,sub(txn.socket) -m int 0 }",
+  ];
 }

@@ -1,4 +1,4 @@
-import type { Handling, HeaderChanges, PathChange, Redirect, Share } from "../model.ts";
+import type { Handling, HeaderChanges, PathChange, Redirect } from "../model.ts";
 import { literal, token } from "./syntax.ts";
 
 /** Where a request came in. */
@@ -8,21 +8,31 @@ export interface Origin {
 }
 
 const USUAL_PORTS = { http: 80, https: 443 };
-const MAX_TIMEOUT_MS = 24 * 24 * 3_600_000;
 
-/** What a backend section does with a request that its policies have let through. */
-export function handlingLines(handling: Handling, share: Share, origin: Origin): string[] {
-  const { request, response, host, path, redirect, timeoutMs } = handling;
+/** A backend's own filters come after its rule's. Where only one can apply, the backend's does. */
+export function combined(rule: Handling, own: Handling = {}): Handling {
+  return {
+    ...rule,
+    cors: own.cors ?? rule.cors,
+    host: own.host ?? rule.host,
+    path: own.path ?? rule.path,
+    redirect: own.redirect ?? rule.redirect,
+    mirrors: [...(rule.mirrors ?? []), ...(own.mirrors ?? [])],
+  };
+}
+
+/** How a backend section changes a request that its policies have let through, and the response. */
+export function handlingLines(rule: Handling, own: Handling | undefined, origin: Origin): string[] {
+  const { host, path, redirect } = combined(rule, own);
+  const changes = (phase: string, side: "request" | "response"): string[] =>
+    [rule, own].flatMap((one) => headerLines(phase, one?.[side]));
   // Unlike http-response, this applies to redirects too.
-  const common = [...headerLines("http-after-response", response), ...(path ? [pathLine(path)] : [])];
+  const common = [...changes("http-after-response", "response"), ...(path ? [pathLine(path)] : [])];
   if (redirect) return [...common, ...redirectLines(redirect, host, origin)];
-  if (share.backend === undefined) return ["http-request return status 500"];
-  const timeout = Math.min(timeoutMs || MAX_TIMEOUT_MS, MAX_TIMEOUT_MS);
   return [
     ...common,
-    ...headerLines("http-request", request),
+    ...changes("http-request", "request"),
     ...(host === undefined ? [] : [`http-request set-header host ${literal(host)}`]),
-    ...(timeoutMs === undefined ? [] : [`timeout server ${timeout}ms`]),
   ];
 }
 

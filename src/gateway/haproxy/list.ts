@@ -5,12 +5,15 @@ import { by, getOrCreate, unique } from "../../util/collections.ts";
 import { isWidened, type Match, type Share } from "../model.ts";
 import { namespaceOfBackend } from "../names.ts";
 import type { Candidate } from "../precedence.ts";
+import { rolls, useBackend } from "./choice.ts";
 import { END, foldedKeyOf, keyOf } from "./keys.ts";
+import type { Patterns } from "./patterns.ts";
 import { argument, hex } from "./syntax.ts";
 
 export const NOT_FOUND = "not_found";
 export const UNSUPPORTED = "unsupported";
 
+/** Gives the name of a backend, and then what says whose it is. */
 export type BackendOf = (candidate: Candidate, share: Share) => string;
 
 /** A site's number, that of the last site within it, and its candidates that the list needs. */
@@ -43,8 +46,9 @@ export function listFor(
   sites: readonly Listed[],
   bypassable: ReadonlySet<Candidate>,
   backendOf: BackendOf,
+  patterns: Patterns,
 ): { prepare: string[]; list: string[] } {
-  const conditions = new Conditions();
+  const conditions = new Conditions(patterns);
   const when = (tests: readonly string[]): string =>
     `if ${tests.map((test) => conditions.nameOf(test)).join(" ")}`;
   let rank = 0;
@@ -67,38 +71,30 @@ export function listFor(
     const closing = namespacesOf(candidate)
       .flatMap((namespace) => variables.get(namespace) ?? [])
       .map((name) => failing(entry, `var(${name}) -m int lt ${entry.rank}`));
-    const total = candidate.rule.shares.reduce((sum, { weight }) => sum + weight, 0);
-    let bound = 0;
-    const shares = candidate.rule.shares.map((share) => {
-      bound += share.weight;
-      const dice = bound < total ? [`var(txn.dice),mod(${total}) -m int lt ${bound}`] : [];
-      return `use_backend ${backendOf(candidate, share)} ${when([...testsFor(entry, conditions), ...dice])}`;
-    });
+    const shares = rolls(candidate.rule.shares).map(
+      ({ share, dice }) =>
+        `${useBackend(backendOf(candidate, share))} ${when([...testsFor(entry, conditions), ...dice])}`,
+    );
     return [...closing, ...shares];
   };
 
-  const stepsOf = (entry: Entry): Step[] => {
-    const { match } = entry.candidate;
-    const own = { match, key: keyOf(match) };
-    const steps = isWidened(match) ? [] : [{ ...own, tier: 0, lines: serving(entry) }];
-    if (!bypassable.has(entry.candidate)) return steps;
-    if (isWidened(match)) steps.push({ ...own, tier: 1, lines: [failing(entry)] });
-    const refusal = `use_backend ${NOT_FOUND} ${when(testsFor(entry, conditions, foldedPathTest))}`;
-    return [...steps, { match, key: foldedKeyOf(match), tier: 2, lines: [refusal] }];
+  const linesOf = ({ entry, effect }: Step<Entry>): string[] => {
+    if (effect === "serves") return serving(entry);
+    if (effect === "fails") return [failing(entry)];
+    const spellings =
+      entry.candidate.match.pattern === undefined ? ["txn.folded"] : ["txn.folded", "txn.path"];
+    return spellings.map((path) => `use_backend ${NOT_FOUND} ${when(testsFor(entry, conditions, path))}`);
   };
   const list = [
-    ...entries.flatMap((ofSite) =>
-      ofSite
-        .flatMap(stepsOf)
-        .sort(longestFirst)
-        .flatMap(({ lines }) => lines),
-    ),
+    ...entries.flatMap((ofSite) => stepsFor(ofSite, bypassable).flatMap(linesOf)),
     ...widened.map((entry) => failing(entry)),
   ];
   return {
     prepare: [
       `http-request set-var(txn.key) path,concat(${END}),hex`,
-      ...(bypassable.size > 0 ? [`http-request set-var(txn.folded) var(txn.folded),concat(${END}),hex`] : []),
+      ...(bypassable.size > 0
+        ? [`http-request set-var(txn.folded_key) var(txn.folded),concat(${END}),hex`]
+        : []),
       "http-request set-var(txn.dice) rand",
       ...conditions.lines,
       ...marks,
@@ -107,64 +103,94 @@ export function listFor(
   };
 }
 
-interface Step {
-  match: Match;
-  key: string;
-  /** Among paths of one length, rules that serve come before those that only refuse. */
-  tier: number;
-  lines: string[];
+/** Among paths of one length, in this order. The last is for other spellings of a guarded path. */
+const EFFECTS = ["serves", "fails", "refuses"] as const;
+
+export interface Step<E> {
+  entry: E;
+  effect: (typeof EFFECTS)[number];
 }
 
-const longestFirst = by<Step>(
-  ({ match }) => !match.isExact,
-  ({ key }) => -key.length,
-  ({ tier }) => tier,
-);
+/** Of one site, in the order in which a request meets them. */
+export function stepsFor<E extends { candidate: Candidate }>(
+  entries: readonly E[],
+  bypassable: ReadonlySet<Candidate>,
+): Step<E>[] {
+  const steps = entries.flatMap((entry): Step<E>[] => {
+    const isWide = isWidened(entry.candidate.match);
+    const own: Step<E> = { entry, effect: isWide ? "fails" : "serves" };
+    if (bypassable.has(entry.candidate)) return [own, { entry, effect: "refuses" }];
+    return isWide ? [] : [own];
+  });
+  return steps.sort(
+    by(
+      ({ entry }) => !entry.candidate.match.isExact,
+      ({ entry, effect }) => -(effect === "refuses" ? foldedKeyOf : keyOf)(entry.candidate.match).length,
+      ({ effect }) => EFFECTS.indexOf(effect),
+    ),
+  );
+}
 
-const pathTest = (match: Match): string =>
-  `${match.isStem ? "path,hex" : "var(txn.key)"} -m beg ${hex(keyOf(match))}`;
-const foldedPathTest = (match: Match): string => `var(txn.folded) -m beg ${hex(foldedKeyOf(match))}`;
-
+/** With `respelled`, the match is folded, and its expression is tried on that variable. */
 function testsFor(
   { site, candidate: { match } }: Entry,
   conditions: Conditions,
-  onPath = pathTest,
+  respelled?: string,
 ): string[] {
+  const { isStem, pattern, method, headers = [], query = [] } = match;
   return [
     `var(txn.site) -m int ${site.first}:${site.last}`,
-    onPath(match),
-    ...(match.method === undefined ? [] : [`method,hex -m str ${hex(match.method)}`]),
-    ...testsOf(match.headers, (name) => `req.fhdr(${argument(name)})`),
-    ...testsOf(match.query, (name) => `var(${conditions.parameter(name)})`),
+    respelled
+      ? `var(txn.folded_key) -m beg ${hex(foldedKeyOf(match))}`
+      : `${isStem ? "var(txn.path),hex" : "var(txn.key)"} -m beg ${hex(keyOf(match))}`,
+    ...(method === undefined ? [] : [`method,hex -m str ${hex(method)}`]),
+    ...headers.flatMap(([name, value]) => (name === null ? [] : conditions.onHeader(name, value))),
+    ...query.flatMap(([name, value]) => (name === null ? [] : conditions.onParameter(name, value))),
+    ...(pattern === undefined
+      ? []
+      : [conditions.patterns.test(pattern, respelled ?? "txn.path", Boolean(respelled))]),
   ];
 }
 
-function testsOf(wanted: Match["headers"] = [], sampleOf: (name: string) => string): string[] {
-  return wanted.flatMap(([name, value]) =>
-    name === null ? [] : `${sampleOf(name)} -m ${value === null ? "found" : `bin ${hex(value)}`}`,
-  );
-}
+type Value = NonNullable<Match["headers"]>[number][1];
 
 /** Conditions get names, because a line may have only 64 words. */
 class Conditions {
   readonly #tests = new Map<string, string>();
-  readonly #parameters = new Map<string, string>();
+  readonly #variables = new Map<string, string>();
+  readonly patterns: Patterns;
+
+  constructor(patterns: Patterns) {
+    this.patterns = patterns;
+  }
 
   nameOf(test: string): string {
     return getOrCreate(this.#tests, test, () => `c${this.#tests.size}`);
   }
 
+  onHeader(name: string, value: Value): string {
+    if (value === null || typeof value === "string") return compared(`req.fhdr(${argument(name)})`, value);
+    return this.patterns.test(value.pattern, this.#variableFor(`req.fhdr(${argument(name)},1)`));
+  }
+
   /** An ACL on the fetch itself would match any repeat of a parameter, and only the first counts. */
-  parameter(name: string): string {
-    return getOrCreate(this.#parameters, name, () => `txn.query${this.#parameters.size}`);
+  onParameter(name: string, value: Value): string {
+    const variable = this.#variableFor(`urlp(${argument(name)}),url_dec(1)`);
+    if (value === null || typeof value === "string") return compared(`var(${variable})`, value);
+    return this.patterns.test(value.pattern, variable);
   }
 
   get lines(): string[] {
     return [
-      ...[...this.#parameters].map(
-        ([name, variable]) => `http-request set-var(${variable}) urlp(${argument(name)}),url_dec(1)`,
-      ),
+      ...[...this.#variables].map(([sample, variable]) => `http-request set-var(${variable}) ${sample}`),
       ...[...this.#tests].map(([test, name]) => `acl ${name} ${test}`),
     ];
   }
+
+  #variableFor(sample: string): string {
+    return getOrCreate(this.#variables, sample, () => `txn.value${this.#variables.size}`);
+  }
 }
+
+const compared = (sample: string, value: string | null): string =>
+  `${sample} -m ${value === null ? "found" : `bin ${hex(value)}`}`;

@@ -2,9 +2,8 @@
 
 import type { ExportedPort, MutualTls } from "../model.ts";
 import { importedBy } from "../names.ts";
-import { endpointAt } from "../wire.ts";
 import type { Section } from "./backends.ts";
-import type { Link } from "./frontend.ts";
+import { bindsOn, type Link } from "./binds.ts";
 import { type Files, section } from "./syntax.ts";
 
 /** A cluster whose API server is silent cannot say that an endpoint has failed. */
@@ -43,7 +42,7 @@ export function exportedPortFor(
     "mode tcp",
     // This bounds the handshake. The timeout of tunnels holds after it.
     "timeout client 10s",
-    ...link.addresses.map((address) => `bind ${endpointAt(address, port)} interface ${link.name} ${options}`),
+    ...bindsOn(link, port, options),
     // The importers' health checks then fail, and they send their requests to other clusters.
     `tcp-request connection reject if { nbsrv(${pods}) eq 0 }`,
     `tcp-request session reject unless { ssl_c_s_dn(cn) -m str ${name} } { ssl_c_s_dn(ou) -m sub ${id} }`,

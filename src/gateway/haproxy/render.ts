@@ -1,15 +1,24 @@
-// A routing as HAProxy 2.6's configuration. Its paths are relative to the folder that HAProxy runs in.
+// A routing as HAProxy 3.0's configuration. Its paths are relative to the folder that HAProxy runs in.
 
 import { groupBy } from "../../util/collections.ts";
+import { digest } from "../../util/hash.ts";
 import { MAX_SERVERS, withinLimit } from "../deploy/shards.ts";
 import type { Routing } from "../model.ts";
 import { type Pools, poolOf } from "../wire.ts";
-import { Backends, type Section } from "./backends.ts";
-import { frontendFor, type Link } from "./frontend.ts";
+import { Backends, type Section, type Tunnel } from "./backends.ts";
+import type { Link } from "./binds.ts";
 import { LIMITER_SCRIPT } from "./limits.ts";
 import { NOT_FOUND, UNSUPPORTED } from "./list.ts";
+import { MIRROR_FRONTEND } from "./mirrors.ts";
 import { exportedPortFor, secured } from "./mutual-tls.ts";
+import { Patterns } from "./patterns.ts";
+import { frontendsFor } from "./ports.ts";
 import { Files, hex, section } from "./syntax.ts";
+import { ROUTE_TABLE_SECTION } from "./telemetry.ts";
+
+/** Room for the most headers and the longest URL, and for what filters add. */
+const BUFFER_BYTES = 128 * 1024;
+const REWRITE_BYTES = 16 * 1024;
 
 export interface Rendering {
   /** All but the backends that have servers. */
@@ -18,6 +27,7 @@ export interface Rendering {
   files: ReadonlyMap<string, string>;
   /** Files that a running HAProxy can take anew. */
   certificates: ReadonlyMap<string, string>;
+  sockets: ReadonlySet<string>;
 }
 
 /** By backend, each server's name and the rest of its line. */
@@ -26,37 +36,72 @@ export type Servers = ReadonlyMap<string, ReadonlyMap<string, string>>;
 export function render(routing: Routing, link: Link, threads: number): Rendering {
   const files = new Files();
   const backends = new Backends(routing, files);
-  const frontends = [...groupBy(routing.listeners, ({ port }) => port)].map(([port, listeners]) =>
-    frontendFor(port, listeners, { routes: routing.routes, link, backends, files }),
+  const patterns = new Patterns();
+  const overTcp = routing.listeners.filter(({ protocol }) => protocol !== "UDP");
+  const frontends = [...groupBy(overTcp, ({ port }) => port)].flatMap(([port, listeners]) =>
+    frontendsFor(port, listeners, { routes: routing.routes, link, backends, files, patterns }),
   );
-  const scripts = routing.rateLimits.length > 0 ? [files.add(LIMITER_SCRIPT, "lua")] : [];
+  if (backends.hasMirrors) frontends.push(MIRROR_FRONTEND);
+  for (const script of [routing.rateLimits.length > 0 && LIMITER_SCRIPT, patterns.script])
+    if (script) files.addScript(script);
   const tls = routing.mutualTls;
   const gateways = routing.gateways ?? [];
   const exported = (routing.exportedPorts ?? []).map((port) =>
     exportedPortFor(port, { tls, gateways, link, files }),
   );
-  const head = [...preamble(threads, scripts), ...frontends, ...exported.map(({ frontend }) => frontend)];
+  const head = [
+    ...preamble(routing, threads, files),
+    ...frontends,
+    ...exported.map(({ frontend }) => frontend),
+  ];
   const sections = [
     ...backends.sections.map((one) => secured(one, tls, files)),
     ...exported.map(({ backend }) => backend),
   ];
-  return { head: head.join("\n\n"), sections, files: files.byName, certificates: files.renewable };
+  return {
+    head: head.join("\n\n"),
+    sections,
+    files: files.byName,
+    certificates: files.renewable,
+    sockets: files.sockets,
+  };
 }
 
-/** Each is dialled through the link alone, whatever the Pod's routes say. */
-export function serversFor(sections: readonly Section[], pools: Pools, link: Link): Servers {
+function withEndpoints(
+  sections: readonly Section[],
+  pools: Pools,
+): (Section & { endpoints: readonly string[] })[] {
   const served = sections.flatMap(({ backend, ...rest }) =>
     backend === undefined ? [] : { ...rest, backend, endpoints: pools.get(poolOf(backend)) ?? [] },
   );
+  return withinLimit(served, MAX_SERVERS);
+}
+
+const tunnelSocket = (name: string, endpoint: string): string => `${digest(name, endpoint)}.tunnel`;
+
+/** Each is dialled through the link alone, whatever the Pod's routes say. */
+export function serversFor(sections: readonly Section[], pools: Pools, link: Link): Servers {
   return new Map(
-    withinLimit(served, MAX_SERVERS).map(({ name, isH2c, serverOptions, endpoints }) => {
+    withEndpoints(sections, pools).map(({ name, isH2c, serverOptions, tunnel, endpoints }) => {
       const options = ["pool-max-conn 1000", isH2c ? "proto h2" : [], serverOptions ?? []].flat().join(" ");
       const servers = endpoints.map((endpoint): [string, string] => {
         const source = `source ${endpoint.startsWith("[") ? "[::]" : "0.0.0.0"} interface ${link.name}`;
-        return [`s${hex(endpoint)}`, `${endpoint} ${source} ${options}`];
+        const address = tunnel ? `unix@${tunnelSocket(name, endpoint)}` : `${endpoint} ${source}`;
+        return [`s${hex(endpoint)}`, `${address} ${options}`];
       });
       return [name, new Map(servers)];
     }),
+  );
+}
+
+/** By the socket that HAProxy dials in place of the endpoint. */
+export function tunnelsFor(
+  sections: readonly Section[],
+  pools: Pools,
+): (readonly [string, { tunnel: Tunnel; endpoint: string }])[] {
+  if (!sections.some(({ tunnel }) => tunnel)) return [];
+  return withEndpoints(sections, pools).flatMap(({ name, tunnel, endpoints }) =>
+    tunnel ? endpoints.map((endpoint) => [tunnelSocket(name, endpoint), { tunnel, endpoint }] as const) : [],
   );
 }
 
@@ -69,16 +114,23 @@ export function configurationOf({ head, sections }: Rendering, servers: Servers)
   return `${[head, ...backends].join("\n\n")}\n`;
 }
 
-function preamble(threads: number, scripts: readonly string[]): string[] {
+function preamble({ listeners }: Routing, threads: number, { scripts }: Files): string[] {
   return [
     section("global", [
       "expose-experimental-directives",
       `nbthread ${threads}`,
-      ...scripts.map((file) => `lua-load-per-thread ${file}`),
+      ...[...scripts].map((file) => `lua-load-per-thread ${file}`),
       // It is sized by the limit on open files, which some runtimes set to a billion. A connection takes two.
       "fd-hard-limit 40000",
       "hard-stop-after 1h",
       "ssl-default-bind-options ssl-min-ver TLSv1.2",
+      "ssl-default-server-options ssl-min-ver TLSv1.2",
+      // All sockets share this cache, so a session from one could be resumed where other clients are admitted.
+      ...(listeners.some(({ clients }) => clients) ? ["tune.ssl.cachesize 0"] : []),
+      `tune.bufsize ${BUFFER_BYTES}`,
+      `tune.maxrewrite ${REWRITE_BYTES}`,
+      // HTTP/2 sends each cookie as a header of its own.
+      "tune.http.maxhdr 1024",
     ]),
     section("defaults", [
       "mode http",
@@ -94,6 +146,7 @@ function preamble(threads: number, scripts: readonly string[]): string[] {
       "timeout server 60s",
       "timeout tunnel 1h",
     ]),
+    ROUTE_TABLE_SECTION,
     section(`backend ${NOT_FOUND}`, ["http-request return status 404"]),
     section(`backend ${UNSUPPORTED}`, ["http-request return status 500"]),
   ];

@@ -31,6 +31,21 @@ export class Files {
   /** The exception: certificates that are renewed under one name, since a reload ends long connections. */
   readonly renewable = new Map<string, string>();
 
+  readonly sockets = new Set<string>();
+
+  /** The address of a socket in HAProxy's folder. */
+  addSocket(...subject: unknown[]): string {
+    const name = `${digest(...subject)}.sock`;
+    this.sockets.add(name);
+    return `unix@${name}`;
+  }
+
+  readonly scripts = new Set<string>();
+
+  addScript(lua: string): void {
+    this.scripts.add(this.add(lua, "lua"));
+  }
+
   addRenewable(subject: string, pem: string): string {
     const name = `${digest(subject)}.pem`;
     this.renewable.set(name, pem);
@@ -43,7 +58,7 @@ export class Files {
     return name;
   }
 
-  addMap(entries: Iterable<readonly [string, string | number]>): string {
+  addMap(entries: Iterable<readonly [string | number, string | number]>): string {
     return this.add([...entries].map(([key, value]) => `${key} ${value}\n`).join(""), "map");
   }
 }

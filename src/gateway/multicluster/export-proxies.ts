@@ -72,8 +72,8 @@ export async function keepExportProxies(
   await keepDeployment(ctx, proxies, targets.network, settings);
   await keep(ctx, proxies, Service, [
     serviceFor(
-      name,
-      targets.ports.map(({ port }) => port),
+      proxies,
+      targets.ports.map(({ port }) => ({ protocol: "TCP", port })),
     ),
   ]);
 }

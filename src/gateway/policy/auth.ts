@@ -1,7 +1,9 @@
 import { createHash } from "node:crypto";
 import { annotationOf, IDENTITY } from "../../api/annotations.ts";
 import { AuthPolicy } from "../../api/auth-policy.ts";
-import { ENTRIES, Secret, textOf } from "../../api/gateway-parts.ts";
+import { Namespace } from "../../api/builtin.ts";
+import { ReferenceGrant } from "../../api/gateway-api.ts";
+import { ConfigMap, ENTRIES, Secret, textOf } from "../../api/gateway-parts.ts";
 import { keyNear } from "../../api/object.ts";
 import { selects } from "../../api/schema/selector.ts";
 import { type ConditionResult, stalled, waiting } from "../../controller/condition-result.ts";
@@ -10,9 +12,10 @@ import type { Reader } from "../../kube/reader.ts";
 import { by, memoize } from "../../util/collections.ts";
 import { digest } from "../../util/hash.ts";
 import { listSome } from "../../util/text.ts";
-import type { ApiKeys, Auth, Issuer } from "../model.ts";
+import type { ApiKeys, Auth, Issuer, KeySource } from "../model.ts";
+import { authoritiesAt, type CertificateReader } from "../translate/certificates.ts";
 import { type Compiled, policyKind } from "./claims.ts";
-import { signingKeysOf } from "./jwks.ts";
+import { isWebAddress, signingKeysOf } from "./jwks.ts";
 
 const MAX_API_KEYS = 2000;
 const API_KEY = /^[!-~]{1,1024}$/;
@@ -22,7 +25,8 @@ const apiKeysByNamespace = index(Secret, ({ metadata, data }) =>
 );
 
 export const authPolicies = policyKind(AuthPolicy, {
-  reads: [Secret],
+  reads: [Secret, ConfigMap, ReferenceGrant, Namespace],
+  keysOn: ({ gatewayAuth, auth }) => [gatewayAuth, auth],
   compile(policy, read): Compiled<Auth> {
     const issuers: Issuer[] = [];
     for (const [at, entry] of (policy.spec.jwt ?? []).entries()) {
@@ -39,16 +43,36 @@ export const authPolicies = policyKind(AuthPolicy, {
 type Spec = Required<AuthPolicy["spec"]>;
 
 function issuerOf(
-  read: Reader<Secret>,
+  read: CertificateReader,
   policy: AuthPolicy,
-  { issuer, audiences, jwks, secretRef }: Spec["jwt"][number],
+  { issuer, audiences, jwks, secretRef, remote }: Spec["jwt"][number],
   field: string,
 ): Issuer | ConditionResult {
+  if (remote) {
+    const found = keySourceOf(read, policy, issuer, remote);
+    return "url" in found
+      ? { issuer, audiences, keys: [], source: found }
+      : { ...found, message: `${field}: ${found.message}` };
+  }
   const source = secretRef ? `the entry ${ENTRIES.jwks} of Secret ${secretRef.name}` : `${field}.jwks`;
   const json = secretRef ? textOf(read.get(Secret, keyNear(policy, secretRef.name)), ENTRIES.jwks) : jwks;
   if (json === undefined) return waiting("Invalid", `${source} does not exist; create it`);
   const keys = signingKeysOf(json);
   return Array.isArray(keys) ? { issuer, audiences, keys } : stalled("Invalid", `${source} ${keys.problem}`);
+}
+
+function keySourceOf(
+  read: CertificateReader,
+  policy: AuthPolicy,
+  issuer: string,
+  { jwksURI, caCertificateRef, refreshSeconds }: NonNullable<Spec["jwt"][number]["remote"]>,
+): KeySource | ConditionResult {
+  const url = jwksURI ?? `${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`;
+  if (!isWebAddress(url))
+    return stalled("Invalid", `${jwksURI ? "remote.jwksURI" : "issuer"} must be an https or http URL`);
+  const { pem, problem } = authoritiesAt(read, policy, caCertificateRef ? [caCertificateRef] : [], "Invalid");
+  if (problem) return waiting("Invalid", problem.message);
+  return { url, discoveryOf: jwksURI ? undefined : issuer, authorities: pem || undefined, refreshSeconds };
 }
 
 /** One Secret that is wrong must not lock out the holders of the others. */

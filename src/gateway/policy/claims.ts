@@ -6,9 +6,9 @@ import type { ConditionResult } from "../../controller/condition-result.ts";
 import { index } from "../../kube/collection.ts";
 import type { ItemOf, Reader } from "../../kube/reader.ts";
 import { view } from "../../kube/view.ts";
-import { by } from "../../util/collections.ts";
+import { by, uniqueBy } from "../../util/collections.ts";
 import { digest } from "../../util/hash.ts";
-import type { Policy } from "../model.ts";
+import type { Policy, Route } from "../model.ts";
 
 export type TargetKind = AttachedPolicy["spec"]["targetRef"]["kind"];
 
@@ -20,6 +20,8 @@ export interface Compiled<Terms> {
 
 export interface Claim<Terms = unknown> {
   target: string;
+  /** One listener or rule of it. */
+  section?: string;
   createdAt: string;
   policy: Policy<Terms>;
   /** A route's own policy replaces it. */
@@ -30,6 +32,8 @@ export interface Claim<Terms = unknown> {
 export interface PolicyKind<Terms = unknown> {
   kind: Kind<AttachedPolicy>;
   claims: Source<Claim<Terms>>;
+  /** The keys of those that a route's requests must pass. */
+  keysOn: (route: Route) => (string | undefined)[];
   /** A Gateway's proxies enforce it together, so they must reach each other. */
   isShared?: boolean;
 }
@@ -41,7 +45,14 @@ export function policyKind<
   const Reads extends readonly Source<unknown>[] = [],
 >(
   kind: Kind<P>,
-  { reads, compile }: { reads?: Reads; compile: (policy: P, read: Reader<ItemOf<Reads>>) => Compiled<Terms> },
+  {
+    reads,
+    keysOn,
+    compile,
+  }: Pick<PolicyKind, "keysOn"> & {
+    reads?: Reads;
+    compile: (policy: P, read: Reader<ItemOf<Reads>>) => Compiled<Terms>;
+  },
 ): PolicyKind<Terms> {
   const claims = view(kind, {
     name: `${kind.name} claims`,
@@ -51,12 +62,20 @@ export function policyKind<
       const { targetRef, overridable: isOverridable = false } = object.spec;
       const target = `${targetRef.kind} ${keyNear(object, targetRef.name)}`;
       const { terms, problem } = compile(object, read);
-      const key = keyOf(object);
-      const policy = { key, stamp: digest(kind.name, key, target, terms, isOverridable), terms };
-      return { target, createdAt: object.metadata.creationTimestamp, policy, isOverridable, problem };
+      const [key, section] = [keyOf(object), targetRef.sectionName];
+      const place = section === undefined ? target : `${target} ${section}`;
+      const policy = { key, stamp: digest(kind.name, key, place, terms, isOverridable), terms };
+      return {
+        target,
+        section,
+        createdAt: object.metadata.creationTimestamp,
+        policy,
+        isOverridable,
+        problem,
+      };
     },
   });
-  return { kind, claims };
+  return { kind, claims, keysOn };
 }
 
 export const oldestClaimFirst = by<Claim>(
@@ -66,12 +85,21 @@ export const oldestClaimFirst = by<Claim>(
 
 const byTarget = ({ target }: Claim): string => target;
 
-/** The oldest policy on a target. One that cannot be programmed holds it too, so that it fails closed. */
-export function holderOf<Terms>(
+/** The oldest policy on a target, and on each of its sections. One that cannot be programmed holds too, so that it fails closed. */
+export function holdersOf<Terms>(
   read: Reader<Claim<Terms>>,
   { claims }: PolicyKind<Terms>,
-  kind: TargetKind,
+  kind: string,
   key: string,
+): Claim<Terms>[] {
+  const all = read.list(index(claims, byTarget), `${kind} ${key}`).sort(oldestClaimFirst);
+  return uniqueBy(all, ({ section = "" }) => section);
+}
+
+/** A section's own policy replaces that of its whole target. */
+export function holderIn<Terms>(
+  holders: readonly Claim<Terms>[],
+  section?: string,
 ): Claim<Terms> | undefined {
-  return read.list(index(claims, byTarget), `${kind} ${key}`).sort(oldestClaimFirst)[0];
+  return holders.find((one) => one.section === section) ?? holders.find((one) => one.section === undefined);
 }

@@ -115,7 +115,7 @@ export function policyStatusController(
 function gatewaysTargetedBy(read: Reader<HTTPRoute>, policy: AttachedPolicy): string[] {
   const { kind, name } = policy.spec.targetRef;
   const target = keyNear(policy, name);
-  if (kind === "Gateway") return [target];
+  if (kind !== "HTTPRoute") return kind === "Gateway" ? [target] : [];
   const parents = read.get(HTTPRoute, target, gatewaysNamedBy) ?? [];
   return unique(parents.map(({ gateway }) => gateway));
 }
@@ -166,7 +166,21 @@ function programmedOn(
     return waiting("Reconciling", `Gateway ${gateway} has no ready proxy; see its status`);
   if (!proxies.every(({ stamps }) => stamps.includes(policy.stamp)))
     return pending("Reconciling", `some proxies of Gateway ${gateway} do not have it yet; see its status`);
+  const keyless = whyKeyless(policy.key, proxies);
+  if (keyless) return keyless;
   if (problem || overridden.length === 0) return problem ?? met("Programmed");
-  const note = `replaced on ${counted(overridden.length, "route")} by a policy of the route's own`;
+  const note = `replaced on ${counted(overridden.length, "route")} by a more specific policy`;
   return met(routes.length > 0 ? "PartiallyProgrammed" : "Overridden", note);
+}
+
+function whyKeyless(policy: string, proxies: Fleet["proxies"]): ConditionResult | undefined {
+  const [fetching] = proxies.flatMap(({ unfetched = [] }) =>
+    unfetched.filter((one) => one.policy === policy),
+  );
+  if (!fetching) return undefined;
+  const { error, hasKeys } = fetching;
+  if (error === undefined) return pending("Reconciling", "its proxies are fetching the issuer's keys");
+  return hasKeys
+    ? waiting("KeysOutdated", `the last keys stay in use, because ${error}`)
+    : waiting("KeysUnavailable", `no token of that issuer is accepted, because ${error}`);
 }

@@ -5,6 +5,8 @@ import { attempt } from "../../util/errors.ts";
 import type { SigningKey } from "../model.ts";
 
 const MAX_KEYS = 8;
+/** Nobody can leave keys out of an issuer's own set. */
+export const MAX_FETCHED_KEYS = 16;
 const RSA_BITS = { least: 2048, most: 8192 };
 const BY_CURVE = new Map([
   ["P-256", "ES256"],
@@ -26,7 +28,7 @@ const jwk = z.object({
 const jwks = z.object({ keys: z.array(jwk) });
 
 /** The keys of a set that a proxy can verify with, or what is wrong with it. Providers mix in others, which are skipped. */
-export function signingKeysOf(json: string): SigningKey[] | { problem: string } {
+export function signingKeysOf(json: string, maxKeys = MAX_KEYS): SigningKey[] | { problem: string } {
   if (json.length > MAX_JWKS_LENGTH) return { problem: `is longer than ${MAX_JWKS_LENGTH / 1024} KiB` };
   const set = jwks.safeParse(attempt((): unknown => JSON.parse(json.trim()))).data;
   if (!set) return { problem: 'is not a JSON Web Key Set, as in {"keys": [{"kty": ...}]}' };
@@ -35,7 +37,7 @@ export function signingKeysOf(json: string): SigningKey[] | { problem: string } 
   for (const [at, entry] of set.keys.entries()) {
     const algorithms = algorithmsOf(entry);
     if (algorithms.length === 0) continue;
-    if (keys.length === MAX_KEYS) return { problem: `has more than ${MAX_KEYS} signing keys` };
+    if (keys.length === maxKeys) return { problem: `has more than ${maxKeys} signing keys` };
     const key = attempt(() => createPublicKey({ key: entry, format: "jwk" }));
     const bits = key?.asymmetricKeyDetails?.modulusLength ?? RSA_BITS.least;
     if (!key) return { problem: `has a damaged key at keys[${at}]` };
@@ -51,3 +53,5 @@ function algorithmsOf({ kty, use = "sig", alg, crv = "" }: z.output<typeof jwk>)
     kty === "RSA" ? ["RS256", "RS384", "RS512"] : kty === "EC" ? [BY_CURVE.get(crv) ?? []].flat() : [];
   return use === "sig" ? ofType.filter((one) => one === (alg ?? one)) : [];
 }
+
+export const isWebAddress = (url: string): boolean => /^https?:\/\//.test(url) && URL.canParse(url);

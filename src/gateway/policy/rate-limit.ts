@@ -3,6 +3,7 @@ import { policyKind } from "./claims.ts";
 
 export const rateLimitPolicies = {
   ...policyKind(RateLimitPolicy, {
+    keysOn: ({ gatewayRateLimit, rateLimit }) => [gatewayRateLimit, rateLimit],
     compile: ({ spec }) => ({ terms: spec.limits }),
   }),
   isShared: true,

@@ -7,13 +7,17 @@ import { task } from "../../controller/task.ts";
 import { ALL, everything } from "../../kube/collection.ts";
 import type { Store } from "../../kube/store.ts";
 import { view } from "../../kube/view.ts";
+import { memoize, nonEmpty } from "../../util/collections.ts";
 import { messageOf, UserError } from "../../util/errors.ts";
+import { sameData } from "../../util/json.ts";
 import { truncate } from "../../util/text.ts";
 import { render } from "../haproxy/render.ts";
 import { type Routing, routing as schema } from "../model.ts";
-import { partName } from "../names.ts";
+import { partName, reportName } from "../names.ts";
 import { ENDPOINTS_LABEL, PEER_KEY_ENTRY, type Pools, poolsIn, type Report, unpackRouting } from "../wire.ts";
 import type { HAProxy, HAProxyOptions } from "./haproxy.ts";
+import { fetchedKeys, keySources, type Shared, sourcesOf, withKeys } from "./keys.ts";
+import type { UdpRelay } from "./udp.ts";
 
 const MAX_THREADS = 4;
 
@@ -33,58 +37,78 @@ export interface Loaded {
 /** The configuration that HAProxy has, under the key ALL. */
 export const loaded = view<Loaded>("loaded configuration");
 
-/** Gives HAProxy what the operator has written for the Gateway. Without a Secret it goes on with what it has. */
+export function sharedBy({ namespace, gateway }: Identity): Shared {
+  const ref = { namespace, name: reportName(gateway) };
+  return { kind: { ...ConfigMap, scope: named(ref) }, key: refKey(ref) };
+}
+
+interface Engines {
+  haproxy: HAProxy;
+  udp: UdpRelay;
+}
+
+/** Serves what the operator has written for the Gateway. Without a Secret it goes on with what it has. */
 export function applyTask(
-  haproxy: HAProxy,
+  { haproxy, udp }: Engines,
+  shared: Shared,
   { namespace, gateway, link }: Identity & HAProxyOptions,
 ): Controller {
   const ref = { namespace, name: partName(gateway) };
   const scope = { namespace, labelSelector: `${ENDPOINTS_LABEL}=${gateway}` };
   const RoutingSecret = { ...Secret, scope: named(ref) };
   const Shard = { ...ConfigMap, scope };
-  let current: Secret | undefined;
+  let current: { secret: Secret; routing: Routing } | undefined;
   let state: Loaded = { report: { generation: 0, stamps: [] } };
   let shards: Store<ConfigMap>;
 
   return task({
     name: "proxy-apply",
-    reads: [RoutingSecret, Shard],
+    reads: [RoutingSecret, Shard, shared.kind, fetchedKeys],
     setup: ({ cache }) => (shards = cache.store(Shard)),
     async run(ctx) {
       const pools = (): Pools => poolsIn(ctx.list(everything(Shard), ALL));
       const load = async (secret: Secret): Promise<void> => {
-        // The endpoints of its routes were written before it, but come by another watch.
-        for (const shard of await ctx.fetchAll(Shard, scope)) await shards.written(shard);
-        try {
-          const routing = parseRouting(secret);
+        const written = routingIn(secret);
+        ctx.publish(keySources, sourcesOf(written));
+        const { routing, unfetched } = withKeys(ctx, written, shared);
+        if (secret !== current?.secret || !sameData(routing.auth, current.routing.auth)) {
           await haproxy.load(render(routing, link, Math.min(availableParallelism(), MAX_THREADS)), pools());
-          current = secret;
-          state = describe(routing, secret);
-        } catch (error) {
-          state = { ...state, report: { ...state.report, error: truncate(messageOf(error), 500) } };
-          throw error;
-        } finally {
-          ctx.publish(loaded, [[ALL, state]]);
+          current = { secret, routing };
         }
+        udp.load(routing, pools());
+        state = describe(routing, secret, unfetched);
       };
 
-      const secret = ctx.get(RoutingSecret, refKey(ref));
+      const secret = ctx.get(RoutingSecret, refKey(ref)) ?? current?.secret;
       try {
-        if (secret && secret !== current) await load(secret);
+        // The endpoints of its routes were written before it, but come by another watch.
+        if (secret !== current?.secret)
+          for (const shard of await ctx.fetchAll(Shard, scope)) await shards.written(shard);
+        if (secret)
+          await load(secret).catch((error: unknown) => {
+            state = { ...state, report: { ...state.report, error: truncate(messageOf(error), 500) } };
+            if (current) udp.load(current.routing, pools());
+            throw error;
+          });
       } finally {
+        if (current || state.report.error) ctx.publish(loaded, [[ALL, state]]);
         await haproxy.setEndpoints(pools());
       }
     },
   });
 }
 
-function describe({ generation, auth, rateLimits }: Routing, secret: Secret): Loaded {
+function describe(routing: Routing, secret: Secret, unfetched: NonNullable<Report["unfetched"]>): Loaded {
+  const { generation, auth, rateLimits, listenerSets = [] } = routing;
+  const stamps = [...[...auth, ...rateLimits].map(({ stamp }) => stamp), ...listenerSets];
   return {
-    report: { generation, stamps: [...auth, ...rateLimits].map(({ stamp }) => stamp) },
+    report: { generation, stamps, unfetched: nonEmpty(unfetched) },
     hasLimits: rateLimits.length > 0,
     peerKey: secret.data?.[PEER_KEY_ENTRY],
   };
 }
+
+const routingIn = memoize(parseRouting);
 
 function parseRouting(secret: Secret): Routing {
   const json = unpackRouting(secret);

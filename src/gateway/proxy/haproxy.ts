@@ -6,22 +6,26 @@ import { sameData } from "../../util/json.ts";
 import type { Logger } from "../../util/log.ts";
 import type { Environment } from "../../util/programs.ts";
 import type { Section } from "../haproxy/backends.ts";
-import type { Link } from "../haproxy/frontend.ts";
-import { configurationOf, type Rendering, serversFor } from "../haproxy/render.ts";
+import type { Link } from "../haproxy/binds.ts";
+import { configurationOf, type Rendering, serversFor, tunnelsFor } from "../haproxy/render.ts";
 import type { Pools } from "../wire.ts";
 import { CONFIG_FILE, Master } from "./master.ts";
 import { commandsFor, parseServers } from "./servers.ts";
+import { Tunnels } from "./tunnels.ts";
 
 /** Each long connection keeps its worker alive, so many reloads would use up memory. */
 const MAX_LEAVING = 32;
 const COMMANDS_IN_A_LINE = 40;
 const RENDERED_FILE = /\.(map|pem|list|lua)$/;
+const RENDERED_SOCKET = /^[\da-f]+\.sock$/;
 
 export interface HAProxyOptions {
   dir: string;
   link: Link;
   env: Environment;
   log: Logger;
+  /** The file descriptor for the access log. */
+  accessLog: number;
 }
 
 /** Keeps a HAProxy as rendered: by a reload where the text differs, and otherwise by commands. */
@@ -31,12 +35,14 @@ export class HAProxy {
   reloads = 0;
   readonly #options: HAProxyOptions;
   readonly #sections = new Map<number, Section[]>();
+  readonly #tunnels: Tunnels;
   #onCrash?: (error: unknown) => void;
   #master?: Master;
   #loaded?: { rendering: Rendering; worker: number };
 
   constructor(options: HAProxyOptions) {
     this.#options = options;
+    this.#tunnels = new Tunnels(options);
     this.crashed = new Promise((_resolve, reject) => (this.#onCrash = reject));
     this.crashed.catch(() => undefined);
   }
@@ -60,6 +66,7 @@ export class HAProxy {
   async setEndpoints(pools: Pools): Promise<void> {
     const [master, loaded] = [this.#master, this.#loaded];
     if (!master || !loaded) return;
+    await this.#keepTunnels(pools);
     if (!(await this.#repair(master, loaded.worker, pools))) await this.#reload(loaded.rendering, pools);
 
     const { current, leaving } = await master.processes();
@@ -76,10 +83,11 @@ export class HAProxy {
   async stop(signal: "SIGUSR1" | "SIGTERM"): Promise<void> {
     this.#onCrash = undefined;
     await this.#master?.stop(signal);
+    await this.#tunnels.keep(new Map());
   }
 
   async #reload(rendering: Rendering, pools: Pools): Promise<void> {
-    const { dir, link, env, log } = this.#options;
+    const { dir, link } = this.#options;
     const text = configurationOf(rendering, serversFor(rendering.sections, pools, link));
     const present = readdirSync(dir).filter((name) => RENDERED_FILE.test(name));
     for (const name of present.filter((one) => !rendering.files.has(one))) rmSync(join(dir, name));
@@ -94,14 +102,22 @@ export class HAProxy {
       renameSync(join(dir, "next"), join(dir, name));
     }
 
-    const master = this.#master ?? new Master(dir, env, log);
+    await this.#keepTunnels(pools, rendering.sections);
+    const master = this.#master ?? new Master(this.#options);
     const worker = await (this.#master ? master.reload() : master.started());
     if (!this.#master) master.ended.catch((error: unknown) => this.#onCrash?.(error));
     this.#master = master;
     this.#loaded = { rendering, worker };
     this.#sections.set(worker, rendering.sections);
     this.reloads++;
+    for (const name of readdirSync(dir))
+      if (RENDERED_SOCKET.test(name) && !rendering.sockets.has(name)) rmSync(join(dir, name));
     await this.#endOldest(master);
+  }
+
+  #keepTunnels(pools: Pools, coming: readonly Section[] = []): Promise<void> {
+    const all = [coming, ...this.#sections.values()];
+    return this.#tunnels.keep(new Map(all.flatMap((sections) => tunnelsFor(sections, pools))));
   }
 
   /** Gives the running worker the certificates that have changed. Says whether it took them all. */

@@ -7,6 +7,7 @@ import { pollUntil } from "../../util/async.ts";
 import { UserError } from "../../util/errors.ts";
 import type { Logger } from "../../util/log.ts";
 import type { Environment } from "../../util/programs.ts";
+import { OVERDUE } from "../haproxy/deadline.ts";
 
 export const CONFIG_FILE = "haproxy.cfg";
 const SOCKET = "master.sock";
@@ -26,17 +27,23 @@ export class Master {
   readonly ended: Promise<never>;
   readonly #dir: string;
   readonly #child: ChildProcess;
-  #alerts: string[] = [];
+  #firstAlert: string | undefined;
   #isStopping = false;
 
-  constructor(dir: string, env: Environment, log: Logger) {
+  constructor({
+    dir,
+    env,
+    log,
+    accessLog,
+  }: { dir: string; env: Environment; log: Logger; accessLog: number }) {
     this.#dir = dir;
     const args = ["-W", "-db", "-S", `unix@${SOCKET},mode,600`, "-f", CONFIG_FILE];
-    const child = spawn("haproxy", args, { cwd: dir, env, stdio: ["ignore", "ignore", "pipe"] });
+    const child = spawn("haproxy", args, { cwd: dir, env, stdio: ["ignore", accessLog, "pipe"] });
     this.#child = child;
+    if (!child.stderr) throw new Error("HAProxy has no stderr");
     createInterface(child.stderr).on("line", (line) => {
-      const alert = /^\[ALERT\][^:]*: (.*)/.exec(line)?.[1];
-      if (alert) this.#alerts.push(alert);
+      const alert = !line.includes(OVERDUE) && /^\[ALERT\][^:]*: (.*)/.exec(line)?.[1];
+      if (alert) this.#firstAlert ??= alert;
       log[alert && !this.#isStopping ? "error" : "debug"]({ line }, "HAProxy");
     });
     this.ended = new Promise((_resolve, reject) => {
@@ -51,7 +58,7 @@ export class Master {
   }
 
   get #why(): string {
-    return this.#alerts[0] ?? "see the log";
+    return this.#firstAlert ?? "see the log";
   }
 
   /** Resolves with its worker, once that answers. */
@@ -62,7 +69,7 @@ export class Master {
   /** As `started`. If HAProxy refuses the file, this throws and the worker before serves on. */
   async reload(): Promise<number> {
     const { reloads } = await this.processes();
-    this.#alerts = [];
+    this.#firstAlert = undefined;
     this.#child.kill("SIGUSR2");
     return this.#outcome(reloads + 1);
   }

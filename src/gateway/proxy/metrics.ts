@@ -1,7 +1,7 @@
 import type { Metrics } from "../../controller/metrics.ts";
+import { ROUTE_TABLE, STATUS_CLASSES } from "../haproxy/telemetry.ts";
 import type { HAProxy } from "./haproxy.ts";
-
-const CLASSES = ["1xx", "2xx", "3xx", "4xx", "5xx"];
+import type { UdpRelay } from "./udp.ts";
 
 type Row = Map<string, string | undefined>;
 
@@ -36,15 +36,54 @@ export function exportTraffic(metrics: Metrics, haproxy: HAProxy, isCurrent: () 
     current.set(Number(isCurrent()));
     for (const row of rows) {
       const name = row.get("pxname") ?? "";
-      const [port, backend] = [/^port(\d+)$/.exec(name)?.[1], backends.get(name)];
-      if (port) connections.set({ port }, Number(row.get("scur")));
-      for (const code of CLASSES) {
+      const [, frontend, port] = /^(port|https)(\d+)$/.exec(name) ?? [];
+      const backend = backends.get(name);
+      if (frontend === "port" && port) connections.set({ port }, Number(row.get("scur")));
+      for (const code of STATUS_CLASSES) {
         const count = Number(row.get(`hrsp_${code}`)) || 0;
         if (port) responses.inc({ port, code }, count);
         else if (backend && count > 0) byBackend.inc({ backend, code }, count);
       }
     }
   });
+}
+
+export function exportRoutes(metrics: Metrics, haproxy: HAProxy, udp: UdpRelay): void {
+  const labels = ["kind", "route_namespace", "route"];
+  const responses = metrics.counter("netloom_proxy_route_responses_total", "Responses for a route.", [
+    ...labels,
+    "code",
+  ]);
+  const waits = metrics.counter(
+    "netloom_proxy_route_backend_seconds_total",
+    "How long a route's backends took to begin their responses.",
+    labels,
+  );
+  const connections = metrics.counter(
+    "netloom_proxy_route_connections_total",
+    "Connections of a TLSRoute or TCPRoute, and flows of a UDPRoute.",
+    labels,
+  );
+  metrics.onScrape(async () => {
+    const table = await haproxy.ask(`show table ${ROUTE_TABLE}`).catch(() => "");
+    for (const metric of [responses, waits, connections]) metric.reset();
+    for (const [key, flows] of udp.flowCounts) connections.inc(labelsOf(key), flows);
+    for (const line of table.split("\n")) {
+      const fields = new Map([...line.matchAll(/(\w+)=(\S+)/g)].map(([, name, value]) => [name, value]));
+      const route = labelsOf(fields.get("key") ?? "");
+      const count = (name: string): number => Number(fields.get(name)) || 0;
+      if (route.kind === "TLSRoute" || route.kind === "TCPRoute") connections.inc(route, count("conn_cnt"));
+      else if (route.kind !== "") waits.inc(route, count("gpc0") / 1000);
+      for (const [at, code] of STATUS_CLASSES.entries())
+        if (count(`gpc${at + 1}`) > 0) responses.inc({ ...route, code }, count(`gpc${at + 1}`));
+    }
+  });
+}
+
+/** Prometheus adds the Pod's own `namespace`. */
+function labelsOf(key: string): { kind: string; route_namespace: string; route: string } {
+  const [kind = "", namespace = "", route = ""] = key.split("/");
+  return { kind, route_namespace: namespace, route };
 }
 
 function parseStats(csv: string): Row[] {

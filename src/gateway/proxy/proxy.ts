@@ -9,11 +9,13 @@ import { pause, whenAborted } from "../../util/async.ts";
 import type { Environment } from "../../util/programs.ts";
 import { linkOf } from "../../workloads/pod-link.ts";
 import { PEER_PORT, type Report } from "../wire.ts";
-import { applyTask, type Identity, loaded } from "./apply.ts";
+import { applyTask, type Identity, loaded, sharedBy } from "./apply.ts";
 import { HAProxy } from "./haproxy.ts";
+import { keysTask } from "./keys.ts";
 import { Limiter } from "./limiter/limiter.ts";
-import { exportTraffic } from "./metrics.ts";
+import { exportRoutes, exportTraffic } from "./metrics.ts";
 import { reportTasks } from "./reports.ts";
+import { UdpRelay } from "./udp.ts";
 
 export interface ProxyOptions extends Identity, Addresses {
   access: ClusterAccess;
@@ -27,17 +29,24 @@ export interface ProxyOptions extends Identity, Addresses {
 /** Serves one Gateway with HAProxy, until the signal aborts and its connections have ended. */
 export async function runProxy(options: ProxyOptions, signal: AbortSignal): Promise<void> {
   const { access, env, dir, linkName, drainMs } = options;
-  const placed = { ...options, link: linkOf(linkName) };
+  const placed = { ...options, link: linkOf(linkName), accessLog: process.stdout.fd };
   mkdirSync(dir, { recursive: true, mode: 0o700 });
   const metrics = new Metrics();
   const client = connect(access, env, metrics);
   const haproxy = new HAProxy(placed);
   const [address = ""] = placed.link.addresses;
   const limiter = new Limiter({ pod: options.pod, address, port: PEER_PORT });
-  const controllers = [applyTask(haproxy, placed), ...reportTasks(limiter, options)];
+  const udp = new UdpRelay({ link: placed.link, writeLog: (line) => process.stdout.write(line) });
+  const shared = sharedBy(options);
+  const controllers = [
+    applyTask({ haproxy, udp }, shared, placed),
+    keysTask(placed.link, shared),
+    ...reportTasks(limiter, shared, options.pod),
+  ];
   const manager = new Manager({ ...options, client, metrics, controllers, skipPreflight: true });
   const report = (): Report | undefined => manager.runtime.cache.collection(loaded).items.get(ALL)?.report;
   exportTraffic(metrics, haproxy, () => report() !== undefined && !report()?.error);
+  exportRoutes(metrics, haproxy, udp);
 
   const whyNotReady = (): string | undefined =>
     haproxy.isServing ? undefined : (report()?.error ?? "waiting for its configuration");
@@ -55,6 +64,7 @@ export async function runProxy(options: ProxyOptions, signal: AbortSignal): Prom
       await client.transport.close();
       await following;
       await haproxy.stop("SIGUSR1");
+      udp.stop();
       limiter.stop();
     }
   });

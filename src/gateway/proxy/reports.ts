@@ -1,25 +1,24 @@
 import { isIP } from "node:net";
-import { ConfigMap } from "../../api/gateway-parts.ts";
-import { named, refKey } from "../../api/object.ts";
 import type { Controller } from "../../controller/controller.ts";
 import { task } from "../../controller/task.ts";
 import { ALL } from "../../kube/collection.ts";
-import { reportName } from "../names.ts";
 import { readReport, SERVING_ENTRY } from "../wire.ts";
-import { type Identity, loaded } from "./apply.ts";
+import { loaded } from "./apply.ts";
+import type { Shared } from "./keys.ts";
 import type { Limiter } from "./limiter/limiter.ts";
 
 /** Each proxy says what it has in force in a shared ConfigMap, and finds the Gateway's other proxies there. */
-export function reportTasks(limiter: Limiter, { namespace, gateway, pod }: Identity): Controller[] {
-  const ref = { namespace, name: reportName(gateway) };
-  const Reports = { ...ConfigMap, scope: named(ref) };
-
+export function reportTasks(
+  limiter: Limiter,
+  { kind: Reports, key: reports }: Shared,
+  pod: string,
+): Controller[] {
   const report = task({
     name: "proxy-report",
     reads: [Reports, loaded],
     async run(ctx) {
       limiter.onChange = ctx.lifetime().wake;
-      const [stored, state] = [ctx.get(Reports, refKey(ref)), ctx.get(loaded, ALL)];
+      const [stored, state] = [ctx.get(Reports, reports), ctx.get(loaded, ALL)];
       if (!stored || !state) return;
       const sharing = state.hasLimits && { address: limiter.address, unreached: limiter.unreached };
       const text = JSON.stringify({ ...state.report, ...sharing });
@@ -31,7 +30,7 @@ export function reportTasks(limiter: Limiter, { namespace, gateway, pod }: Ident
     name: "proxy-peers",
     reads: [Reports, loaded],
     run(ctx) {
-      const { [SERVING_ENTRY]: serving = "", ...byPod } = ctx.get(Reports, refKey(ref))?.data ?? {};
+      const { [SERVING_ENTRY]: serving = "", ...byPod } = ctx.get(Reports, reports)?.data ?? {};
       const addresses = Object.entries(byPod).flatMap(([name, text]): [string, string][] => {
         const address = readReport(text)?.address ?? "";
         return isIP(address) ? [[name, address]] : [];

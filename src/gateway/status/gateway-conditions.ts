@@ -1,3 +1,4 @@
+import type { Gateway } from "../../api/gateway-api.ts";
 import type { Deployment } from "../../api/gateway-parts.ts";
 import type { IP } from "../../api/ip.ts";
 import type { LoadBalancer } from "../../api/load-balancer.ts";
@@ -7,6 +8,7 @@ import { listSome } from "../../util/text.ts";
 import type { Fleet } from "../deploy/fleet.ts";
 import type { GatewayPlan } from "../translate/gateways.ts";
 import type { ListenerPlan } from "../translate/listeners.ts";
+import { admitsAnyClient } from "../translate/proxy-listeners.ts";
 
 /** What there is of a Gateway. */
 export interface Parts {
@@ -20,9 +22,29 @@ export interface Parts {
 }
 
 export function acceptance({ refusal, listeners }: GatewayPlan): ConditionResult {
-  const wrong = listeners.filter(({ isServed }) => !isServed).map(({ name }) => name);
+  const wrong = listeners.filter(({ set, isServed }) => !set && !isServed).map(({ name }) => name);
   if (refusal || wrong.length === 0) return refusal ?? met("Accepted");
   return met("ListenersNotValid", `listener ${listSome(wrong)} is not served; see status.listeners`);
+}
+
+export function resolution({ clientCertificate, listeners }: GatewayPlan): ConditionResult {
+  if (typeof clientCertificate === "object") return clientCertificate;
+  const wrong = listeners.filter(({ set, unresolved }) => !set && unresolved).map(({ name }) => name);
+  if (wrong.length === 0) return met("ResolvedRefs");
+  return waiting(
+    "ListenersNotResolved",
+    `listener ${listSome(wrong)} has a bad reference; see status.listeners`,
+  );
+}
+
+export function insecurity({ spec }: Gateway): ConditionResult | undefined {
+  const { default: usual, perPort = [] } = spec.tls?.frontend ?? {};
+  const isInsecure = [usual, ...perPort.map(({ tls }) => tls)].some((tls) =>
+    admitsAnyClient(tls?.validation),
+  );
+  return isInsecure
+    ? met("ConfigurationChanged", "clients without a valid certificate are admitted")
+    : undefined;
 }
 
 export function programming(plan: GatewayPlan, parts: Parts): ConditionResult {
@@ -80,10 +102,10 @@ export function listenerResults(
       ? gateway
       : waiting(gateway.reason === "Invalid" ? "Invalid" : "Pending", gateway.message);
   return {
-    Accepted: refusal ?? (conflict && waiting("PortUnavailable", conflict.message)) ?? met("Accepted"),
+    Accepted: refusal ?? conflict ?? met("Accepted"),
     // This one holds when something is wrong.
     Conflicted: conflict ? met(conflict.reason, conflict.message) : waiting("NoConflicts", ""),
     ResolvedRefs: unresolved ?? met("ResolvedRefs"),
-    Programmed: problem ? waiting("Invalid", problem.message) : inherited,
+    Programmed: conflict ?? (problem ? waiting("Invalid", problem.message) : inherited),
   };
 }

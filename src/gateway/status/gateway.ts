@@ -12,7 +12,7 @@ import { acceptedIn } from "../model.ts";
 import { partName } from "../names.ts";
 import { assemblies } from "../translate/assemble.ts";
 import { gatewayPlans } from "../translate/gateways.ts";
-import { programming } from "./gateway-conditions.ts";
+import { insecurity, programming, resolution } from "./gateway-conditions.ts";
 import { writeGatewayStatus } from "./write.ts";
 
 export const gatewayController = controller(Gateway, {
@@ -33,7 +33,7 @@ export const gatewayController = controller(Gateway, {
     const balancer = network && balancerOf(ctx, gateway, network);
     const Programmed = programming(plan, {
       generation: metadata.generation ?? 0,
-      hasPinnedAddresses: Boolean(spec.addresses?.length),
+      hasPinnedAddresses: spec.addresses?.some(({ value }) => value) ?? false,
       refusal: ctx.get(refusedParts, key),
       address,
       balancer,
@@ -46,7 +46,11 @@ export const gatewayController = controller(Gateway, {
     const ips = balancer?.status.ips?.map(({ ip }) => ip) ?? [address?.status.ip ?? []].flat();
     const addresses = ips.map((value) => ({ type: "IPAddress", value }));
     const cuts = ctx.get(endpointCuts, key);
-    const more = cuts && { EndpointsDropped: cutsOnGateway(cuts) };
+    const more = {
+      ResolvedRefs: resolution(plan),
+      InsecureFrontendValidationMode: insecurity(gateway),
+      ...(cuts && { EndpointsDropped: cutsOnGateway(cuts) }),
+    };
     await writeGatewayStatus(ctx, gateway, { plan, Programmed, routes, addresses, more });
   },
 });

@@ -1,49 +1,51 @@
-import { HTTPRoute } from "../../api/gateway-api.ts";
-import { keyOf, refKey } from "../../api/object.ts";
+import type { AnyRoute } from "../../api/gateway-api.ts";
+import { type Kind, keyOf, parseKey, refKey } from "../../api/object.ts";
 import type { Condition } from "../../api/schema/status.ts";
 import { type ConditionResult, met, stalled, waiting } from "../../controller/condition-result.ts";
-import { controller } from "../../controller/controller.ts";
+import { type Controller, controller } from "../../controller/controller.ts";
 import { allow } from "../../controller/permissions.ts";
 import type { ItemOf, Reader } from "../../kube/reader.ts";
 import { ENDPOINT_READS, locator } from "../deploy/endpoints.ts";
 import { type Cut, cutsOnRoute, endpointCuts } from "../deploy/quota.ts";
+import { idOf } from "../model.ts";
 import { CONTROLLER_NAME } from "../names.ts";
 import { type Assembly, assemblies, MAX_ROUTING_BYTES } from "../translate/assemble.ts";
 import { type GatewayPlan, gatewayPlans } from "../translate/gateways.ts";
-import { type BoundRoute, boundRoutes, type Parent } from "../translate/routes.ts";
+import { BOUND_ROUTES, type BoundRoute, boundRoutesOf, type Parent } from "../translate/routes.ts";
 import { writeRouteStatus } from "./write.ts";
 
-const READS = [boundRoutes, gatewayPlans, assemblies, endpointCuts, ...ENDPOINT_READS] as const;
+const READS = [...BOUND_ROUTES, gatewayPlans, assemblies, endpointCuts, ...ENDPOINT_READS] as const;
 type Read = Reader<ItemOf<typeof READS>>;
 
 const leftOut = (assembly: Assembly): string[] => assembly.leftOut;
 const networkOf = ({ network }: GatewayPlan): string => (network ? refKey(network) : "");
 
-export const routeController = controller(HTTPRoute, {
-  name: "http-route",
-  enabledWhen: HTTPRoute,
-  reads: READS,
-  permissions: allow(HTTPRoute, ["update"], "status"),
-  reconcile(route, ctx) {
-    const binding = { controllerName: CONTROLLER_NAME, bound: ctx.get(boundRoutes, keyOf(route)) };
-    return writeRouteStatus(ctx, route, binding, (bound, parent, inStatus) => {
-      const refusal = whyNoRoom(ctx, bound, parent);
-      if (refusal) return { refusal };
-      return {
-        unresolved: whyOutOfReach(ctx, bound, parent),
-        EndpointsDropped: droppedEndpoints(ctx, bound, parent, inStatus),
+export function routeController(kind: Kind<AnyRoute>): Controller {
+  return controller(kind, {
+    name: kind.name.replace("Route", "-route").toLowerCase(),
+    enabledWhen: kind,
+    reads: READS,
+    permissions: allow(kind, ["update"], "status"),
+    reconcile(route, ctx) {
+      const binding = {
+        controllerName: CONTROLLER_NAME,
+        bound: ctx.get(boundRoutesOf(route.kind), keyOf(route)),
       };
-    });
-  },
-});
+      return writeRouteStatus(ctx, kind, route, binding, (bound, parent, inStatus) => {
+        const refusal = whyNoRoom(ctx, bound, parent);
+        if (refusal) return { refusal };
+        return {
+          unresolved: whyOutOfReach(ctx, bound, parent),
+          EndpointsDropped: droppedEndpoints(ctx, bound, parent, inStatus),
+        };
+      });
+    },
+  });
+}
 
-function whyNoRoom(
-  read: Read,
-  { key }: BoundRoute,
-  { gateway, reference }: Parent,
-): ConditionResult | undefined {
-  if (!read.get(assemblies, gateway, leftOut)?.includes(key)) return undefined;
-  const full = `Gateway ${reference.name} has room for ${MAX_ROUTING_BYTES / 1024} KiB of routes and policies`;
+function whyNoRoom(read: Read, bound: BoundRoute, { gateway }: Parent): ConditionResult | undefined {
+  if (!read.get(assemblies, gateway, leftOut)?.includes(idOf(bound))) return undefined;
+  const full = `Gateway ${parseKey(gateway).name} has room for ${MAX_ROUTING_BYTES / 1024} KiB of routes and policies`;
   return stalled("UnsupportedValue", `${full}, and this namespace is past its share; use another Gateway`);
 }
 

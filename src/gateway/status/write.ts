@@ -1,14 +1,15 @@
 // The status of Gateways and routes, whoever serves them.
 
-import { Gateway, HTTPRoute, type ListenerStatus, type ParentStatus } from "../../api/gateway-api.ts";
+import { type AnyRoute, Gateway, type ListenerStatus, type ParentStatus } from "../../api/gateway-api.ts";
+import type { Kind } from "../../api/object.ts";
 import type { Condition } from "../../api/schema/status.ts";
 import { type ConditionResult, met } from "../../controller/condition-result.ts";
-import { momentOf, plainConditions } from "../../controller/conditions.ts";
+import { type Moment, momentOf, plainConditions } from "../../controller/conditions.ts";
 import type { Context } from "../../controller/context.ts";
 import { mergedConditions, writeStatus } from "../../controller/shared-status.ts";
 import { nonEmpty } from "../../util/collections.ts";
 import { sameData } from "../../util/json.ts";
-import type { Host } from "../model.ts";
+import { countRoutes, type Route } from "../model.ts";
 import type { GatewayPlan } from "../translate/gateways.ts";
 import type { BoundRoute, Parent } from "../translate/routes.ts";
 import { acceptance, listenerResults } from "./gateway-conditions.ts";
@@ -19,7 +20,7 @@ interface Standing {
   plan: GatewayPlan;
   Programmed: ConditionResult;
   /** Those that it has accepted. */
-  routes: readonly { hosts: readonly Host[] }[];
+  routes: readonly Pick<Route, "kind" | "key" | "hosts">[];
   addresses: { type: string; value: string }[];
   /** The provider's own conditions. One that is not named stays as it is. */
   more?: Record<string, ConditionResult | undefined>;
@@ -28,19 +29,12 @@ interface Standing {
 export function writeGatewayStatus(
   ctx: Context<Gateway, never>,
   gateway: Gateway,
-  { plan, Programmed, routes, addresses, more }: Standing,
+  standing: Standing,
 ): Promise<void> {
+  const { plan, Programmed, addresses, more } = standing;
   const [{ status }, moment] = [gateway, momentOf(gateway, ctx.now)];
-  const listeners = plan.listeners.map((listener): ListenerStatus => {
-    const { name, kinds } = listener;
-    const previous = status?.listeners?.find((old) => old.name === name)?.conditions;
-    return {
-      name,
-      supportedKinds: kinds,
-      attachedRoutes: routes.filter(({ hosts }) => hosts.some((host) => host.listener === name)).length,
-      conditions: mergedConditions(previous, listenerResults(listener, Programmed), moment),
-    };
-  });
+  const listeners = listenerStatuses(status?.listeners, undefined, standing, moment);
+  const attached = new Set(plan.listeners.flatMap(({ set, isServed }) => (set && isServed ? set : [])));
   return writeStatus(ctx, Gateway, gateway, {
     addresses: nonEmpty(addresses),
     conditions: mergedConditions(
@@ -49,7 +43,32 @@ export function writeGatewayStatus(
       moment,
     ),
     listeners,
+    // Older CRDs would drop the field, and every pass would then write it again.
+    attachedListenerSets: gateway.spec.allowedListeners && attached.size,
   });
+}
+
+/** Of a ListenerSet's listeners, or else of the Gateway's own. */
+export function listenerStatuses(
+  previous: readonly ListenerStatus[] | undefined,
+  set: string | undefined,
+  { plan, Programmed, routes }: Pick<Standing, "plan" | "Programmed" | "routes">,
+  moment: Moment,
+): ListenerStatus[] {
+  return plan.listeners
+    .filter((listener) => listener.set === set)
+    .map((listener) => {
+      const { name, section, kinds } = listener;
+      const old = previous?.find((one) => one.name === section)?.conditions;
+      return {
+        name: section,
+        supportedKinds: kinds,
+        attachedRoutes: countRoutes(
+          routes.filter(({ hosts }) => hosts.some((host) => host.listener === name)),
+        ),
+        conditions: mergedConditions(old, listenerResults(listener, Programmed), moment),
+      };
+    });
 }
 
 /** What a provider finds besides what the binding did. */
@@ -60,9 +79,10 @@ export interface Findings {
   EndpointsDropped?: ConditionResult;
 }
 
-export async function writeRouteStatus(
-  ctx: Context<HTTPRoute, never>,
-  route: HTTPRoute,
+export async function writeRouteStatus<T extends AnyRoute>(
+  ctx: Context<T, never>,
+  kind: Kind<T>,
+  route: T,
   { controllerName, bound }: { controllerName: string; bound: BoundRoute | undefined },
   judge: (bound: BoundRoute, parent: Parent, inStatus: readonly Condition[]) => Findings,
 ): Promise<void> {
@@ -85,7 +105,7 @@ export async function writeRouteStatus(
   const fitting = ours.slice(0, MAX_PARENTS - foreign.length);
   // The order of others' entries among ours is their business too.
   if (!sameData(previous.filter(isOurs), fitting))
-    await writeStatus(ctx, HTTPRoute, route, { parents: [...foreign, ...fitting] });
+    await ctx.updateStatus(kind, route, { ...route.status, parents: [...foreign, ...fitting] });
 }
 
 function resultsOn(

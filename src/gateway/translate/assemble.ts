@@ -1,17 +1,19 @@
 import { Gateway } from "../../api/gateway-api.ts";
 import { keyOf } from "../../api/object.ts";
+import type { Reader } from "../../kube/reader.ts";
 import { view } from "../../kube/view.ts";
-import { by, unique, uniqueBy } from "../../util/collections.ts";
+import { by, nonEmpty, unique, uniqueBy } from "../../util/collections.ts";
 import { coversHost, HOSTNAME } from "../hostnames.ts";
-import type { Listener, Policies, Policy, Route, Routing } from "../model.ts";
+import { type Auth, idOf, kindOf, type Limit, type Listener, type Routing } from "../model.ts";
 import { authPolicies } from "../policy/auth.ts";
-import { type Claim, holderOf } from "../policy/claims.ts";
+import { type Claim, holdersOf } from "../policy/claims.ts";
 import { rateLimitPolicies } from "../policy/rate-limit.ts";
 import type { Backend } from "./backends.ts";
-import { bytesOf, fit } from "./budget.ts";
+import { type Applicant, bytesOf, fit } from "./budget.ts";
 import { type GatewayPlan, gatewayPlans } from "./gateways.ts";
 import type { ListenerPlan } from "./listeners.ts";
-import { type BoundRoute, boundRoutes, routesByGateway } from "./routes.ts";
+import { type Holders, partsOf } from "./parts.ts";
+import { BOUND_ROUTES, type BoundRoute, routesByGateway } from "./routes.ts";
 
 /** A routing is stored in one Secret, which holds 1 MiB, and must fit even if it does not compress. */
 export const MAX_ROUTING_BYTES = 1000 * 1024;
@@ -19,7 +21,7 @@ export const MAX_ROUTING_BYTES = 1000 * 1024;
 export interface Assembly {
   routing: Routing;
   backends: Backend[];
-  /** The routes that do not fit. */
+  /** The IDs of the routes that do not fit. */
   leftOut: string[];
 }
 
@@ -31,96 +33,92 @@ export function importsOf({ backends }: Assembly): string[] {
 /** All that each of Netloom's Gateways serves. */
 export const assemblies = view(Gateway, {
   name: "gateway assemblies",
-  reads: [gatewayPlans, boundRoutes, authPolicies.claims, rateLimitPolicies.claims],
+  reads: [gatewayPlans, ...BOUND_ROUTES, authPolicies.claims, rateLimitPolicies.claims],
   derive(gateway, read): Assembly | undefined {
     const key = keyOf(gateway);
     const plan = read.get(gatewayPlans, key);
-    const policiesOn = (kind: "Gateway" | "HTTPRoute", target: string): Policies => ({
-      auth: holderOf(read, authPolicies, kind, target)?.policy,
-      rateLimit: holderOf(read, rateLimitPolicies, kind, target)?.policy,
-    });
-    const routes = read
-      .list(routesByGateway, key)
-      .map((bound) => ({ bound, own: policiesOn("HTTPRoute", bound.key) }));
-    const mandatory = {
-      auth: unlessOverridable(holderOf(read, authPolicies, "Gateway", key)),
-      rateLimit: unlessOverridable(holderOf(read, rateLimitPolicies, "Gateway", key)),
-    };
-    const generation = gateway.metadata.generation ?? 0;
-    return plan && assemble({ key, generation, plan, own: policiesOn("Gateway", key), mandatory }, routes);
+    if (!plan) return undefined;
+    const routes = routesByGateway.flatMap((found) => read.list(found, key));
+    const { inherited, applicants } = withPolicies(read, key, routes);
+    return assemble(plan, gateway.metadata.generation ?? 0, inherited, applicants);
   },
 });
 
-function unlessOverridable<Terms>(claim: Claim<Terms> | undefined): Policy<Terms> | undefined {
-  return claim?.isOverridable ? undefined : claim?.policy;
+/** A Gateway's own policies, and its routes with theirs, oldest first. */
+export function withPolicies(
+  read: Reader<Claim<Auth> | Claim<Limit[]>>,
+  gateway: string,
+  routes: readonly BoundRoute[],
+): { inherited: Holders; applicants: Applicant[] } {
+  const holdersOn = (kind: string, target: string): Holders => ({
+    auth: holdersOf(read, authPolicies, kind, target),
+    rateLimit: holdersOf(read, rateLimitPolicies, kind, target),
+  });
+  const inherited = holdersOn(Gateway.name, gateway);
+  const applicants = routes.toSorted(oldestRouteFirst).map((bound): Applicant => {
+    const own = holdersOn(kindOf(bound), bound.key);
+    return { bound, own, parts: partsOf(bound, own, gateway, inherited) };
+  });
+  return { inherited, applicants };
 }
 
-interface Front {
-  key: string;
-  generation: number;
-  plan: GatewayPlan;
-  own: Policies;
-  /** Those of its own that no route can replace. */
-  mandatory: Policies;
-}
+const oldestRouteFirst = by<BoundRoute>(
+  ({ createdAt }) => createdAt,
+  ({ key }) => key,
+  kindOf,
+);
 
-function assemble(gateway: Front, attached: readonly { bound: BoundRoute; own: Policies }[]): Assembly {
-  const { generation, plan, own: inherited } = gateway;
-  const listeners = plan.refusal ? [] : listenersOf(plan.listeners);
-  const all = attached
-    .toSorted(
-      by(
-        ({ bound }) => bound.createdAt,
-        ({ bound }) => bound.key,
-      ),
-    )
-    .map(({ bound, own }) => ({ bound, own, route: routeOf(bound, own, gateway) }));
-
-  const { routes, leftOut } = fit(all, inherited, MAX_ROUTING_BYTES - bytesOf(listeners));
-  const served = all.filter(({ route }) => !route.isClosed && !leftOut.has(route.key));
-  const policies = [inherited, ...served.map(({ own }) => own)];
+function assemble(
+  plan: GatewayPlan,
+  generation: number,
+  inherited: Holders,
+  all: readonly Applicant[],
+): Assembly {
+  const front = {
+    generation,
+    listeners: plan.refusal ? [] : listenersOf(plan.listeners),
+    listenerSets: nonEmpty((plan.sets ?? []).map(({ stamp }) => stamp)),
+    clientCertificate: typeof plan.clientCertificate === "string" ? plan.clientCertificate : undefined,
+  };
+  const { routes, leftOut } = fit(all, inherited, MAX_ROUTING_BYTES - bytesOf(front));
+  const served = all.filter(({ bound }) => !bound.isUnsupported && !leftOut.has(idOf(bound)));
+  const holders = [inherited, ...served.map(({ own }) => own)];
+  const backends = served.flatMap(({ bound }) => bound.backends);
+  const authorities = backends.flatMap(({ tls, authorities: pem }) =>
+    tls?.authorities && pem ? [[tls.authorities, pem] as const] : [],
+  );
   return {
     routing: {
-      generation,
-      listeners,
+      ...front,
+      authorities: authorities.length > 0 ? Object.fromEntries(authorities) : undefined,
       routes,
-      auth: policies.flatMap(({ auth }) => auth ?? []),
-      rateLimits: policies.flatMap(({ rateLimit }) => rateLimit ?? []),
+      auth: holders.flatMap(({ auth }) => auth.map(({ policy }) => policy)),
+      rateLimits: holders.flatMap(({ rateLimit }) => rateLimit.map(({ policy }) => policy)),
     },
-    backends: uniqueBy(
-      served.flatMap(({ bound }) => bound.backends),
-      ({ id }) => id,
-    ),
+    backends: uniqueBy(backends, ({ id }) => id),
     leftOut: [...leftOut],
   };
 }
 
-function listenersOf(plans: readonly ListenerPlan[]): Listener[] {
-  return plans.flatMap(({ name, port, hostname, certificates, kinds, isServed }): Listener[] => {
-    if (isServed) return [{ name, port, hostname, certificates }];
-    const rivals = plans.filter((other) => other.isServed && other.port === port);
-    const isCoveted =
-      rivals.some((other) => coversHost(other.hostname, hostname)) &&
-      rivals.every((other) => other.hostname !== hostname);
-    return isCoveted && kinds.length > 0 && HOSTNAME.test(hostname)
-      ? [{ name, port, hostname, isClosed: true }]
-      : [];
+export function listenersOf(plans: readonly ListenerPlan[]): Listener[] {
+  return plans.flatMap((plan): Listener[] => {
+    const { name, port, hostname, protocol, certificates, clients } = plan;
+    if (plan.isServed) return [{ name, port, hostname, protocol, certificates, clients }];
+    return keepsHost(plan, plans) ? [{ name, port, hostname, isClosed: true }] : [];
   });
 }
 
-function routeOf(
-  bound: BoundRoute,
-  own: Policies,
-  { key: gateway, own: inherited, mandatory }: Front,
-): Route {
-  const { key, parents, rules, isUnsupported } = bound;
-  const hosts = uniqueBy(
-    parents.flatMap((parent) => (parent.gateway === gateway ? parent.hosts : [])),
-    ({ listener, hostname }) => `${listener} ${hostname}`,
+/** Whether a listener that is not served must keep its requests from a wider one. */
+function keepsHost(
+  { port, hostname, kinds, set, conflict }: ListenerPlan,
+  plans: readonly ListenerPlan[],
+): boolean {
+  const rivals = plans.filter(
+    (other) => other.isServed && other.port === port && ["HTTP", "HTTPS", "TLS"].includes(other.speaks),
   );
-  const atRoute = (kind: keyof Policies): string | undefined =>
-    (own[kind] ?? (mandatory[kind] ? undefined : inherited[kind]))?.key;
-  const route = { key, hosts, rules, auth: atRoute("auth"), rateLimit: atRoute("rateLimit") };
-  if (isUnsupported) return { ...route, isClosed: true };
-  return { ...route, gatewayAuth: mandatory.auth?.key, gatewayRateLimit: mandatory.rateLimit?.key };
+  const isCoveted =
+    rivals.some((other) => coversHost(other.hostname, hostname)) &&
+    rivals.every((other) => other.hostname !== hostname);
+  // A ListenerSet that loses a conflict takes nothing from the winner.
+  return isCoveted && kinds.length > 0 && HOSTNAME.test(hostname) && !(set && conflict);
 }

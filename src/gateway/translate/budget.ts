@@ -2,77 +2,150 @@
 
 import { parseKey } from "../../api/object.ts";
 import { groupBy, memoize } from "../../util/collections.ts";
-import { FAILING, type Policies, type Route, type Rule } from "../model.ts";
+import {
+  type Auth,
+  destinationsOf,
+  FAILING,
+  idOf,
+  type Limit,
+  patternsIn,
+  type Route,
+  type Rule,
+  sourcesIn,
+} from "../model.ts";
 import { importedBy } from "../names.ts";
+import type { Claim } from "../policy/claims.ts";
+import { MAX_FETCHED_KEYS } from "../policy/jwks.ts";
+import { cellsOf, compile } from "../regex/dfa.ts";
+import { sourceIdOf } from "../wire.ts";
+import type { Holders } from "./parts.ts";
+import type { BoundRoute } from "./routes.ts";
 
 /** A proxy repeats a policy's checks for each share of each rule. */
 const BYTES_OF_A_CHECK = 16;
 /** Each import has one, with its key. */
 const BYTES_OF_A_CERTIFICATE = 1024;
+/** Proxies keep the keys of all sources in one ConfigMap. */
+const BYTES_OF_A_KEY_SOURCE = 32 * 1024;
+const BYTES_OF_AN_AUTOMATON = 512;
 const CHECKS = { forAnIssuer: 10, forALimit: 5 };
 
 export const bytesOf = memoize((value: object) => Buffer.byteLength(JSON.stringify(value)));
 
+export interface Applicant {
+  bound: BoundRoute;
+  own: Holders;
+  parts: Route[];
+}
+
 /** Of routes given oldest first, those to serve. One that is left out stays as a closed one if it has its own auth. */
 export function fit(
-  all: readonly { route: Route; own: Policies }[],
-  inherited: Policies,
+  all: readonly Applicant[],
+  inherited: Holders,
   room: number,
 ): { routes: Route[]; leftOut: Set<string> } {
-  const fences = new Map(all.flatMap(({ route, own }) => (own.auth ? [[route.key, closed(route)]] : [])));
-  const expenseOf = (key: string, route: Route, bytes: number): Expense => ({
+  const fences = new Map(
+    all.flatMap(({ bound, own, parts }) => (own.auth.length > 0 ? [[bound, parts.map(closed)]] : [])),
+  );
+  const expenseOf = (key: string, { key: route }: BoundRoute, bytes: number): Expense => ({
     key,
-    namespace: parseKey(route.key).namespace ?? "",
+    namespace: parseKey(route).namespace ?? "",
     bytes,
   });
+  // What a namespace's routes share is charged to the oldest that has it, which is the last to go.
+  const paid = new Set<string>();
+  const once = ({ key }: BoundRoute, shared: readonly (readonly [string, number])[]): number =>
+    sum(shared, ([id, bytes]) => {
+      const item = `${parseKey(key).namespace} ${id}`;
+      const due = paid.has(item) ? 0 : bytes;
+      paid.add(item);
+      return due;
+    });
   // These come first, so a namespace loses them last.
   const expenses = [
-    ...[...fences].map(([key, fence]) => expenseOf(`closed ${key}`, fence, bytesOfRoute(fence, 0))),
-    ...all.map(({ route, own }) => {
-      const applied = {
-        auth: own.auth && !route.gatewayAuth ? undefined : inherited.auth,
-        rateLimit: own.rateLimit && !route.gatewayRateLimit ? undefined : inherited.rateLimit,
-      };
+    ...[...fences].map(([bound, parts]) =>
+      expenseOf(
+        `closed ${idOf(bound)}`,
+        bound,
+        sum(parts, (part) => bytesOfRoute(part, 0)),
+      ),
+    ),
+    ...all.map(({ bound, own, parts }) => {
+      const bytes =
+        sum(parts, (part) => bytesOfRoute(part, checksOf(part, [own, inherited]))) + bytesOfPolicies(own);
+      // One that can never fit must not pay for the others.
+      const shared = [...sourcesOf(own), ...authoritiesOf(bound)];
+      const isHopeless = bytes + sum(shared, ([, size]) => size) > room - bytesOfGateway(inherited);
       return expenseOf(
-        route.key,
-        route,
-        bytesOfRoute(route, checksOf(own) + checksOf(applied)) + bytesOfPolicies(own),
+        idOf(bound),
+        bound,
+        isHopeless ? Number.POSITIVE_INFINITY : bytes + once(bound, shared),
       );
     }),
   ];
-  const dropped = new Set(overBudget(expenses, room - bytesOfPolicies(inherited)));
-  const routes = all.flatMap(({ route }) => {
-    if (!dropped.has(route.key)) return route;
-    return dropped.has(`closed ${route.key}`) ? [] : (fences.get(route.key) ?? []);
+  const dropped = new Set(overBudget(expenses, room - bytesOfGateway(inherited)));
+  const routes = all.flatMap(({ bound, parts }) => {
+    if (!dropped.has(idOf(bound))) return parts;
+    return dropped.has(`closed ${idOf(bound)}`) ? [] : (fences.get(bound) ?? []);
   });
-  return { routes, leftOut: new Set(all.map(({ route }) => route.key).filter((key) => dropped.has(key))) };
+  return { routes, leftOut: new Set(all.map(({ bound }) => idOf(bound)).filter((id) => dropped.has(id))) };
 }
 
-function closed({ key, hosts, rules, auth }: Route): Route {
+function sum<T>(items: readonly T[], amountOf: (item: T) => number): number {
+  return items.reduce((before, item) => before + amountOf(item), 0);
+}
+
+function closed({ kind, key, firstRule, hosts, rules, auth }: Route): Route {
   const failing = rules.map(({ matches }) => ({ matches, shares: FAILING }));
-  return { key, hosts, rules: failing, auth, isClosed: true };
+  return { kind, key, firstRule, hosts, rules: failing, auth, isClosed: true };
 }
 
-function bytesOfPolicies({ auth, rateLimit }: Policies): number {
-  return (auth ? bytesOf(auth) : 0) + (rateLimit ? bytesOf(rateLimit) : 0);
-}
+const sourcesOf = ({ auth }: Holders): (readonly [string, number])[] =>
+  auth
+    .flatMap(({ policy }) => sourcesIn(policy))
+    .map((source) => [sourceIdOf(source), BYTES_OF_A_KEY_SOURCE]);
+const authoritiesOf = ({ backends }: BoundRoute): (readonly [string, number])[] =>
+  backends.flatMap(({ tls, authorities = "" }) =>
+    tls?.authorities ? [[tls.authorities, bytesOf([authorities])]] : [],
+  );
 
-function checksOf({ auth, rateLimit }: Policies): number {
-  return (
-    (auth?.terms?.issuers ?? []).reduce((sum, { keys }) => sum + CHECKS.forAnIssuer + keys.length, 0) +
-    (rateLimit?.terms?.length ?? 0) * CHECKS.forALimit
+const bytesOfPolicies = ({ auth, rateLimit }: Holders): number =>
+  sum<Claim>([...auth, ...rateLimit], ({ policy }) => bytesOf(policy));
+const bytesOfGateway = memoize(
+  (holders: Holders): number =>
+    bytesOfPolicies(holders) + new Map(sourcesOf(holders)).size * BYTES_OF_A_KEY_SOURCE,
+);
+
+function checksOf(part: Route, holders: readonly Holders[]): number {
+  const named = <Terms>(claims: readonly Claim<Terms>[], ...keys: unknown[]): Terms[] =>
+    claims.flatMap(({ policy }) => (keys.includes(policy.key) && policy.terms ? [policy.terms] : []));
+  const ofAuth = ({ issuers }: Auth): number =>
+    sum(issuers, ({ keys, source }) => CHECKS.forAnIssuer + (source ? MAX_FETCHED_KEYS : keys.length));
+  const ofLimits = (limits: Limit[]): number => limits.length * CHECKS.forALimit;
+  return sum(
+    holders,
+    ({ auth, rateLimit }) =>
+      sum(named(auth, part.auth, part.gatewayAuth), ofAuth) +
+      sum(named(rateLimit, part.rateLimit, part.gatewayRateLimit), ofLimits),
   );
 }
+
+/** A path's is compiled twice. */
+const bytesOfPatterns = memoize((matches: Rule["matches"]): number =>
+  sum(matches.flatMap(patternsIn), (pattern) => 2 * (BYTES_OF_AN_AUTOMATON + cellsOf(compile(pattern)))),
+);
 
 function bytesOfRoute({ rules, ...route }: Route, checks: number): number {
   const listeners = new Set(route.hosts.map(({ listener }) => listener)).size;
   const bytesOfRule = (rule: Rule): number => {
-    const copies = rule.redirect ? listeners : rule.shares.length;
+    const redirects = [rule, ...rule.shares.map(({ handling }) => handling)].filter((one) => one?.redirect);
+    const copies = rule.redirect ? listeners : rule.shares.length + redirects.length * listeners;
     const lookUps = bytesOf(rule.matches) * rule.shares.length * route.hosts.length;
-    const imports = rule.shares.filter(({ backend }) => importedBy(backend)).length;
-    return (bytesOf(rule) + checks * BYTES_OF_A_CHECK) * copies + lookUps + imports * BYTES_OF_A_CERTIFICATE;
+    const imports = destinationsOf(rule).filter(({ backend }) => importedBy(backend)).length;
+    const extras = imports * BYTES_OF_A_CERTIFICATE + bytesOfPatterns(rule.matches);
+    return (bytesOf(rule) + checks * BYTES_OF_A_CHECK) * copies + lookUps + extras;
   };
-  return rules.reduce((sum, rule) => sum + bytesOfRule(rule), bytesOf(route));
+  return sum(rules, bytesOfRule) + bytesOf(route);
 }
 
 export interface Expense {
@@ -86,14 +159,14 @@ export interface Expense {
  * so nothing that a tenant writes can push another below an equal share.
  */
 export function overBudget(expenses: readonly Expense[], budget: number): string[] {
-  const sum = (some: readonly Expense[]): number => some.reduce((total, { bytes }) => total + bytes, 0);
+  const total = (some: readonly Expense[]): number => sum(some, ({ bytes }) => bytes);
   const dropped = expenses.filter(({ bytes }) => bytes > budget).map(({ key }) => key);
   const kept = expenses.filter(({ bytes }) => bytes <= budget);
   const tenants = [...groupBy(kept, ({ namespace }) => namespace).values()].map((own) => ({
     own,
-    used: sum(own),
+    used: total(own),
   }));
-  for (let excess = sum(kept) - budget; excess > 0 && tenants.length > 0; ) {
+  for (let excess = total(kept) - budget; excess > 0 && tenants.length > 0; ) {
     const largest = tenants.reduce((a, b) => (b.used >= a.used ? b : a));
     const newest = largest.own.pop();
     if (!newest) break;

@@ -1,7 +1,7 @@
 import { annotationOf, LATTICE_CALLERS } from "../../api/annotations.ts";
 import { Namespace } from "../../api/builtin.ts";
-import { Gateway, GatewayClass, ReferenceGrant } from "../../api/gateway-api.ts";
-import { Secret } from "../../api/gateway-parts.ts";
+import { Gateway, GatewayClass, ListenerSet, ReferenceGrant } from "../../api/gateway-api.ts";
+import { ConfigMap, Secret } from "../../api/gateway-parts.ts";
 import { IP } from "../../api/ip.ts";
 import { LoadBalancer } from "../../api/load-balancer.ts";
 import { Network } from "../../api/network.ts";
@@ -24,13 +24,20 @@ import type { Reader } from "../../kube/reader.ts";
 import { view } from "../../kube/view.ts";
 import { labelledNetworkOf, networkNamed, whyNoPublicAddress } from "../../workloads/members.ts";
 import { CONTROLLER_NAME, LATTICE_CONTROLLER, ROLE } from "../names.ts";
-import { type ListenerPlan, planListeners, withSecrets } from "./listeners.ts";
+import { certificateAt } from "./certificates.ts";
+import { mergeListeners } from "./listener-sets.ts";
+import { isValid, type ListenerPlan } from "./listeners.ts";
+import { proxyTerms } from "./proxy-listeners.ts";
 
 export interface GatewayPlan {
   /** Why it is not accepted. It then serves nothing, and keeps what it has. */
   refusal?: ConditionResult;
   network?: ObjectRef;
   listeners: ListenerPlan[];
+  /** The ListenerSets that it allows. */
+  sets?: { key: string; stamp: string }[];
+  /** What it shows backends, or why it has nothing to show. */
+  clientCertificate?: string | ConditionResult;
 }
 
 /** All that a Gateway uses of its Network. */
@@ -55,20 +62,37 @@ const CALLERS_UNSUPPORTED = stalled(
 /** The Gateways that proxies serve. */
 export const gatewayPlans = view(Gateway, {
   name: "gateway plans",
-  reads: [GatewayClass, Network, Secret, ReferenceGrant, Namespace, IP, LoadBalancer, Service],
+  reads: [
+    GatewayClass,
+    ListenerSet,
+    Network,
+    Secret,
+    ConfigMap,
+    ReferenceGrant,
+    Namespace,
+    IP,
+    LoadBalancer,
+    Service,
+  ],
   derive(gateway, read): GatewayPlan | undefined {
     const found = read.get(GatewayClass, gateway.spec.gatewayClassName, specOf);
     if (found ? found.spec.controllerName !== CONTROLLER_NAME : !hasBeenServed(read, gateway))
       return undefined;
 
-    const listeners = planListeners(gateway, withSecrets(read, gateway));
+    const { listeners, sets } = mergeListeners(read, gateway, proxyTerms(read, gateway));
     const network = networkOf(read, gateway);
     const isInCloud = "spec" in network && network.spec.className !== undefined;
     const wrong = `names a Network in a cloud, which Pods cannot join; use a class of ${LATTICE_CONTROLLER}`;
     const plan = planGateway(gateway, found, isInCloud ? wrongParameters(wrong) : network, listeners);
     // Its owner would take it for closed to everyone else.
     const hasCallers = annotationOf(gateway, LATTICE_CALLERS) !== undefined;
-    return hasCallers ? { ...plan, refusal: plan.refusal ?? CALLERS_UNSUPPORTED } : plan;
+    const reference = gateway.spec.tls?.backend?.clientCertificateRef;
+    return {
+      ...plan,
+      refusal: plan.refusal ?? (hasCallers ? CALLERS_UNSUPPORTED : undefined),
+      sets,
+      clientCertificate: reference && certificateAt(read, gateway, reference, "InvalidClientCertificateRef"),
+    };
   },
 });
 
@@ -127,29 +151,23 @@ export function networkOf(
 }
 
 function whyUnsupported({ metadata, spec }: Gateway, owner: string | undefined): ConditionResult | undefined {
-  const { addresses = [], tls, allowedListeners, defaultScope = "None" } = spec;
+  const { addresses = [], defaultScope = "None" } = spec;
   if (metadata.name.length > MAX_NAME_LENGTH)
     return stalled("Invalid", `its name may have at most ${MAX_NAME_LENGTH} characters`);
-  if (addresses.length > 0 && owner !== metadata.namespace)
+  if (addresses.some(({ value }) => value) && owner !== metadata.namespace)
     return stalled("UnsupportedAddress", "an address cannot be chosen in another namespace's Network");
   const isUsable = addresses.every(
-    ({ type = "IPAddress", value }) => type === "IPAddress" && unicastAddress.safeParse(value).success,
+    ({ type = "IPAddress", value }) =>
+      type === "IPAddress" && (!value || unicastAddress.safeParse(value).success),
   );
   if (!isUsable || addresses.length > MAX_BALANCER_ADDRESSES)
     return stalled("UnsupportedAddress", "each of spec.addresses must be an IPAddress that an IP here holds");
-
-  const field = [
-    tls?.frontend && "tls.frontend",
-    tls?.backend && "tls.backend",
-    (allowedListeners?.namespaces?.from ?? "None") !== "None" && "allowedListeners",
-    defaultScope !== "None" && "defaultScope",
-  ].find((one) => typeof one === "string");
-  return field === undefined
+  return defaultScope === "None"
     ? undefined
-    : stalled("UnsupportedValue", `spec.${field} is not supported; remove it`);
+    : stalled("UnsupportedValue", "spec.defaultScope is not supported; remove it");
 }
 
 function whyDeaf(listeners: readonly ListenerPlan[]): ConditionResult | undefined {
-  if (listeners.some(({ refusal, conflict }) => !refusal && !conflict)) return undefined;
+  if (listeners.some(isValid)) return undefined;
   return stalled("ListenersNotValid", "no listener is valid; see status.listeners");
 }

@@ -1,6 +1,6 @@
 import type { Namespace } from "../../api/builtin.ts";
 import { GATEWAY_GROUP, type ObjectReference, ReferenceGrant } from "../../api/gateway-api.ts";
-import { type KubeObject, refKey } from "../../api/object.ts";
+import { type Identity, refKey } from "../../api/object.ts";
 import { type ConditionResult, waiting } from "../../controller/condition-result.ts";
 import { index } from "../../kube/collection.ts";
 import type { Reader } from "../../kube/reader.ts";
@@ -8,10 +8,11 @@ import { granteesOf, hasLapsed } from "../../network/grantees.ts";
 
 const grantsByNamespace = index(ReferenceGrant, ({ metadata }) => metadata.namespace);
 
+export type Referrer = Pick<Identity, "kind" | "metadata">;
 export type Target = Required<ObjectReference>;
 
 /** A reference with its defaults filled in: the core group, this kind, and the namespace of whoever refers. */
-export function targetOf(from: KubeObject, reference: ObjectReference, usualKind: string): Target {
+export function targetOf(from: Referrer, reference: ObjectReference, usualKind: string): Target {
   const { group = "", kind = usualKind, namespace = from.metadata.namespace ?? "", name } = reference;
   return { group, kind, namespace, name };
 }
@@ -19,7 +20,7 @@ export function targetOf(from: KubeObject, reference: ObjectReference, usualKind
 /** Ask this before looking at the target, or status would tell what another namespace has. */
 export function whyNotGranted(
   read: Reader<ReferenceGrant | Namespace>,
-  from: KubeObject,
+  from: Referrer,
   target: Target,
 ): ConditionResult | undefined {
   const { namespace = "" } = from.metadata;

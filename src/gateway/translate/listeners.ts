@@ -1,55 +1,52 @@
-import type { Namespace } from "../../api/builtin.ts";
 import {
+  type AnyRoute,
   GATEWAY_GROUP,
-  type Gateway,
   type GatewayListener,
-  HTTPRoute,
-  type ObjectReference,
-  type ReferenceGrant,
+  type NamespaceChoice,
   type RouteKind,
 } from "../../api/gateway-api.ts";
-import { Secret } from "../../api/gateway-parts.ts";
-import { refKey } from "../../api/object.ts";
-import { type ConditionResult, stalled, waiting } from "../../controller/condition-result.ts";
-import type { Reader } from "../../kube/reader.ts";
+import { keyOf } from "../../api/object.ts";
+import { type ConditionResult, stalled } from "../../controller/condition-result.ts";
 import { listSome } from "../../util/text.ts";
 import { ANY_HOST, HOSTNAME } from "../hostnames.ts";
 import type { Listener } from "../model.ts";
-import { PEER_PORT } from "../wire.ts";
-import { bundleOf } from "./certificates.ts";
-import { targetOf, whyNotGranted } from "./grants.ts";
+import type { Referrer } from "./grants.ts";
 
-const MAX_CERTIFICATE_BYTES = 384 * 1024;
-const ROUTE_KIND = { group: GATEWAY_GROUP, kind: HTTPRoute.name };
 export const BAD_CERTIFICATE = "InvalidCertificateRef";
+const STREAMS = ["TLS", "TCP", "UDP"] as const;
 
-type Read = Reader<Secret | ReferenceGrant | Namespace>;
-
-/** How a provider ends TLS. */
-export interface Termination {
-  /** The keys of `tls.options` that it knows. */
-  options: readonly string[];
-  /** A port that it needs for itself. */
-  reservedPort?: number;
-  certificatesOf(listener: GatewayListener): { certificates?: string[]; problem?: ConditionResult };
+/** A Gateway or a ListenerSet. */
+export interface ListenerOwner extends Referrer {
+  spec: { listeners: readonly GatewayListener[] };
 }
 
-export function withSecrets(read: Read, gateway: Gateway): Termination {
-  let room = MAX_CERTIFICATE_BYTES;
-  return {
-    options: [],
-    reservedPort: PEER_PORT,
-    certificatesOf(listener) {
-      const found = certificatesOf(read, gateway, listener, room);
-      room -= found.certificates?.join("").length ?? 0;
-      return found;
-    },
-  };
+export interface Termination extends Pick<Listener, "certificates" | "clients"> {
+  /** The listener cannot be served. */
+  problem?: ConditionResult;
+  refusal?: ConditionResult;
+  /** It is served all the same. */
+  unresolved?: ConditionResult;
+}
+
+/** What a provider offers. */
+export interface ListenerTerms {
+  /** The kinds of route that it serves on each protocol. */
+  kinds: ReadonlyMap<string, readonly AnyRoute["kind"][]>;
+  /** The keys of `tls.options` that it knows. */
+  options: readonly string[];
+  /** It is asked once for each listener that is otherwise valid, in order of precedence. */
+  whyNoRoom?(listener: GatewayListener, owner: ListenerOwner): ConditionResult | undefined;
+  terminate(listener: GatewayListener, owner: ListenerOwner): Termination;
 }
 
 export interface ListenerPlan extends Listener {
+  /** Its name in its owner's spec, and the key of that if it is a ListenerSet. */
+  section: string;
+  set?: string;
+  /** As it was written. */
+  speaks: string;
   kinds: RouteKind[];
-  namespaces: NonNullable<GatewayListener["allowedRoutes"]>["namespaces"];
+  namespaces: NamespaceChoice | undefined;
   /** What stands against its conditions Accepted, Conflicted and ResolvedRefs. */
   refusal?: ConditionResult;
   conflict?: ConditionResult;
@@ -57,45 +54,66 @@ export interface ListenerPlan extends Listener {
   isServed: boolean;
 }
 
-export function planListeners(gateway: Gateway, termination: Termination): ListenerPlan[] {
-  const { listeners } = gateway.spec;
-  const rivals = listeners.filter((listener) => !refusalOf(listener, termination));
-  return listeners.map((listener) => {
-    const { name, port, hostname = ANY_HOST, allowedRoutes } = listener;
-    const refusal = refusalOf(listener, termination);
-    const conflict = refusal ? undefined : conflictOf(listener, rivals);
-    const { kinds, problem: wrongKinds } = kindsOf(listener);
-    const { certificates, problem: badTls } =
-      refusal || listener.protocol !== "HTTPS" ? {} : termination.certificatesOf(listener);
-    return {
-      name,
+export const isValid = ({ refusal, conflict }: ListenerPlan): boolean => !refusal && !conflict;
+
+/** Listeners of one owner that conflict all lose. One that conflicts with an `earlier` owner's loses alone. */
+export function planListeners(
+  owner: ListenerOwner,
+  terms: ListenerTerms,
+  earlier: readonly ListenerPlan[] = [],
+): ListenerPlan[] {
+  const set = owner.kind === "ListenerSet" ? keyOf(owner) : undefined;
+  const taken = earlier.filter(isValid);
+  const drafts = owner.spec.listeners.map((listener) => {
+    const { name, port, protocol, hostname = ANY_HOST, allowedRoutes } = listener;
+    const { kinds, problem } = kindsOf(listener, terms);
+    const plan: ListenerPlan = {
+      name: set ? `${set}/${name}` : name,
       port,
-      hostname,
-      certificates,
+      hostname: protocol === "TCP" || protocol === "UDP" ? ANY_HOST : hostname,
+      protocol: STREAMS.find((one) => one === protocol),
+      section: name,
+      set,
+      speaks: protocol,
       kinds,
       namespaces: allowedRoutes?.namespaces,
-      refusal,
-      conflict,
-      unresolved: badTls ?? wrongKinds,
-      isServed: !refusal && !conflict && !badTls,
+      refusal: refusalOf(listener, terms),
+      unresolved: problem,
+      isServed: false,
+    };
+    return { listener, plan: { ...plan, conflict: plan.refusal ? undefined : conflictOf(plan, taken) } };
+  });
+  const rivals = drafts.map(({ plan }) => plan).filter(isValid);
+  return drafts.map(({ listener, plan }) => {
+    if (!isValid(plan)) return plan;
+    const conflict = conflictOf(plan, rivals);
+    const noRoom = conflict ? undefined : terms.whyNoRoom?.(listener, owner);
+    if (conflict || noRoom) return { ...plan, conflict, refusal: noRoom };
+    const { problem, unresolved, ...termination } = endsTls(listener) ? terms.terminate(listener, owner) : {};
+    return {
+      ...plan,
+      ...termination,
+      unresolved: problem ?? unresolved ?? plan.unresolved,
+      isServed: !problem,
     };
   });
 }
 
-const isHttp = ({ protocol }: GatewayListener): boolean => protocol === "HTTP" || protocol === "HTTPS";
+function endsTls({ protocol, tls }: GatewayListener): boolean {
+  return protocol === "HTTPS" || (protocol === "TLS" && tls?.mode !== "Passthrough");
+}
 
-function refusalOf(listener: GatewayListener, termination: Termination): ConditionResult | undefined {
+function refusalOf(listener: GatewayListener, terms: ListenerTerms): ConditionResult | undefined {
   const { protocol, hostname = ANY_HOST, tls: { mode = "Terminate", options = {} } = {} } = listener;
-  if (!isHttp(listener))
+  if (!terms.kinds.has(protocol))
     return stalled(
       "UnsupportedProtocol",
-      `only HTTP and HTTPS are served; use a LoadBalancer for ${protocol}`,
+      `${protocol} is not served; use one of ${[...terms.kinds.keys()].join(", ")}`,
     );
-  if (listener.port === termination.reservedPort)
-    return stalled("PortUnavailable", `the proxies share their counts on port ${listener.port}; use another`);
   if (!HOSTNAME.test(hostname)) return stalled("UnsupportedValue", "its hostname is not a DNS name");
-  if (mode !== "Terminate") return stalled("UnsupportedValue", "tls.mode must be Terminate");
-  const unknown = Object.keys(options).filter((key) => !termination.options.includes(key));
+  if (mode !== "Terminate" && (mode !== "Passthrough" || protocol !== "TLS"))
+    return stalled("UnsupportedValue", "tls.mode must be Terminate, or Passthrough with the protocol TLS");
+  const unknown = Object.keys(options).filter((key) => !terms.options.includes(key));
   if (unknown.length === 0) return undefined;
   return stalled(
     "UnsupportedValue",
@@ -103,66 +121,40 @@ function refusalOf(listener: GatewayListener, termination: Termination): Conditi
   );
 }
 
-function conflictOf(listener: GatewayListener, all: readonly GatewayListener[]): ConditionResult | undefined {
-  const others = all.filter((other) => other !== listener && other.port === listener.port);
-  const ofProtocol = others.find(({ protocol }) => protocol !== listener.protocol);
-  if (ofProtocol)
-    return stalled(
-      "ProtocolConflict",
-      `listener ${ofProtocol.name} has this port for ${ofProtocol.protocol}`,
-    );
-  const ofHost = others.find(({ hostname }) => hostname === listener.hostname);
-  return ofHost && stalled("HostnameConflict", `listener ${ofHost.name} has this port and hostname`);
-}
+export const transportOf = ({ protocol }: Pick<Listener, "protocol">): "TCP" | "UDP" =>
+  protocol === "UDP" ? "UDP" : "TCP";
+/** The name in a client's hello tells these two apart. */
+const familyOf = ({ speaks }: ListenerPlan): string => (speaks === "HTTPS" ? "TLS" : speaks);
 
-function kindsOf(listener: GatewayListener): { kinds: RouteKind[]; problem?: ConditionResult } {
-  if (!isHttp(listener)) return { kinds: [] };
-  const asked = listener.allowedRoutes?.kinds ?? [];
-  const wrong = asked.filter(
-    ({ group = GATEWAY_GROUP, kind }) => group !== GATEWAY_GROUP || kind !== ROUTE_KIND.kind,
+function conflictOf(listener: ListenerPlan, all: readonly ListenerPlan[]): ConditionResult | undefined {
+  const others = all.filter(
+    (other) =>
+      other !== listener && other.port === listener.port && transportOf(other) === transportOf(listener),
   );
-  if (wrong.length === 0) return { kinds: [ROUTE_KIND] };
-  return {
-    kinds: wrong.length < asked.length ? [ROUTE_KIND] : [],
-    problem: stalled(
-      "InvalidRouteKinds",
-      `only HTTPRoute is served, not ${listSome(wrong.map(({ kind }) => kind))}`,
-    ),
-  };
+  // One of another owner may be another tenant's.
+  const describe = ({ set, section }: ListenerPlan): string =>
+    set === listener.set ? `listener ${section}` : "an earlier listener of the Gateway";
+  const ofProtocol = others.find((other) => familyOf(other) !== familyOf(listener));
+  if (ofProtocol)
+    return stalled("ProtocolConflict", `${describe(ofProtocol)} has this port for ${ofProtocol.speaks}`);
+  const ofHost = others.find(({ hostname }) => hostname === listener.hostname);
+  return ofHost && stalled("HostnameConflict", `${describe(ofHost)} has this port and hostname`);
 }
 
-function certificatesOf(
-  read: Read,
-  gateway: Gateway,
-  { tls }: GatewayListener,
-  room: number,
-): { certificates?: string[]; problem?: ConditionResult } {
-  const certificates: string[] = [];
-  for (const reference of tls?.certificateRefs ?? []) {
-    const found = certificateAt(read, gateway, reference);
-    if (typeof found !== "string") return { problem: found };
-    certificates.push(found);
-  }
-  if (certificates.length === 0)
-    return { problem: stalled(BAD_CERTIFICATE, "HTTPS needs tls.certificateRefs") };
-  if (certificates.join("").length <= room) return { certificates };
-  return {
-    problem: stalled(
-      BAD_CERTIFICATE,
-      `a Gateway's certificates may have ${MAX_CERTIFICATE_BYTES / 1024} KiB in all`,
-    ),
-  };
-}
-
-function certificateAt(read: Read, gateway: Gateway, reference: ObjectReference): string | ConditionResult {
-  const target = targetOf(gateway, reference, Secret.name);
-  if (target.group !== Secret.group || target.kind !== Secret.name)
-    return stalled(BAD_CERTIFICATE, `${target.name} must be a Secret, of the core group`);
-  const refusal = whyNotGranted(read, gateway, target);
-  if (refusal) return refusal;
-  const secret = read.get(Secret, refKey(target));
-  const bundle = secret ? bundleOf(secret) : { problem: "does not exist, or has no certificate" };
-  return "pem" in bundle
-    ? bundle.pem
-    : waiting(BAD_CERTIFICATE, `Secret ${refKey(target)} ${bundle.problem}`);
+function kindsOf(
+  { protocol, allowedRoutes }: GatewayListener,
+  terms: ListenerTerms,
+): { kinds: RouteKind[]; problem?: ConditionResult } {
+  const served: readonly string[] | undefined = terms.kinds.get(protocol);
+  if (!served) return { kinds: [] };
+  const asked = allowedRoutes?.kinds ?? [];
+  const wrong = asked.filter(
+    ({ group = GATEWAY_GROUP, kind }) => group !== GATEWAY_GROUP || !served.includes(kind),
+  );
+  const kinds = served
+    .filter((kind) => asked.length === 0 || asked.some((one) => one.kind === kind && !wrong.includes(one)))
+    .map((kind) => ({ group: GATEWAY_GROUP, kind }));
+  if (wrong.length === 0) return { kinds };
+  const message = `${protocol} serves only ${served.join(" and ")}, not ${listSome(wrong.map(({ kind }) => kind))}`;
+  return { kinds, problem: stalled("InvalidRouteKinds", message) };
 }

@@ -1,7 +1,10 @@
 import { HEADER_NAME } from "../../api/attached-policy.ts";
 import type { HTTPRouteMatch, ValueMatch } from "../../api/http-route.ts";
 import { nonEmpty } from "../../util/collections.ts";
-import type { Match } from "../model.ts";
+import type { Conditions, Match } from "../model.ts";
+import { compile } from "../regex/dfa.ts";
+import { BadPattern } from "../regex/nfa.ts";
+import { stemOfPattern } from "../regex/stem.ts";
 
 /** A value of a rule that Netloom does not serve. */
 export class Unsupported extends Error {}
@@ -12,21 +15,32 @@ const MAX_NAME_LENGTH = 255;
 const MAX_PATH_LENGTH = 1024;
 const PATH = /^(\/([-\w.~!$&'()*+,;=:@]|%[\dA-Fa-f]{2})*)+$/;
 const UNRESERVED = /[-\w.~]/;
-/** Requests lose dot segments and double slashes before they are matched, and those with the rest are refused. */
+/** Requests lose dot segments and double slashes before they are matched, and backends differ on the rest. */
 const NEVER_MATCHED = /\/\/|\/\.\.?([/;]|$)|%(2F|5C|00)/;
 
-export function translateMatch({ path = {}, method, headers = [], queryParams = [] }: HTTPRouteMatch): Match {
-  const { type = "PathPrefix", value = "/" } = path;
+export function translateMatch({ path, method, headers = [], queryParams = [] }: HTTPRouteMatch): Match {
+  return { ...pathOf(path), method, headers: pairsOf(inLowerCase(headers)), query: pairsOf(queryParams) };
+}
+
+function pathOf({ type = "PathPrefix", value = "/" }: HTTPRouteMatch["path"] = {}): Match {
+  if (type === "RegularExpression") {
+    // A proxy also tries it without regard to case, to see whether a path is another spelling of a guarded one.
+    checkedPattern(value, true);
+    return { path: stemOfPattern(value), isStem: true, pattern: checkedPattern(value) };
+  }
   if (type !== "Exact" && type !== "PathPrefix") throw new Unsupported(`path matches of type ${type}`);
   const normal = normalized(checkedPath(value));
-  if (NEVER_MATCHED.test(normal)) throw new Unsupported(`the path ${value}, which no normalized request has`);
-  return {
-    path: type === "Exact" ? normal : normal.replace(/\/$/, ""),
-    isExact: type === "Exact" || undefined,
-    method,
-    headers: pairsOf(inLowerCase(headers)),
-    query: pairsOf(queryParams),
-  };
+  if (NEVER_MATCHED.test(normal)) throw new Unsupported(`the path ${value}, which has no clear meaning`);
+  return type === "Exact" ? { path: normal, isExact: true } : { path: normal.replace(/\/$/, "") };
+}
+
+function checkedPattern(pattern: string, ignoresCase = false): string {
+  try {
+    compile(pattern, ignoresCase);
+    return pattern;
+  } catch (error) {
+    throw error instanceof BadPattern ? new Unsupported(`a regular expression that ${error.message}`) : error;
+  }
 }
 
 export function checkedPath(path: string): string {
@@ -51,7 +65,7 @@ export function checkedPair({ name, value }: ValueMatch): [string, string] {
   return [checkedName(name), value];
 }
 
-function normalized(path: string): string {
+export function normalized(path: string): string {
   return path.replace(/%../g, (escaped) => {
     const character = String.fromCharCode(Number.parseInt(escaped.slice(1), 16));
     return UNRESERVED.test(character) ? character : escaped.toUpperCase();
@@ -68,7 +82,11 @@ export function firstOfEachName(matches: readonly ValueMatch[]): ValueMatch[] {
 }
 
 function pairsOf(matches: readonly ValueMatch[]): Match["headers"] {
-  const wrong = matches.find(({ type = "Exact" }) => type !== "Exact");
-  if (wrong) throw new Unsupported(`header and query matches of type ${wrong.type}`);
-  return nonEmpty(firstOfEachName(matches).map(checkedPair));
+  return nonEmpty(
+    firstOfEachName(matches).map(({ type = "Exact", name, value }): Conditions[number] => {
+      if (type === "RegularExpression") return [checkedName(name), { pattern: checkedPattern(value) }];
+      if (type !== "Exact") throw new Unsupported(`header and query matches of type ${type}`);
+      return checkedPair({ name, value });
+    }),
+  );
 }

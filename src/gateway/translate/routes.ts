@@ -1,29 +1,31 @@
 import { Namespace } from "../../api/builtin.ts";
 import {
-  GATEWAY_GROUP,
+  type AnyRoute,
   Gateway,
-  HTTPRoute,
+  ListenerSet,
   type ParentReference,
   ReferenceGrant,
+  ROUTE_KINDS,
 } from "../../api/gateway-api.ts";
 import { LoadBalancer } from "../../api/load-balancer.ts";
 import { ServiceImport } from "../../api/multicluster.ts";
-import { keyOf, parseKey, refKey } from "../../api/object.ts";
-import { selects } from "../../api/schema/selector.ts";
+import { keyOf, parseKey, type Source } from "../../api/object.ts";
 import { Service } from "../../api/workloads.ts";
 import { type ConditionResult, stalled, waiting } from "../../controller/condition-result.ts";
-import { index } from "../../kube/collection.ts";
+import type { KeyOf } from "../../kube/buckets.ts";
+import { type Index, index } from "../../kube/collection.ts";
 import type { ItemOf, Reader } from "../../kube/reader.ts";
 import { view } from "../../kube/view.ts";
-import { labelsOf } from "../../network/tenant-limits.ts";
 import { nonEmpty, unique } from "../../util/collections.ts";
 import { ANY_HOST, commonHost, HOSTNAME } from "../hostnames.ts";
-import type { Host } from "../model.ts";
+import type { Host, Route } from "../model.ts";
+import { type TlsClaim, tlsClaims, withTls } from "./backend-tls.ts";
 import { type GatewayPlan, gatewayPlans } from "./gateways.ts";
+import { admitsNamespace, gatewayOf, parentKey } from "./listener-sets.ts";
 import type { ListenerPlan } from "./listeners.ts";
-import { planRules, type RoutePlan } from "./rules.ts";
+import { planRules, type Restrictions, type RoutePlan } from "./rules.ts";
 
-/** One parentRef that names a Gateway of Netloom's. */
+/** One parentRef that names a Gateway of Netloom's, or a ListenerSet of one. */
 export interface Parent {
   reference: ParentReference;
   gateway: string;
@@ -32,77 +34,127 @@ export interface Parent {
   refusal?: ConditionResult;
 }
 
-export interface BoundRoute extends RoutePlan {
-  key: string;
+export interface BoundRoute extends RoutePlan, Pick<Route, "kind" | "key"> {
   createdAt: string;
   parents: Parent[];
 }
 
 export const BINDING_READS = [Namespace, Service, LoadBalancer, ServiceImport, ReferenceGrant] as const;
 
-/** The routes that name a Gateway that proxies serve. */
-export const boundRoutes = view(HTTPRoute, {
-  name: "bound routes",
-  reads: [gatewayPlans, ...BINDING_READS],
-  derive: (route, read) => bind(read, route, (gateway) => read.get(gatewayPlans, gateway)),
-});
+type Named = Pick<Parent, "reference" | "gateway"> & { set?: string };
 
-export function gatewaysNamedBy({ metadata, spec }: HTTPRoute): Pick<Parent, "reference" | "gateway">[] {
-  return (spec.parentRefs ?? []).flatMap((reference) => {
-    const { group = GATEWAY_GROUP, kind = Gateway.name, namespace = metadata.namespace, name } = reference;
-    return group === GATEWAY_GROUP && kind === Gateway.name
-      ? { reference, gateway: refKey({ namespace, name }) }
-      : [];
+const views = new Map<string, Source<BoundRoute>>(
+  ROUTE_KINDS.map((kind) => [
+    kind.name,
+    view(kind, {
+      name: `bound ${kind.plural}`,
+      reads: [gatewayPlans, ListenerSet, tlsClaims, ...BINDING_READS],
+      derive: (route, read) => bindToProxies(read, route, (gateway) => read.get(gatewayPlans, gateway)),
+    }),
+  ]),
+);
+
+/** For each kind, the routes that name a Gateway that proxies serve. */
+export const BOUND_ROUTES = [...views.values()];
+
+export function boundRoutesOf(kind: AnyRoute["kind"]): Source<BoundRoute> {
+  const found = views.get(kind);
+  if (!found) throw new Error(`${kind} is no kind of route`);
+  return found;
+}
+
+export function indexRoutes(keyOfRoute: KeyOf<BoundRoute>): Index<BoundRoute>[] {
+  return BOUND_ROUTES.map((source) => index(source, keyOfRoute));
+}
+
+export function bindToProxies(
+  read: Reader<ItemOf<typeof BINDING_READS> | ListenerSet | TlsClaim>,
+  route: AnyRoute,
+  planOf: (gateway: string) => GatewayPlan | undefined,
+): BoundRoute | undefined {
+  const isOpaque = route.kind === "TCPRoute" || route.kind === "UDPRoute";
+  return bind(read, route, planOf, {
+    named: [...gatewaysNamedBy(route), ...setsNamedBy(read, route)],
+    admit: (backend) => (isOpaque ? backend : withTls(read, backend)),
+  });
+}
+
+export function gatewaysNamedBy(route: AnyRoute): Named[] {
+  return (route.spec.parentRefs ?? []).flatMap((reference) => {
+    const gateway = parentKey(route, reference, Gateway.name);
+    return gateway ? { reference, gateway } : [];
+  });
+}
+
+const selectGateway = (set: ListenerSet): string => gatewayOf(set) ?? "";
+
+function setsNamedBy(read: Reader<ListenerSet>, route: AnyRoute): Named[] {
+  return (route.spec.parentRefs ?? []).flatMap((reference) => {
+    const set = parentKey(route, reference, ListenerSet.name);
+    const gateway = set && read.get(ListenerSet, set, selectGateway);
+    return gateway ? { reference, gateway, set } : [];
   });
 }
 
 /** Nothing unless it names a Gateway that has a plan. */
 export function bind(
   read: Reader<ItemOf<typeof BINDING_READS>>,
-  route: HTTPRoute,
+  route: AnyRoute,
   planOf: (gateway: string) => GatewayPlan | undefined,
+  { named = gatewaysNamedBy(route), ...restrictions }: Restrictions & { named?: Named[] } = {},
 ): BoundRoute | undefined {
-  const named = gatewaysNamedBy(route).flatMap((parent) => {
+  const ours = named.flatMap((parent) => {
     const plan = planOf(parent.gateway);
     return plan ? { ...parent, plan } : [];
   });
-  if (named.length === 0) return undefined;
+  if (ours.length === 0) return undefined;
 
-  const rules = planRules(read, route);
-  const parents = named.map(({ reference, gateway, plan }): Parent => {
-    const admits = (listener: ListenerPlan): boolean => isAllowed(read, route, gateway, listener);
-    const hosts = attach(route, reference, plan, admits);
+  const rules = planRules(read, route, restrictions);
+  const parents = ours.map(({ plan, ...parent }): Parent => {
+    const { reference, gateway, set } = parent;
+    const { namespace } = parseKey(set ?? gateway);
+    const admits = ({ kinds, namespaces }: ListenerPlan): boolean =>
+      kinds.some(({ kind }) => kind === route.kind) &&
+      admitsNamespace(read, { from: "Same", ...namespaces }, namespace, route.metadata.namespace);
+    const hosts = attach(route, parent, plan, admits);
     if (!Array.isArray(hosts)) return { reference, gateway, hosts: [], refusal: hosts };
     if (!rules.isUnsupported) return { reference, gateway, hosts };
     const refusal = stalled("UnsupportedValue", rules.dropped.join("; "));
     return { reference, gateway, hosts, refusal };
   });
-  return { ...rules, key: keyOf(route), createdAt: route.metadata.creationTimestamp, parents };
+  const kind = route.kind === "HTTPRoute" ? undefined : route.kind;
+  return { ...rules, kind, key: keyOf(route), createdAt: route.metadata.creationTimestamp, parents };
 }
 
 export function acceptingGateways({ parents }: BoundRoute): string[] {
   return unique(parents.flatMap(({ gateway, refusal }) => (refusal ? [] : gateway)));
 }
 
-export const routesByGateway = index(boundRoutes, ({ parents }) =>
+export const routesByGateway = indexRoutes(({ parents }) =>
   unique(parents.flatMap(({ gateway, hosts }) => (hosts.length > 0 ? gateway : []))),
 );
 
 function attach(
-  { spec }: HTTPRoute,
-  { name, sectionName, port }: ParentReference,
+  { spec }: AnyRoute,
+  { reference: { name, sectionName, port }, set }: Named,
   plan: GatewayPlan,
   admits: (listener: ListenerPlan) => boolean,
 ): Host[] | ConditionResult {
-  if (plan.refusal) return waiting("NoMatchingParent", `Gateway ${name} is not accepted; see its status`);
+  const parent = `${set ? ListenerSet.name : Gateway.name} ${name}`;
+  if (plan.refusal || (set && !plan.sets?.some(({ key }) => key === set)))
+    return waiting("NoMatchingParent", `${parent} is not accepted; see its status`);
   const named = plan.listeners.filter(
-    (one) => (sectionName ?? one.name) === one.name && (port ?? one.port) === one.port,
+    (one) =>
+      one.set === set && (sectionName ?? one.section) === one.section && (port ?? one.port) === one.port,
   );
   if (named.length === 0)
-    return waiting("NoMatchingParent", `Gateway ${name} has no listener of that sectionName and port`);
+    return waiting("NoMatchingParent", `${parent} has no listener of that sectionName and port`);
   const open = named.filter(admits);
   if (open.length === 0)
-    return waiting("NotAllowedByListeners", `the allowedRoutes of Gateway ${name} do not admit this route`);
+    return waiting(
+      "NotAllowedByListeners",
+      `the protocol or allowedRoutes of ${parent} do not admit this route`,
+    );
 
   const hostnames = nonEmpty(spec.hostnames ?? []) ?? [ANY_HOST];
   if (!hostnames.every((hostname) => HOSTNAME.test(hostname)))
@@ -113,21 +165,6 @@ function attach(
       .map((hostname) => ({ listener: listener.name, hostname })),
   );
   return (
-    nonEmpty(hosts) ??
-    waiting("NoMatchingListenerHostname", `no listener of Gateway ${name} has its hostnames`)
+    nonEmpty(hosts) ?? waiting("NoMatchingListenerHostname", `no listener of ${parent} has its hostnames`)
   );
-}
-
-function isAllowed(
-  read: Reader<Namespace>,
-  route: HTTPRoute,
-  gateway: string,
-  listener: ListenerPlan,
-): boolean {
-  const { from = "Same", selector } = listener.namespaces ?? {};
-  const { namespace = "" } = route.metadata;
-  if (listener.kinds.length === 0) return false;
-  if (from === "Same") return namespace === parseKey(gateway).namespace;
-  if (from !== "Selector" || !selector) return from === "All";
-  return selects(selector, read.get(Namespace, namespace, labelsOf));
 }

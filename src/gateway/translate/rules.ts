@@ -1,12 +1,17 @@
-import type { HTTPRoute } from "../../api/gateway-api.ts";
-import type { HTTPRouteRule } from "../../api/http-route.ts";
+import type { AnyRoute } from "../../api/gateway-api.ts";
+import type { HTTPBackendRef, HTTPRouteMatch, HTTPRouteRule } from "../../api/http-route.ts";
 import type { ConditionResult } from "../../controller/condition-result.ts";
 import { nonEmpty, uniqueBy } from "../../util/collections.ts";
-import { FAILING, type Match, type Rule, type Share } from "../model.ts";
+import { attempt } from "../../util/errors.ts";
+import { type Destination, FAILING, type Match, type Rule, SECTION_NAME, type Share } from "../model.ts";
 import { type Backend, type BackendReader, resolveBackend } from "./backends.ts";
-import { handlingOf } from "./filters.ts";
+import { type FilterContext, handlingOf, translateFilters } from "./filters.ts";
+import { asHttpRule } from "./grpc.ts";
 import { translateMatch, Unsupported } from "./matches.ts";
 import { widenMatch } from "./widen.ts";
+
+/** Compiling one may take milliseconds. */
+const MAX_PATTERNS = 64;
 
 export interface RoutePlan {
   rules: Rule[];
@@ -18,40 +23,53 @@ export interface RoutePlan {
   isUnsupported: boolean;
 }
 
-/** What a provider cannot do, of all that the model can say. The checks throw `Unsupported`. */
+/** What a provider makes of all that the model can say. The checks throw `Unsupported`. */
 export interface Restrictions {
   checkMatch?(match: Match): void;
   checkRule?(rule: HTTPRouteRule): void;
-  whyNoBackend?(backend: Backend): ConditionResult | undefined;
+  /** The backend as it will be used, or why it cannot be. */
+  admit?(backend: Backend): Backend | ConditionResult;
 }
 
-export function planRules(read: BackendReader, route: HTTPRoute, restrictions: Restrictions = {}): RoutePlan {
-  const written = nonEmpty(route.spec.rules ?? []) ?? [{}];
+export function planRules(read: BackendReader, route: AnyRoute, restrictions: Restrictions = {}): RoutePlan {
+  const written = nonEmpty(rulesOf(route)) ?? [{}];
   const plan: RoutePlan = { rules: [], backends: [], dropped: [], isUnsupported: false };
-  const sharesOf = ({ backendRefs = [] }: HTTPRouteRule): Share[] =>
-    backendRefs.flatMap(({ weight = 1, ...reference }): Share[] => {
-      const resolved = resolveBackend(read, route, reference);
-      const found = "reason" in resolved ? resolved : (restrictions.whyNoBackend?.(resolved) ?? resolved);
-      if ("reason" in found) plan.unresolved ??= found;
-      if (weight === 0) return [];
-      if ("reason" in found) return [{ weight }];
-      plan.backends.push(found);
-      return [{ weight, backend: found.id, isH2c: found.isH2c }];
-    });
+  const destinationOf = (reference: HTTPBackendRef): Destination | undefined => {
+    const resolved = resolveBackend(read, route, reference);
+    const found = "reason" in resolved ? resolved : (restrictions.admit?.(resolved) ?? resolved);
+    if ("reason" in found) plan.unresolved ??= found;
+    if ("reason" in found || reference.weight === 0) return undefined;
+    plan.backends.push(found);
+    return { backend: found.id, isH2c: found.isH2c, tls: found.tls };
+  };
+  const hasTooMany = written.flatMap(({ matches = [] }) => matches.flatMap(patternsOf)).length > MAX_PATTERNS;
+  const matchOf = (given: HTTPRouteMatch): Match => {
+    if (hasTooMany && patternsOf(given).length > 0)
+      throw new Unsupported(`more than ${MAX_PATTERNS} regular expressions in a route`);
+    const match = translateMatch(given);
+    restrictions.checkMatch?.(match);
+    return match;
+  };
 
   for (const [at, rule] of written.entries()) {
-    const shares = nonEmpty(sharesOf(rule)) ?? FAILING;
+    const backends = (rule.backendRefs ?? []).map((reference) => ({
+      reference,
+      to: destinationOf(reference),
+    }));
     const asWritten = nonEmpty(rule.matches ?? []) ?? [{}];
+    const name = SECTION_NAME.test(rule.name ?? "") ? rule.name : undefined;
     try {
-      const matches = asWritten.map(translateMatch);
-      for (const match of matches) restrictions.checkMatch?.(match);
+      const context = { matches: asWritten.map(matchOf), destinationOf };
       restrictions.checkRule?.(rule);
-      plan.rules.push({ matches, ...handlingOf(rule, matches), shares });
+      const shares =
+        nonEmpty(backends.flatMap(({ reference, to }) => shareOf(reference, to, context))) ?? FAILING;
+      plan.rules.push({ name, matches: context.matches, ...handlingOf(rule, context), shares });
     } catch (error) {
       if (!(error instanceof Unsupported)) throw error;
       plan.dropped.push(`spec.rules[${at}] has what is not supported: ${error.message}`);
       // This rule may be what guards these requests, so they must not fall to another.
-      plan.rules.push({ matches: asWritten.map(widenMatch), shares: FAILING });
+      const matches = asWritten.map((given) => attempt(() => matchOf(given)) ?? widenMatch(given));
+      plan.rules.push({ name, matches, shares: FAILING });
     }
   }
   return {
@@ -59,4 +77,23 @@ export function planRules(read: BackendReader, route: HTTPRoute, restrictions: R
     backends: uniqueBy(plan.backends, ({ id }) => id),
     isUnsupported: plan.dropped.length === written.length,
   };
+}
+
+function rulesOf(route: AnyRoute): HTTPRouteRule[] {
+  return route.kind === "GRPCRoute" ? (route.spec.rules ?? []).map(asHttpRule) : (route.spec.rules ?? []);
+}
+
+function patternsOf({ path, headers = [], queryParams = [] }: HTTPRouteMatch): unknown[] {
+  return [path, ...headers, ...queryParams].filter((part) => part?.type === "RegularExpression");
+}
+
+function shareOf(
+  { weight = 1, filters }: HTTPBackendRef,
+  to: Destination | undefined,
+  context: FilterContext,
+): Share[] {
+  if (weight === 0) return [];
+  return [
+    { weight, ...to, handling: to && filters?.length ? translateFilters(filters, context) : undefined },
+  ];
 }

@@ -3,12 +3,11 @@
 import { dirname, join } from "node:path";
 import { UserError } from "../../util/errors.ts";
 import { run } from "../../util/programs.ts";
+import { DEBIAN_RELEASE } from "../debian.ts";
 import { ensurePrograms } from "../programs.ts";
 import type { Image } from "./dockerfile.ts";
 import type { LayerStore, Stack } from "./layers.ts";
 import { copyInto, DEFAULT_PATH, runIn, writeFiles } from "./steps.ts";
-
-export const DEBIAN_RELEASE = "trixie";
 
 export async function debian(store: LayerStore, release = DEBIAN_RELEASE): Promise<Stack> {
   const flags = ["--quiet", "--mode=root", "--variant=minbase", "--dpkgopt=force-unsafe-io"];

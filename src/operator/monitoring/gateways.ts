@@ -3,7 +3,7 @@
 import { Gateway } from "../../api/gateway-api.ts";
 import { keyOf } from "../../api/object.ts";
 import { fleets } from "../../gateway/deploy/fleet.ts";
-import { acceptedIn } from "../../gateway/model.ts";
+import { acceptedIn, countRoutes } from "../../gateway/model.ts";
 import { isProgrammed, policiesInForce } from "../../gateway/policy/attachment.ts";
 import { POLICY_KINDS } from "../../gateway/policy/kinds.ts";
 import { assemblies } from "../../gateway/translate/assemble.ts";
@@ -35,7 +35,7 @@ export const GATEWAY_TABLES: readonly Table<Read>[] = [
       ],
       netloom_gateway_routes: [
         "Routes that it has accepted.",
-        ({ assembly }) => acceptedIn(assembly.routing).length,
+        ({ assembly }) => countRoutes(acceptedIn(assembly.routing)),
       ],
       netloom_gateway_proxies: ["Its ready proxies.", ({ fleet }) => fleet?.proxies.length],
     },

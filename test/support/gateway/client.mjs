@@ -18,6 +18,7 @@ function open({ ip, port = 80, host = "gateway.example", sni, headers, agent = f
     port,
     headers: { host: sni ?? host, ...headers },
     agent,
+    maxHeaderSize: 2 ** 17,
     signal,
     ...tls,
     ...options,

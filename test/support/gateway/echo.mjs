@@ -16,16 +16,19 @@ const answerAs = (name) => (request, response) => {
 };
 
 export function echoServer(name) {
-  return createServer({ keepAliveTimeout: 0 }, answerAs(name)).on("upgrade", ({ headers }, socket) => {
-    const accept = createHash("sha1")
-      .update(headers["sec-websocket-key"] + WEBSOCKET_GUID)
-      .digest("base64");
-    const lines = ["connection: upgrade", `upgrade: ${headers.upgrade}`, `sec-websocket-accept: ${accept}`];
-    socket
-      .on("error", () => undefined)
-      .write(`HTTP/1.1 101 Switching Protocols\r\n${lines.join("\r\n")}\r\n\r\n`);
-    socket.pipe(socket);
-  });
+  return createServer({ keepAliveTimeout: 0, maxHeaderSize: 2 ** 17 }, answerAs(name)).on(
+    "upgrade",
+    ({ headers }, socket) => {
+      const accept = createHash("sha1")
+        .update(headers["sec-websocket-key"] + WEBSOCKET_GUID)
+        .digest("base64");
+      const lines = ["connection: upgrade", `upgrade: ${headers.upgrade}`, `sec-websocket-accept: ${accept}`];
+      socket
+        .on("error", () => undefined)
+        .write(`HTTP/1.1 101 Switching Protocols\r\n${lines.join("\r\n")}\r\n\r\n`);
+      socket.pipe(socket);
+    },
+  );
 }
 
 if (process.argv[1] === "/app/main.mjs") {

@@ -51,8 +51,8 @@ export const encoded = (entries) =>
   );
 
 /** The data of a TLS Secret with this common name. */
-export async function certificateFor(name) {
-  const { cert, key } = (await issueClientCertificates([name])).clients[name];
+export async function certificateFor(name, options) {
+  const { cert, key } = (await issueClientCertificates([name], options)).clients[name];
   return encoded({ "tls.crt": cert, "tls.key": key });
 }
 

@@ -12,7 +12,7 @@ import {
   planGateway,
   wrongParameters,
 } from "../../../gateway/translate/gateways.ts";
-import { BAD_CERTIFICATE, planListeners, type Termination } from "../../../gateway/translate/listeners.ts";
+import { BAD_CERTIFICATE, type ListenerTerms, planListeners } from "../../../gateway/translate/listeners.ts";
 import type { Reader } from "../../../kube/reader.ts";
 import { view } from "../../../kube/view.ts";
 import { isOffered } from "../../../network/cloud/offers.ts";
@@ -22,6 +22,8 @@ import { termsOf } from "./pools.ts";
 export const CERTIFICATE_OPTION = "netloom.dev/certificate-arn";
 
 /** Its listeners' certificates are ARNs. */
+const KINDS = new Map(["HTTP", "HTTPS"].map((protocol) => [protocol, ["HTTPRoute"] as const]));
+
 export interface LatticePlan extends GatewayPlan {
   /** Its Network's, if that offers Lattice. */
   className?: string;
@@ -63,10 +65,20 @@ function whyNotOn(network: GatewayNetwork, terms: LatticeTerms | undefined): Con
 }
 
 function whyUnsupported(gateway: Gateway): ConditionResult | undefined {
-  const { addresses = [], infrastructure: { labels, annotations } = {} } = gateway.spec;
+  const {
+    addresses = [],
+    tls,
+    allowedListeners,
+    infrastructure: { labels, annotations } = {},
+  } = gateway.spec;
   if (isTerminating(gateway)) return waiting("Invalid", "it is being deleted");
   if (addresses.length > 0)
     return stalled("UnsupportedAddress", "Lattice chooses a DNS name for each route; remove spec.addresses");
+  if (tls?.frontend || tls?.backend || (allowedListeners?.namespaces?.from ?? "None") !== "None")
+    return stalled(
+      "UnsupportedValue",
+      "on Lattice, spec.tls and spec.allowedListeners are not supported; remove them",
+    );
   if (Object.keys({ ...labels, ...annotations }).length === 0) return undefined;
   return stalled(
     "UnsupportedValue",
@@ -79,10 +91,11 @@ function withAcm(
   read: Reader<NetworkClass | Namespace>,
   { metadata }: Gateway,
   className: string | undefined,
-): Termination {
+): ListenerTerms {
   return {
+    kinds: KINDS,
     options: [CERTIFICATE_OPTION],
-    certificatesOf({ tls }) {
+    terminate({ tls }) {
       if (tls?.certificateRefs?.length)
         return {
           problem: stalled(

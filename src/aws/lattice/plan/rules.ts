@@ -1,7 +1,7 @@
 // From the routing model to the rules of a Lattice listener.
 
 import type { HTTPRouteRule } from "../../../api/http-route.ts";
-import type { Conditions, Match, Rule, Share } from "../../../gateway/model.ts";
+import { type Conditions, type Match, patternsIn, type Rule, type Share } from "../../../gateway/model.ts";
 import { strongestFirst } from "../../../gateway/precedence.ts";
 import { Unsupported } from "../../../gateway/translate/matches.ts";
 import { uniqueBy } from "../../../util/collections.ts";
@@ -22,7 +22,9 @@ export interface PlannedRule {
   shares: Share[];
 }
 
-export function checkMatch({ path, headers = [], query }: Match): void {
+export function checkMatch(match: Match): void {
+  const { path, headers = [], query } = match;
+  if (patternsIn(match).length > 0) throw new Unsupported("regular expressions, which Lattice lacks");
   if (query) throw new Unsupported("matches on query parameters, which Lattice lacks");
   if (headers.length > LIMITS.headers)
     throw new Unsupported(`more than Lattice's ${LIMITS.headers} header matches`);
@@ -38,13 +40,14 @@ export function checkMatch({ path, headers = [], query }: Match): void {
 
 function expressible(headers: Conditions): [string, string][] {
   return headers.flatMap(([name, value]): [string, string][] =>
-    name !== null && value !== null && name.length <= LIMITS.name && value.length <= LIMITS.value
+    name !== null && typeof value === "string" && name.length <= LIMITS.name && value.length <= LIMITS.value
       ? [[name, value]]
       : [],
   );
 }
 
-export function checkRule({ filters: [filter] = [], timeouts = {} }: HTTPRouteRule): void {
+export function checkRule({ filters = [], backendRefs = [], timeouts = {} }: HTTPRouteRule): void {
+  const [filter] = [...filters, ...backendRefs.flatMap((backend) => backend.filters ?? [])];
   if (filter) throw new Unsupported(`filters of type ${filter.type}, which Lattice lacks`);
   if (timeouts.request !== undefined || timeouts.backendRequest !== undefined)
     throw new Unsupported("timeouts, which Lattice lacks");

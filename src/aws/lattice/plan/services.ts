@@ -5,7 +5,7 @@ import { keyOf, parseKey, refKey, specAndAnnotationsOf } from "../../../api/obje
 import { MAX_NAME_LENGTH } from "../../../api/schema/names.ts";
 import { Service } from "../../../api/workloads.ts";
 import { type ConditionResult, stalled } from "../../../controller/condition-result.ts";
-import { holderOf } from "../../../gateway/policy/claims.ts";
+import { holdersOf } from "../../../gateway/policy/claims.ts";
 import { POLICY_KINDS } from "../../../gateway/policy/kinds.ts";
 import type { Backend } from "../../../gateway/translate/backends.ts";
 import {
@@ -63,13 +63,13 @@ export const latticeRoutes = view(HTTPRoute, {
     if (!front) return { ...attached, parents };
 
     const pools = new Map<string, Pool>();
-    const whyNoBackend = (backend: Backend): ConditionResult | undefined => {
+    const admitBackend = (backend: Backend): Backend | ConditionResult => {
       const found = poolOf(read, backend, front.className);
       if (found && "reason" in found) return found;
       if (found) pools.set(found.id, found);
-      return undefined;
+      return backend;
     };
-    const plan = planRules(read, route, { checkMatch, checkRule, whyNoBackend });
+    const plan = planRules(read, route, { checkMatch, checkRule, admit: admitBackend });
     const rules = planLatticeRules(plan.rules);
     const used = new Set(rules.flatMap(({ shares }) => shares.map(({ backend }) => backend)));
     const gateways = unique(parents.flatMap(({ gateway, refusal }) => (refusal ? [] : gateway)));
@@ -114,8 +114,8 @@ function whyGuarded(read: Read, route: HTTPRoute, gateway: string): ConditionRes
   if (route.metadata.name.length > MAX_NAME_LENGTH)
     return unsupported(`on Lattice, its name may have at most ${MAX_NAME_LENGTH} characters`);
   for (const policies of POLICY_KINDS) {
-    const own = holderOf(read, policies, "HTTPRoute", keyOf(route));
-    if (!own && !holderOf(read, policies, "Gateway", gateway)) continue;
+    const [own] = holdersOf(read, policies, "HTTPRoute", keyOf(route));
+    if (!own && holdersOf(read, policies, "Gateway", gateway).length === 0) continue;
     const policy = own
       ? `${policies.kind.name} ${parseKey(own.policy.key).name}`
       : `its Gateway's ${policies.kind.name}`;
@@ -129,12 +129,12 @@ function whyGuarded(read: Read, route: HTTPRoute, gateway: string): ConditionRes
 /** Nothing for an import, whose target groups are its exporters'. */
 function poolOf(
   read: Read,
-  { id, kind, key, portName = "", isPlain }: Backend,
+  { id, kind, key, portName = "", appProtocol = "http" }: Backend,
   className: string,
 ): Pool | ConditionResult | undefined {
   if (kind === "LoadBalancer")
     return stalled("InvalidKind", "on Lattice, a backend is a Service or a ServiceImport");
-  if (!isPlain)
+  if (appProtocol !== "http")
     return stalled("UnsupportedProtocol", `on Lattice, the appProtocol of ${kind} ${key} must be http`);
   const service = kind === "Service" ? read.get(Service, key, specAndAnnotationsOf) : undefined;
   const placed = service && placeIn(read, service, className);
