@@ -6,6 +6,7 @@ import { NetworkInterface } from "../src/api/network-interface.ts";
 import type { Kind, KubeObject, Labels, ObjectRef } from "../src/api/object.ts";
 import type { CommonStatus } from "../src/api/schema/status.ts";
 import { withDebianPrograms } from "../src/lab/debian.ts";
+import { withHAProxy } from "../src/lab/haproxy.ts";
 import { Lab } from "../src/lab/lab.ts";
 import type { LaunchedOperator } from "../src/lab/operator.ts";
 import { ensurePodTools } from "../src/lab/pods.ts";
@@ -99,7 +100,7 @@ export async function withPacketRig<R>(
 ): Promise<R> {
   const dir = mkdtempSync(join(tmpdir(), "netloom-bench-"));
   const programs = await ensurePrograms(CLUSTER_TOOLS, process.env);
-  const sandbox = await openSandbox(await withDebianPrograms(LOAD_TOOLS, process.env));
+  const sandbox = await openSandbox(await withHAProxy(await withDebianPrograms(LOAD_TOOLS, process.env)));
   const pods = runsPods ? await ensurePodTools(process.env, functions) : undefined;
   const lab = new Lab(sandbox, {
     dir,

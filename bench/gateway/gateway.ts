@@ -59,7 +59,7 @@ async function measureThroughput(rig: PacketRig, { client, backend, proxies }: S
     {
       measure: "The proxy against minimal",
       rounds: rounds.map(({ minimal, ours }) => ours / minimal),
-      target: { atLeast: 0.8 },
+      target: { atLeast: 0.9 },
     },
   ];
 }
@@ -94,7 +94,7 @@ async function measureChanges(
   const at = (share: number): number[] => rounds.map(({ times }) => percentile(times, share));
   return [
     { measure: "A route change on both proxies, p50, ms", rounds: at(0.5) },
-    { measure: "The same, p99, ms", rounds: at(0.99), target: { atMost: 1000 } },
+    { measure: "The same, p99, ms", rounds: at(0.99), target: { atMost: 250 } },
     { measure: "Requests sent meanwhile", rounds: total("requests") },
     {
       measure: "Of those in all rounds, failed",

@@ -1,10 +1,11 @@
-import { closeSync, openSync } from "node:fs";
+import { closeSync, openSync, unwatchFile, watchFile } from "node:fs";
 import { backoffMs, pause, whenAborted } from "../../util/async.ts";
 import { expand } from "./inputs.ts";
 import { passes, type Subject, verdicts } from "./probes.ts";
 import { type Stdio, Task } from "./task.ts";
 
 const HOOK_TIMEOUT_MS = 60_000;
+const LOG_CHECK_MS = 250;
 
 /** Runs one container, and starts it again as its policy says. */
 export class Container {
@@ -13,6 +14,8 @@ export class Container {
   restartCount = 0;
   exitCode?: number;
   readonly subject: Subject;
+  /** How long its log was at some moments, oldest first. */
+  readonly logSizes: { mtimeMs: number; size: number }[] = [];
   readonly #onChange: () => void;
   readonly #stopping = new AbortController();
   readonly #execs = new Set<Task>();
@@ -66,6 +69,9 @@ export class Container {
     const log = openSync(room.logPath, "a");
     const task = new Task(room, command, ["ignore", log, log]);
     closeSync(log);
+    watchFile(room.logPath, { interval: LOG_CHECK_MS }, ({ mtimeMs, size }) =>
+      this.logSizes.push({ mtimeMs, size }),
+    );
     const ended = new AbortController();
     this.#task = task;
     this.exitCode = undefined;
@@ -73,6 +79,7 @@ export class Container {
     void this.#watch(task, ended.signal);
 
     this.exitCode = await task.exited;
+    unwatchFile(room.logPath);
     ended.abort();
     for (const other of this.#execs) void other.stop("SIGKILL");
     this.#task = undefined;

@@ -5,12 +5,19 @@ import type { Container } from "./container.ts";
 
 const FOLLOW_MS = 200;
 
-/** The log is one file for all of a container's runs, and has no times. */
-export const UNSUPPORTED_LOG_OPTIONS = ["previous", "timestamps", "sinceSeconds", "sinceTime", "limitBytes"];
+/** The log is one file for all of a container's runs, and its lines have no times. */
+export const UNSUPPORTED_LOG_OPTIONS = ["previous", "timestamps", "limitBytes"];
 
 function lastLines(log: Buffer, count: number): Buffer {
   const lines = log.toString("latin1").split(/(?<=\n)/);
   return Buffer.from(lines.slice(Math.max(lines.length - count, 0)).join(""), "latin1");
+}
+
+/** It may come a few lines early. */
+function startOf({ logSizes }: Container, query: URLSearchParams): number {
+  const seconds = query.get("sinceSeconds");
+  const since = seconds ? Date.now() - 1000 * Number(seconds) : Date.parse(query.get("sinceTime") ?? "");
+  return logSizes.findLast(({ mtimeMs }) => mtimeMs < since)?.size ?? 0;
 }
 
 export async function* logOf(
@@ -19,7 +26,7 @@ export async function* logOf(
   signal: AbortSignal,
 ): AsyncGenerator<Buffer> {
   const tail = query.get("tailLines");
-  let start = 0;
+  let start = startOf(container, query);
   for (let isFirst = true; !signal.aborted; isFirst = false) {
     const isLast = query.get("follow") !== "true" || !container.isRunning;
     const added = await buffer(createReadStream(container.subject.room.logPath, { start }));

@@ -202,7 +202,7 @@ export class PodRunner {
     const mounts = volumeMounts.map(({ mountPath: target, subPath, readOnly, ...volume }) => {
       return { source: join(this.#dir, "volumes", volume.name, subPath), target, readOnly };
     });
-    return rootFlags([scratch, ...files, ...mounts], securityContext?.capabilities?.drop ?? []);
+    return rootFlags([scratch, ...files, ...mounts], securityContext?.capabilities);
   }
 
   async #runContainers(): Promise<void> {

@@ -6,6 +6,7 @@ import { by, unique } from "../../util/collections.ts";
 import type { Environment } from "../../util/programs.ts";
 import { API_SERVICE } from "../cluster.ts";
 import { NETLOOM } from "../operator.ts";
+import type { Capabilities } from "./spec.ts";
 
 export interface Mount {
   source: string;
@@ -27,7 +28,7 @@ const CAPABILITIES = [
 ];
 
 /** Bubblewrap's flags. A mount point cannot be made on the machine, so each folder above one is rebuilt from links. */
-export function rootFlags(given: readonly Mount[], dropped: readonly string[]): string[] {
+export function rootFlags(given: readonly Mount[], capabilities?: Capabilities): string[] {
   const mounts = given
     .map((mount) => ({ ...mount, target: resolve("/", mount.target) }))
     .sort(by(({ target }) => target));
@@ -43,13 +44,15 @@ export function rootFlags(given: readonly Mount[], dropped: readonly string[]): 
     ["--dev-bind", "/dev", "/dev"],
     ...mounts.map(({ source, target, readOnly }) => [readOnly ? "--ro-bind" : "--bind", source, target]),
     ["--cap-drop", "ALL"],
-    ...capabilitiesLess(dropped).map((name) => ["--cap-add", `CAP_${name}`]),
+    ...granted(capabilities).map((name) => ["--cap-add", `CAP_${name}`]),
   ].flat();
 }
 
 /** The machine's files stand in for the image, so a container must always be able to read them. */
-function capabilitiesLess(dropped: readonly string[]): string[] {
-  return dropped.includes("ALL") ? ["DAC_OVERRIDE"] : CAPABILITIES.filter((name) => !dropped.includes(name));
+function granted({ add, drop }: Capabilities = { add: [], drop: [] }): string[] {
+  const isKept = (name: string): boolean =>
+    drop.includes("ALL") ? name === "DAC_OVERRIDE" : !drop.includes(name);
+  return CAPABILITIES.filter((name) => add.includes(name) || isKept(name));
 }
 
 /** What an image and the kubelet would set. Programs are found by a way that no volume hides. */

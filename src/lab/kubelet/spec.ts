@@ -33,6 +33,9 @@ const probe = handler.extend({
   failureThreshold: z.number(),
 });
 
+const capabilities = z.object({ add: list(z.string()), drop: list(z.string()) });
+export type Capabilities = z.output<typeof capabilities>;
+
 const container = z.object({
   name: z.string(),
   image: z.string(),
@@ -65,7 +68,7 @@ const container = z.object({
       readOnly: z.boolean().optional(),
     }),
   ),
-  securityContext: z.object({ capabilities: z.object({ drop: list(z.string()) }).optional() }).optional(),
+  securityContext: z.object({ capabilities: capabilities.optional() }).optional(),
   startupProbe: probe.optional(),
   readinessProbe: probe.optional(),
   livenessProbe: probe.optional(),
