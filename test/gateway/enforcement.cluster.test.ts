@@ -27,7 +27,8 @@ import { test } from "../support/gateway/rig.ts";
 const inSeconds = (seconds) => Math.floor(Date.now() / 1000) + seconds;
 const selector = { matchLabels: { keys: "yes" } };
 const labels = selector.matchLabels;
-const like = (name) => [{ type: "RegularExpression", name, value: "y.*" }];
+const like = (name) => [{ type: "RegularExpression", name, value: "y.*(?!x)" }];
+const unsupported = (value, more) => regex(`${value}(?!x)`, more);
 
 test.for(["ES256", "RS256"])(
   "a token of %s needs its signature, time, issuer and audience",
@@ -147,7 +148,7 @@ test("a request counts against its Gateway's limits and its route's, each by its
 
 test("a guarded route that is refused, or does not fit, gives no request to a wider one", async ({ rig }) => {
   rig.route("all", [rule("a")]);
-  rig.route("refused", [{ ...rule("a", prefix("/refused")), filters: [{ type: "CORS" }] }]);
+  rig.route("refused", [{ ...rule("a", prefix("/refused")), filters: [{ type: "ExtensionRef" }] }]);
   const wide = Array.from({ length: 16 }, (_, at) => ({ name: `h${at}`, value: "v".repeat(4000) }));
   const heavy = { ...rule("a", exact("/heavy")), filters: [onRequest({ set: wide, add: wide })] };
   rig.route(
@@ -163,8 +164,8 @@ test("a guarded route that is refused, or does not fit, gives no request to a wi
 test("what an unsupported match might have taken gets 500, and nothing else does", async ({ rig }) => {
   rig.route("all", [rule("a"), rule("a", prefix("/admin/deep"), exact("/admin/login"))]);
   rig.route("guarded", [
-    rule("b", regex("/admin.*"), prefix("/sibling")),
-    rule("b", regex("/files/.+", { method: "PUT" })),
+    rule("b", unsupported("/admin.*"), prefix("/sibling")),
+    rule("b", unsupported("/files/.+", { method: "PUT" })),
     rule("b", prefix("/", { headers: like("X-Debug") }), prefix("/search", { queryParams: like("raw") })),
   ]);
   await rig.serve();
@@ -209,8 +210,10 @@ test("an unsupported match takes no request from another namespace's routes", as
   const routeOfOther = shareGateway(rig);
   const [debug, named] = [{ headers: { "x-debug": "yes" } }, { headers: { host: "a.example" } }];
   rig.route("own", [rule("a", prefix("/own"), prefix("/shop/own"), exact("/login"))]);
-  rig.route("odd", [rule("a", regex(".*php"), regex("/ab[0-9]"), prefix("/", { headers: like("X-Debug") }))]);
-  rig.route("named", [rule("a", regex(".*"))], { hostnames: ["a.example"] });
+  rig.route("odd", [
+    rule("a", unsupported(".*php"), unsupported("/ab[0-9]"), prefix("/", { headers: like("X-Debug") })),
+  ]);
+  rig.route("named", [rule("a", unsupported(".*"))], { hostnames: ["a.example"] });
   routeOfOther("shop", [rule("b", prefix("/shop"))]);
   const either = [
     ["/shop/x", "b"],
@@ -231,7 +234,7 @@ test("a guarded unsupported match keeps what a prefix would, and all that leads 
   const routeOfOther = shareGateway(rig);
   const from = [{ group: "gateway.networking.k8s.io", kind: "HTTPRoute", namespace: "other" }];
   rig.put(ReferenceGrant, "other", { from, to: [{ group: "", kind: "Service" }] });
-  rig.route("odd", [rule("a", regex("/admin.*"), regex(".*php"))]);
+  rig.route("odd", [rule("a", unsupported("/admin.*"), unsupported(".*php"))]);
   rig.policy(AuthPolicy, "keys", "odd", { apiKeys: { selector } });
   routeOfOther("all", [
     rule("b", prefix("/"), prefix("/admin/theirs")),

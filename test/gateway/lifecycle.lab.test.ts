@@ -252,9 +252,12 @@ test("a slice written by hand cannot aim the proxy at a node, the cluster's netw
 });
 
 test("what is not supported says so, and breaks no other rule or route", async ({ site }) => {
-  const mirror = { type: "RequestMirror", requestMirror: { backendRef: to("v2") } };
-  await site.route("partly", [{ ...rule("v1", prefix("/mirrored")), filters: [mirror] }, rule("v1")]);
-  await site.route("wholly", [rule("v2", regex("/admin.*"))]);
+  const extension = {
+    type: "ExtensionRef",
+    extensionRef: { group: "example.com", kind: "Filter", name: "a" },
+  };
+  await site.route("partly", [{ ...rule("v1", prefix("/extended")), filters: [extension] }, rule("v1")]);
+  await site.route("wholly", [rule("v2", regex("/admin(?!x).*"))]);
   await site.expectRoute("partly", {
     Accepted: true,
     PartiallyInvalid: { status: "True", reason: "UnsupportedValue" },
@@ -263,7 +266,7 @@ test("what is not supported says so, and breaks no other rule or route", async (
     parents: [{ controllerName: CONTROLLER_NAME, conditions: conditions({ Accepted: "UnsupportedValue" }) }],
   });
   await site.expectAnswers([
-    ["/mirrored", 500],
+    ["/extended", 500],
     ["/admin/users", 500],
     ["/", "v1"],
   ]);

@@ -2,9 +2,10 @@ import { expect } from "vitest";
 import { AuthPolicy } from "../../src/api/auth-policy.ts";
 import { Gateway, HTTPRoute } from "../../src/api/gateway-api.ts";
 import { LoadBalancer } from "../../src/api/load-balancer.ts";
+import { NetworkInterface } from "../../src/api/network-interface.ts";
 import { NetworkPolicy } from "../../src/api/network-policy.ts";
 import { RateLimitPolicy } from "../../src/api/rate-limit-policy.ts";
-import { PROXY_LABEL } from "../../src/api/workloads.ts";
+import { Pod, PROXY_LABEL } from "../../src/api/workloads.ts";
 import { balancerName } from "../../src/gateway/deploy/front.ts";
 import { CONTROLLER_NAME, partName } from "../../src/gateway/names.ts";
 import {
@@ -18,7 +19,7 @@ import {
   rule,
 } from "../support/gateway/objects.ts";
 import { test } from "../support/gateway/site.ts";
-import { Deployment, Secret } from "../support/workloads.ts";
+import { Deployment, nicOf, Secret } from "../support/workloads.ts";
 
 const keysOf = (team) => ({ apiKeys: { selector: { matchLabels: { team } } } });
 const addKey = (site, team) => site.secret(team, encoded({ api_key: `${team}-key\n` }), { labels: { team } });
@@ -180,6 +181,51 @@ test("a policy whose keys are missing closes its route, and then limits each ide
   await site.expectCondition(RateLimitPolicy, "each", "Ready", true);
   for (const sub of ["ann", "bob"]) expect(await site.send("tally", by(sub), 5)).toEqual({ v2: 3, 429: 2 });
   expect(await site.send("tally", { path: "/api" }, 5)).toEqual({ 401: 5 });
+});
+
+test("an issuer's keys are discovered in the Network, follow its rotation, and outlast it and the proxy", async ({
+  site,
+}) => {
+  await site.backend("issuer");
+  const url = `http://${(await site.status(NetworkInterface, nicOf("issuer"))).ips[0]}:8080`;
+  const [first, second] = [newIssuer(url), newIssuer(url)];
+  await site.gateway("keyed", [http("http", 80)]);
+  await site.route("api", [rule("v1")], { parentRefs: [{ name: "keyed" }] });
+  await site.route("issuer", [rule("issuer")]);
+  await site.policy(AuthPolicy, "tokens", "HTTPRoute api", {
+    jwt: [{ issuer: url, audiences: ["shop"], remote: { refreshSeconds: 5 } }],
+  });
+  await site.expectCondition(
+    AuthPolicy,
+    "tokens",
+    "Programmed",
+    "KeysUnavailable",
+    /no OpenID configuration/,
+  );
+  const ip = await site.programmed("keyed");
+  const expectAnswers = (...answers) =>
+    site.expectAnswers(
+      [first, second].map(({ token }, at) => [{ ip, headers: bearer(token()) }, answers[at]]),
+    );
+  await expectAnswers(401, 401);
+
+  const publish = (path, text) => site.expectAnswers([[{ path, headers: { "x-store": text } }, 200]]);
+  await publish("/keys", first.jwks);
+  await publish(
+    "/.well-known/openid-configuration",
+    JSON.stringify({ issuer: url, jwks_uri: `${url}/keys` }),
+  );
+  await expectAnswers("v1", 401);
+  await publish("/keys", second.jwks);
+  await expectAnswers(401, "v1");
+  await site.expectCondition(AuthPolicy, "tokens", "Ready", true);
+
+  await site.remove(Pod, "issuer");
+  await site.expectCondition(AuthPolicy, "tokens", "Programmed", "KeysOutdated");
+  const { metadata } = (await site.list(Pod)).find((pod) => pod.metadata.labels[PROXY_LABEL] === "keyed");
+  await site.remove(Pod, metadata.name);
+  await site.expectGone(Pod, metadata.name);
+  await expectAnswers(401, "v1");
 });
 
 test("two proxies keep to one limit, and split it while a NetworkPolicy keeps them apart", async ({

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { AuthPolicy } from "../../src/api/auth-policy.ts";
-import { Gateway } from "../../src/api/gateway-api.ts";
+import { Gateway, ListenerSet } from "../../src/api/gateway-api.ts";
 import { RateLimitPolicy } from "../../src/api/rate-limit-policy.ts";
 import {
   fairShare,
@@ -41,8 +41,8 @@ import { check } from "../support/property.ts";
 const filtered = (...filters) => ({ ...rule("a"), filters });
 
 test.for([
-  [/RegularExpression/, rule("a", { headers: [{ type: "RegularExpression", name: "a", value: "." }] })],
-  [/no normalized request/, rule("a", prefix("/a/%2e%2e/b"))],
+  [/regular expression/, rule("a", { headers: [{ type: "RegularExpression", name: "a", value: "(.)\\1" }] })],
+  [/no clear meaning/, rule("a", prefix("/a/%2e%2e/b"))],
   [/characters to escape/, rule("a", exact("/a b"))],
   [/control characters/, filtered(onRequest({ set: pairs({ a: "b\r\nc: d" }) }))],
   [/more than 4096 bytes/, filtered(onRequest({ set: pairs({ a: "日".repeat(1366) }) }))],
@@ -52,8 +52,9 @@ test.for([
   [/status 200/, filtered(redirect({ statusCode: 200 }))],
   [/redirect with a rewrite/, filtered(redirect({}), rewrite({}))],
   [/exactly one PathPrefix/, { ...rule("a", exact("/a")), filters: [rewrite({ path: newPrefix("/b") })] }],
-  [/type CORS/, filtered({ type: "CORS" })],
-  [/filters on a backendRef/, rule(to("a", { filters: [onRequest({})] }))],
+  [/type ExtensionRef/, filtered({ type: "ExtensionRef" })],
+  [/CORS origin/, filtered({ type: "CORS", cors: { allowOrigins: ["a.example"] } })],
+  [/header Upgrade/, rule(to("a", { filters: [onRequest({ remove: ["Upgrade"] })] }))],
   [/timeout soon/, { ...rule("a"), timeouts: { request: "soon" } }],
 ])("a rule is dropped for %s", ([why, written]) => {
   const rig = new GatewayRig();
@@ -66,8 +67,6 @@ test.for([
 
 test.for([
   ["UnsupportedAddress", { addresses: [{ type: "Hostname", value: "a.example" }] }],
-  ["UnsupportedValue", { tls: { frontend: {} } }],
-  ["UnsupportedValue", { allowedListeners: { namespaces: { from: "All" } } }],
   ["InvalidParameters", { infrastructure: undefined }],
 ])("a Gateway is refused as %s for %j", ([reason, spec]) => {
   const rig = new GatewayRig();
@@ -105,6 +104,55 @@ test("a listener cannot have the port on which proxies share their counts", () =
   rig.gateway([http("a", 61_000), http("b", 80)]);
   expect(rig.read.get(gatewayPlans, "test/main").listeners[0].refusal.reason).toBe("PortUnavailable");
   expect(rig.routing.listeners).toMatchObject([{ name: "b" }]);
+});
+
+test("a ListenerSet takes no older listener's host, and no more than a quarter of the ports", () => {
+  const rig = new GatewayRig();
+  const on = (hostname) => [http("web", 80, { hostname })];
+  rig.gateway(on("own.example"), { allowedListeners: { namespaces: { from: "All" } } });
+  const parentRef = { namespace: "test", name: "main" };
+  const add = (namespace, year, listeners) =>
+    rig.put(
+      ListenerSet,
+      "set",
+      { parentRef, listeners },
+      { namespace, creationTimestamp: `${year}-01-01T00:00:00Z` },
+    );
+  add(
+    "greedy",
+    2031,
+    Array.from({ length: 64 }, (_, at) => http(`l${at}`, 1000 + at)),
+  );
+  add("first", 2032, [...on("shop.example"), http("more", 2000)]);
+  add("copy", 2033, [...on("shop.example"), http("own", 80, { hostname: "own.example" })]);
+  const served = rig.routing.listeners.map(({ name }) => name);
+  expect(served.filter((name) => !name.startsWith("greedy/"))).toEqual([
+    "web",
+    "first/set/web",
+    "first/set/more",
+  ]);
+  expect(served.filter((name) => name.startsWith("greedy/"))).toHaveLength(32);
+});
+
+test("a policy on a section that is not there has no effect, and says so", () => {
+  const rig = new GatewayRig();
+  rig.route("r", [{ ...rule("a"), name: "pages" }]);
+  const reach = (name, target) =>
+    reachOf(rig.read, rateLimitPolicies, rig.policy(RateLimitPolicy, name, target, { limits: perMinute(1) }));
+  expect([
+    reach("a", "r/api"),
+    reach("b", "main/https"),
+    reach("c", "r/pages"),
+    reach("d", "r/pages"),
+    reach("e", "r"),
+  ]).toMatchObject([
+    { reason: "TargetNotFound", message: expect.stringContaining("no rule named api") },
+    { reason: "TargetNotFound", message: expect.stringContaining("listener named https") },
+    [{ gateway: "test/main" }],
+    { reason: "Conflicted" },
+    [{ gateway: "test/main" }],
+  ]);
+  expect(rig.routing.routes).toMatchObject([{ rateLimit: "test/c" }]);
 });
 
 test("a certificate with a byte order mark and CRLF reads like a clean one", async () => {
@@ -169,11 +217,13 @@ test("a kind's policies are listed across programmed Gateways, oldest first and 
 
   expect(policiesInForce(rig.read, rateLimitPolicies)).toEqual(["test/both", "test/a"]);
   expect(reachOf(rig.read, rateLimitPolicies, wide)).toEqual([
-    { gateway: "test/main", routes: ["other/guest"], overridden: ["test/both"] },
+    { gateway: "test/main", routes: ["HTTPRoute other/guest"], overridden: ["HTTPRoute test/both"] },
   ]);
   expect(
     reachOf(rig.read, rateLimitPolicies, { ...wide, spec: { ...wide.spec, overridable: false } }),
-  ).toEqual([{ gateway: "test/main", routes: ["other/guest", "test/both"], overridden: [] }]);
+  ).toEqual([
+    { gateway: "test/main", routes: ["HTTPRoute other/guest", "HTTPRoute test/both"], overridden: [] },
+  ]);
   expect(diffGateways(["a", "b"], ["b", "c"])).toEqual({ gain: ["c"], keep: ["b"], lose: ["a"] });
 });
 

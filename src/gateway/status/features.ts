@@ -1,8 +1,9 @@
+// Generated from docs/reference/gateway-conformance.yaml by `npm run generate`.
+
 export const SUPPORTED_FEATURES = [
   "BackendTLSPolicy",
   "BackendTLSPolicySANValidation",
   "GRPCRoute",
-  "GRPCRouteNamedRouteRule",
   "Gateway",
   "GatewayAddressEmpty",
   "GatewayBackendClientCertificate",

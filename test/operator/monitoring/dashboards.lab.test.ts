@@ -1,23 +1,24 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { expect } from "vitest";
 import { parse, stringify } from "yaml";
-import { Gateway, GatewayClass } from "../../../src/api/gateway-api.ts";
+import { Gateway, GatewayClass, HTTPRoute, TCPRoute } from "../../../src/api/gateway-api.ts";
 import { NATGatewayAutoscaler } from "../../../src/api/nat-gateway-autoscaler.ts";
 import { NetworkClass } from "../../../src/api/network-class.ts";
 import { NetworkPolicy } from "../../../src/api/network-policy.ts";
+import { Pod, PROXY_LABEL } from "../../../src/api/workloads.ts";
 import { CONTROLLER_NAME } from "../../../src/gateway/names.ts";
 import { Relay } from "../../../src/lab/relay.ts";
 import { enter } from "../../../src/lab/sandbox.ts";
 import { packagePath } from "../../../src/util/package.ts";
 import { programsOrSkip } from "../../support/debian.ts";
-import { http, inNetwork } from "../../support/gateway/objects.ts";
+import { http, inNetwork, rule } from "../../support/gateway/objects.ts";
 import { testInLab } from "../../support/lab/fixture.ts";
 import { gateway, inProd } from "../../support/objects.ts";
 import { balancer, instance, labelled, onNodes } from "../../support/placement.ts";
-import { GATEWAY_CRDS } from "../../support/upstream.ts";
+import { UPSTREAM_CRDS } from "../../support/upstream.ts";
 
 // Loading the AWS SDK can outlast the shared lab's short Lease, so this one has the chart's.
-const test = testInLab("file", { pods: true, crds: [GATEWAY_CRDS] });
+const test = testInLab("file", { pods: true, crds: UPSTREAM_CRDS });
 
 const FOLDER = packagePath("deploy/chart/generated/dashboards");
 const RULES = packagePath("deploy/chart/alerts.yaml");
@@ -35,6 +36,7 @@ async function startPrometheus(world, env) {
       "netloom-agent",
       nodes.map(({ address }) => `${address}:9178`),
     ),
+    { job_name: "netloom-proxy", file_sd_configs: [{ files: [cluster.path("proxies.json")] }] },
   ];
   writeFileSync(
     cluster.path("prometheus.yaml"),
@@ -85,14 +87,26 @@ test("with a real Prometheus on the lab, every dashboard query returns data, and
     world.create(Gateway, "front", {
       gatewayClassName: "netloom",
       infrastructure: inNetwork(),
-      listeners: [http("http", 80)],
+      listeners: [http("http", 80), { name: "tcp", protocol: "TCP", port: 81 }],
     }),
+    ...[HTTPRoute, TCPRoute].map((kind) =>
+      world.create(kind, "broken", { parentRefs: [{ name: "front" }], rules: [rule("missing")] }),
+    ),
     world.workload("web", 2, {}, { app: "web" }),
   ]);
 
+  await world.expectCondition(Gateway, "front", "Programmed", true);
+  const ip = (await world.status(Gateway, "front")).addresses[0].value;
+  const proxies = (await world.list(Pod)).filter(
+    ({ metadata, status }) => metadata.labels?.[PROXY_LABEL] && status.podIP,
+  );
+  const labels = { namespace: world.namespace, gateway: "front" };
+  const targets = proxies.map(({ status }) => `${status.podIP}:8080`);
+  writeFileSync(world.lab.cluster.path("proxies.json"), JSON.stringify([{ labels, targets }]));
+
   const asGrafanaSends = (text) => text.replaceAll("$__rate_interval", "1m").replace(/\$\w+/g, ".*");
   const panels = dashboards.flatMap((dashboard) =>
-    dashboard.panels.flatMap(({ targets = [] }) => targets.map(({ expr }) => expr)),
+    dashboard.panels.flatMap((panel) => (panel.targets ?? []).map(({ expr }) => expr)),
   );
   const variables = dashboards.flatMap(({ templating }) =>
     templating.list
@@ -105,9 +119,10 @@ test("with a real Prometheus on the lab, every dashboard query returns data, and
   // A fallback of 0 must not hide a misspelt name.
   const names = panels.flatMap((text) => text.match(/\bnetloom_\w+/g) ?? []);
   const all = [...new Set([...panels, ...variables, ...alerts, ...names])].map(asGrafanaSends);
-  expect([dashboards.length, variables.length, panels.length > 40]).toEqual([3, 4, true]);
+  expect([dashboards.length, variables.length, panels.length > 40]).toEqual([4, 6, true]);
 
   const withoutData = async () => {
+    for (const port of [80, 81]) await world.outside.do("request", { ip, port });
     const results = await Promise.all(all.map(query));
     return all.filter((_text, at) => results[at].length === 0);
   };

@@ -5,9 +5,15 @@ import { createServer as createH2cServer } from "node:http2";
 
 const WEBSOCKET_GUID = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11";
 
+/** By URL, what a request's header x-store has set as the answer. */
+const stored = new Map();
+
 const answerAs = (name) => (request, response) => {
   const { method, url, headers, httpVersion, socket } = request;
-  const body = JSON.stringify({ name, method, url, headers, httpVersion, from: socket.remoteAddress });
+  if (headers["x-store"]) stored.set(url, headers["x-store"]);
+  const body =
+    stored.get(url) ??
+    JSON.stringify({ name, method, url, headers, httpVersion, from: socket.remoteAddress });
   const answer = () =>
     response.writeHead(200, { "x-set": "old", "x-add": "old", "x-remove": "old" }).end(body);
   request.resume();
