@@ -13,6 +13,7 @@ import { BACKEND_PORT, buildSite, hostOf, pathOf, ROUTES, ruleFor, type Site, st
 const CHANGES = 100;
 const PAUSE_MS = 200;
 const MINIMAL_PORT = 8000;
+const LOGGING_PORT = 8001;
 const SECONDS = 5;
 
 export async function benchGateway(rig: PacketRig): Promise<Result[]> {
@@ -43,7 +44,9 @@ export async function benchGateway(rig: PacketRig): Promise<Result[]> {
 async function measureThroughput(rig: PacketRig, { client, backend, proxies }: Site): Promise<Result[]> {
   const proxy = proxies[0];
   if (!proxy) throw new Error("the Gateway has no proxy");
-  await startHAProxy(rig, proxy, MINIMAL_PORT, [`server only ${backend.ip}:${BACKEND_PORT}`]);
+  const server = `server only ${backend.ip}:${BACKEND_PORT}`;
+  await startHAProxy(rig, proxy, MINIMAL_PORT, [server]);
+  await startHAProxy(rig, proxy, LOGGING_PORT, [server, "log stdout format raw daemon", "option httplog"]);
   const rate = async (port: number): Promise<number> => {
     const load = { from: client.netns, url: `http://${proxy.ip}:${port}`, connections: 64, seconds: SECONDS };
     const { requests, failed, microseconds } = await startLoad(rig, load).done;
@@ -52,7 +55,11 @@ async function measureThroughput(rig: PacketRig, { client, backend, proxies }: S
   };
   const rounds = [];
   for (let round = 0; round < ROUNDS; round++)
-    rounds.push({ minimal: await rate(MINIMAL_PORT), ours: await rate(80) });
+    rounds.push({
+      minimal: await rate(MINIMAL_PORT),
+      ours: await rate(80),
+      logging: await rate(LOGGING_PORT),
+    });
   return [
     { measure: "Minimal HAProxy, requests a second", rounds: rounds.map(({ minimal }) => minimal) },
     { measure: "A proxy with 1,000 routes", rounds: rounds.map(({ ours }) => ours) },
@@ -60,6 +67,10 @@ async function measureThroughput(rig: PacketRig, { client, backend, proxies }: S
       measure: "The proxy against minimal",
       rounds: rounds.map(({ minimal, ours }) => ours / minimal),
       target: { atLeast: 0.9 },
+    },
+    {
+      measure: "The proxy against minimal with HAProxy's usual access log",
+      rounds: rounds.map(({ logging, ours }) => ours / logging),
     },
   ];
 }

@@ -16,7 +16,7 @@ import { signingKeysOf } from "../../src/gateway/policy/jwks.ts";
 import { rateLimitPolicies } from "../../src/gateway/policy/rate-limit.ts";
 import { overBudget } from "../../src/gateway/translate/budget.ts";
 import { gatewayPlans } from "../../src/gateway/translate/gateways.ts";
-import { boundRoutes } from "../../src/gateway/translate/routes.ts";
+import { boundRoutesOf } from "../../src/gateway/translate/routes.ts";
 import { poolsIn } from "../../src/gateway/wire.ts";
 import {
   certificateFor,
@@ -59,7 +59,7 @@ test.for([
 ])("a rule is dropped for %s", ([why, written]) => {
   const rig = new GatewayRig();
   rig.route("r", [written]);
-  expect(rig.read.get(boundRoutes, "test/r").parents).toMatchObject([
+  expect(rig.read.get(boundRoutesOf("HTTPRoute"), "test/r").parents).toMatchObject([
     { refusal: { reason: "UnsupportedValue", message: expect.stringMatching(why) } },
   ]);
   expect(acceptedIn(rig.routing)).toEqual([]);
@@ -219,9 +219,8 @@ test("a kind's policies are listed across programmed Gateways, oldest first and 
   expect(reachOf(rig.read, rateLimitPolicies, wide)).toEqual([
     { gateway: "test/main", routes: ["HTTPRoute other/guest"], overridden: ["HTTPRoute test/both"] },
   ]);
-  expect(
-    reachOf(rig.read, rateLimitPolicies, { ...wide, spec: { ...wide.spec, overridable: false } }),
-  ).toEqual([
+  const binding = rig.policy(RateLimitPolicy, "a", "main", { limits });
+  expect(reachOf(rig.read, rateLimitPolicies, binding)).toEqual([
     { gateway: "test/main", routes: ["HTTPRoute other/guest", "HTTPRoute test/both"], overridden: [] },
   ]);
   expect(diffGateways(["a", "b"], ["b", "c"])).toEqual({ gain: ["c"], keep: ["b"], lose: ["a"] });

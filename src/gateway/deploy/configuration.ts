@@ -7,6 +7,7 @@ import { type KubeObject, keyOf, type ObjectRef, refKey } from "../../api/object
 import { childrenOf } from "../../controller/children.ts";
 import type { Context } from "../../controller/context.ts";
 import type { ItemOf } from "../../kube/reader.ts";
+import { memoize } from "../../util/collections.ts";
 import { sameData } from "../../util/json.ts";
 import { acceptedIn, type MutualTls, type Routing } from "../model.ts";
 import { importTls } from "../multicluster/authority.ts";
@@ -81,20 +82,25 @@ export async function keepEndpoints(
     await ctx.own(ConfigMap, { owner, role, mode: "in-step", wanted: shardsFor(name, step) });
 }
 
-/** For what is new in this routing, and could have a policy of its own. */
+/** All that could have a policy of its own. Those of routes begin with the route's key. */
+const targetsIn = memoize(
+  (routing: Routing) =>
+    new Set([
+      ...routing.listeners.map(({ name }) => name),
+      ...acceptedIn(routing).flatMap(({ kind, key, rules }) =>
+        rules.map(({ name }) => `${key} ${kind} ${name}`),
+      ),
+    ]),
+);
+
+/** For what is new in this routing. */
 function policyCheck(
   ctx: Ctx,
   gateway: KubeObject,
   routing: Routing,
   earlier?: Routing,
 ): () => Promise<unknown> {
-  const targetsIn = (some?: Routing): string[] => [
-    ...(some?.listeners ?? []).map(({ name }) => `${keyOf(gateway)} ${name}`),
-    ...(some ? acceptedIn(some) : []).flatMap(({ kind, key, rules }) =>
-      rules.map(({ name }) => `${key} ${kind} ${name}`),
-    ),
-  ];
-  const known = new Set(targetsIn(earlier));
-  const fresh = targetsIn(routing).filter((target) => !known.has(target));
+  const known = earlier && targetsIn(earlier);
+  const fresh = [...targetsIn(routing)].filter((target) => !known?.has(target));
   return authCheck(ctx, fresh.length > 0 ? [keyOf(gateway), ...fresh] : []);
 }

@@ -2,9 +2,9 @@
 
 import { type ConditionResult, met } from "../../controller/condition-result.ts";
 import { view } from "../../kube/view.ts";
-import { getOrCreate, groupBy } from "../../util/collections.ts";
+import { getOrCreate, groupBy, memoize } from "../../util/collections.ts";
 import { listSome } from "../../util/text.ts";
-import { destinationsOf, type Route } from "../model.ts";
+import { destinationsOf, type Route, type Rule } from "../model.ts";
 import { MAX_ENDPOINTS, MAX_SERVERS, withinLimit } from "./shards.ts";
 
 export interface Located {
@@ -45,19 +45,24 @@ export function fitEndpoints(
   };
 }
 
+/** A mirror's copies pass no policies. */
+const usesOfRule = memoize((rule: Rule) => {
+  const { name: _name, matches: _matches, shares: _shares, ...handling } = rule;
+  return destinationsOf(rule).flatMap(({ backend, ...how }) => {
+    const isMirror = "numerator" in how;
+    const use = JSON.stringify(isMirror ? [how.isH2c, how.tls] : [handling, { ...how, weight: 0 }]);
+    return backend ? { backend, use, isMirror } : [];
+  });
+});
+
 /** A proxy holds a backend's endpoints once for each combination of policies and filters that leads to it. */
 function usesOf(routes: readonly Route[]): Map<string, Set<string>> {
   const uses = new Map<string, Set<string>>();
-  const note = (backend: string | undefined, ...use: unknown[]): unknown =>
-    backend && getOrCreate(uses, backend, () => new Set()).add(JSON.stringify(use));
-  for (const { key: _key, firstRule: _first, hosts: _hosts, rules, ...policies } of routes) {
-    for (const rule of rules) {
-      const { name: _name, matches: _matches, shares: _shares, ...handling } = rule;
-      for (const { backend, ...how } of destinationsOf(rule)) {
-        const isMirror = "numerator" in how;
-        note(backend, isMirror ? [how.isH2c, how.tls] : [policies, handling, { ...how, weight: 0 }]);
-      }
-    }
+  for (const { kind, isClosed, auth, rateLimit, gatewayAuth, gatewayRateLimit, rules } of routes) {
+    const policies = [kind, isClosed, auth, rateLimit, gatewayAuth, gatewayRateLimit].join();
+    for (const rule of rules)
+      for (const { backend, use, isMirror } of usesOfRule(rule))
+        getOrCreate(uses, backend, () => new Set()).add(isMirror ? use : policies + use);
   }
   return uses;
 }

@@ -10,7 +10,8 @@ export interface Origin {
 const USUAL_PORTS = { http: 80, https: 443 };
 
 /** A backend's own filters come after its rule's. Where only one can apply, the backend's does. */
-export function combined(rule: Handling, own: Handling = {}): Handling {
+export function combined(rule: Handling, own?: Handling): Handling {
+  if (!own) return rule;
   return {
     ...rule,
     cors: own.cors ?? rule.cors,

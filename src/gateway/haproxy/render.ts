@@ -129,6 +129,10 @@ function preamble({ listeners }: Routing, threads: number, { scripts }: Files): 
       ...(listeners.some(({ clients }) => clients) ? ["tune.ssl.cachesize 0"] : []),
       `tune.bufsize ${BUFFER_BYTES}`,
       `tune.maxrewrite ${REWRITE_BYTES}`,
+      // Each thread keeps free buffers, and by default would have room for just a few of this size.
+      `tune.memory.hot-size ${128 * BUFFER_BYTES}`,
+      // The lists of patterns are short, so their cache costs more than it saves.
+      "tune.pattern.cache-size 0",
       // HTTP/2 sends each cookie as a header of its own.
       "tune.http.maxhdr 1024",
     ]),

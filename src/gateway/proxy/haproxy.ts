@@ -7,7 +7,7 @@ import type { Logger } from "../../util/log.ts";
 import type { Environment } from "../../util/programs.ts";
 import type { Section } from "../haproxy/backends.ts";
 import type { Link } from "../haproxy/binds.ts";
-import { configurationOf, type Rendering, serversFor, tunnelsFor } from "../haproxy/render.ts";
+import { configurationOf, type Rendering, type Servers, serversFor, tunnelsFor } from "../haproxy/render.ts";
 import type { Pools } from "../wire.ts";
 import { CONFIG_FILE, Master } from "./master.ts";
 import { commandsFor, parseServers } from "./servers.ts";
@@ -15,6 +15,7 @@ import { Tunnels } from "./tunnels.ts";
 
 /** Each long connection keeps its worker alive, so many reloads would use up memory. */
 const MAX_LEAVING = 32;
+const LEAVING_TIMEOUT_MS = 1000;
 const COMMANDS_IN_A_LINE = 40;
 const RENDERED_FILE = /\.(map|pem|list|lua)$/;
 const RENDERED_SOCKET = /^[\da-f]+\.sock$/;
@@ -28,16 +29,24 @@ export interface HAProxyOptions {
   accessLog: number;
 }
 
+interface Worker {
+  sections: Section[];
+  /** Those that it was last given. */
+  servers: Servers;
+}
+
 /** Keeps a HAProxy as rendered: by a reload where the text differs, and otherwise by commands. */
 export class HAProxy {
   /** Rejects if it ends after it has served. */
   readonly crashed: Promise<never>;
   reloads = 0;
   readonly #options: HAProxyOptions;
-  readonly #sections = new Map<number, Section[]>();
+  readonly #workers = new Map<number, Worker>();
   readonly #tunnels: Tunnels;
   #onCrash?: (error: unknown) => void;
   #master?: Master;
+  #pools: Pools = new Map();
+  #following = Promise.resolve();
   #loaded?: { rendering: Rendering; worker: number };
 
   constructor(options: HAProxyOptions) {
@@ -62,17 +71,14 @@ export class HAProxy {
     if (!isSame || !(await this.#renew(rendering))) await this.#reload(rendering, pools);
   }
 
-  /** Workers that are leaving get the endpoints too, since each of their idle connections may bring one more request. */
   async setEndpoints(pools: Pools): Promise<void> {
     const [master, loaded] = [this.#master, this.#loaded];
     if (!master || !loaded) return;
+    this.#pools = pools;
     await this.#keepTunnels(pools);
-    if (!(await this.#repair(master, loaded.worker, pools))) await this.#reload(loaded.rendering, pools);
-
-    const { current, leaving } = await master.processes();
-    for (const worker of this.#sections.keys())
-      if (worker !== current && !leaving.includes(worker)) this.#sections.delete(worker);
-    for (const worker of leaving) await this.#repair(master, worker, pools).catch(() => undefined);
+    if (!(await this.#repair(master, loaded.worker))) await this.#reload(loaded.rendering, pools);
+    // One that ends just then leaves its question unanswered, so nothing waits for this.
+    this.#following = this.#following.then(() => this.#repairLeaving(master)).catch(() => undefined);
   }
 
   /** The answer of the current worker. */
@@ -88,7 +94,8 @@ export class HAProxy {
 
   async #reload(rendering: Rendering, pools: Pools): Promise<void> {
     const { dir, link } = this.#options;
-    const text = configurationOf(rendering, serversFor(rendering.sections, pools, link));
+    const servers = serversFor(rendering.sections, pools, link);
+    const text = configurationOf(rendering, servers);
     const present = readdirSync(dir).filter((name) => RENDERED_FILE.test(name));
     for (const name of present.filter((one) => !rendering.files.has(one))) rmSync(join(dir, name));
     const kept = new Set(present);
@@ -108,7 +115,7 @@ export class HAProxy {
     if (!this.#master) master.ended.catch((error: unknown) => this.#onCrash?.(error));
     this.#master = master;
     this.#loaded = { rendering, worker };
-    this.#sections.set(worker, rendering.sections);
+    this.#workers.set(worker, { sections: rendering.sections, servers });
     this.reloads++;
     for (const name of readdirSync(dir))
       if (RENDERED_SOCKET.test(name) && !rendering.sockets.has(name)) rmSync(join(dir, name));
@@ -116,7 +123,7 @@ export class HAProxy {
   }
 
   #keepTunnels(pools: Pools, coming: readonly Section[] = []): Promise<void> {
-    const all = [coming, ...this.#sections.values()];
+    const all = [coming, ...[...this.#workers.values()].map(({ sections }) => sections)];
     return this.#tunnels.keep(new Map(all.flatMap((sections) => tunnelsFor(sections, pools))));
   }
 
@@ -132,8 +139,16 @@ export class HAProxy {
     return true;
   }
 
+  /** Forgets the workers that have ended, too. */
+  async #leaving(master: Master): Promise<number[]> {
+    const known = [...this.#workers.keys()];
+    const { current, leaving } = await master.processes();
+    for (const pid of known) if (pid !== current && !leaving.includes(pid)) this.#workers.delete(pid);
+    return leaving;
+  }
+
   async #endOldest(master: Master): Promise<void> {
-    for (const worker of (await master.processes()).leaving.slice(0, -MAX_LEAVING)) {
+    for (const worker of (await this.#leaving(master)).slice(0, -MAX_LEAVING)) {
       this.#options.log.warn(
         { worker },
         "too many earlier workers still have connections; ending the oldest",
@@ -146,13 +161,33 @@ export class HAProxy {
     }
   }
 
+  /** Each idle connection of a worker that is leaving may bring one more request. */
+  async #repairLeaving(master: Master): Promise<void> {
+    for (const pid of await this.#leaving(master)) {
+      const worker = this.#workers.get(pid);
+      if (worker && !sameData(flat(worker.servers), flat(this.#wantedOn(worker))))
+        await this.#repair(master, pid, LEAVING_TIMEOUT_MS).catch(() => undefined);
+    }
+  }
+
+  #wantedOn({ sections }: Worker): Servers {
+    return serversFor(sections, this.#pools, this.#options.link);
+  }
+
   /** Says whether the worker then has just the servers that it should. */
-  async #repair(master: Master, worker: number, pools: Pools): Promise<boolean> {
-    const wanted = serversFor(this.#sections.get(worker) ?? [], pools, this.#options.link);
+  async #repair(master: Master, pid: number, timeoutMs?: number): Promise<boolean> {
+    const worker = this.#workers.get(pid);
+    if (!worker) return false;
+    const wanted = this.#wantedOn(worker);
+    const ask = (commands: readonly string[]): Promise<string> => master.ask(pid, commands, timeoutMs);
     const look = async (): Promise<ReturnType<typeof commandsFor>> =>
-      commandsFor(parseServers(await master.ask(worker, ["show servers state"])), wanted);
+      commandsFor(parseServers(await ask(["show servers state"])), wanted);
     const { needed, tidying } = await look();
-    for (const line of chunked([...needed, ...tidying], COMMANDS_IN_A_LINE)) await master.ask(worker, line);
-    return needed.length === 0 || (await look()).needed.length === 0;
+    for (const line of chunked([...needed, ...tidying], COMMANDS_IN_A_LINE)) await ask(line);
+    const isRight = needed.length === 0 || (await look()).needed.length === 0;
+    if (isRight) worker.servers = wanted;
+    return isRight;
   }
 }
+
+const flat = (servers: Servers): string[][] => [...servers.values()].map((some) => [...some.keys()]);

@@ -12,6 +12,8 @@ import { OVERDUE } from "../haproxy/deadline.ts";
 export const CONFIG_FILE = "haproxy.cfg";
 const SOCKET = "master.sock";
 const ANSWER_TIMEOUT_MS = 10_000;
+/** Alerts for a request that ran out of time, and for a question to a worker that has just ended. */
+const HARMLESS = [OVERDUE, "Cannot transfer the fd"];
 
 export interface Processes {
   reloads: number;
@@ -42,7 +44,8 @@ export class Master {
     this.#child = child;
     if (!child.stderr) throw new Error("HAProxy has no stderr");
     createInterface(child.stderr).on("line", (line) => {
-      const alert = !line.includes(OVERDUE) && /^\[ALERT\][^:]*: (.*)/.exec(line)?.[1];
+      const alert =
+        !HARMLESS.some((words) => line.includes(words)) && /^\[ALERT\][^:]*: (.*)/.exec(line)?.[1];
       if (alert) this.#firstAlert ??= alert;
       log[alert && !this.#isStopping ? "error" : "debug"]({ line }, "HAProxy");
     });
@@ -75,7 +78,7 @@ export class Master {
   }
 
   async processes(): Promise<Processes> {
-    const [head = "", current = "", old = ""] = (await this.#send("show proc")).split(/^# .*/m);
+    const [head = "", current = "", old = ""] = (await this.#send("show proc;quit\n")).split(/^# .*/m);
     const [, reloads, failures] = /master +(\d+) \[failed: (\d+)\]/.exec(head) ?? [];
     if (reloads === undefined) throw new Error("HAProxy's master is busy");
     const workersIn = (part: string): number[] =>
@@ -90,17 +93,14 @@ export class Master {
     };
   }
 
-  ask(worker: number, commands: readonly string[]): Promise<string> {
-    return this.#send(commands.map((command) => `@!${worker} ${command}`).join(";"));
+  ask(worker: number, commands: readonly string[], timeoutMs?: number): Promise<string> {
+    return this.#send(`${commands.map((command) => `@!${worker} ${command}`).join(";")};quit\n`, timeoutMs);
   }
 
   /** Says whether the worker now uses it. */
   async replaceCertificate(worker: number, name: string, pem: string): Promise<boolean> {
     // An empty line ends a payload, so it must have none.
-    await this.#send(
-      `@!${worker} set ssl cert ${name} <<\n${pem.trim().replace(/\n\s+/g, "\n")}\n\n`,
-      "quit\n",
-    );
+    await this.#send(`@!${worker} set ssl cert ${name} <<\n${pem.trim().replace(/\n\s+/g, "\n")}\n\nquit\n`);
     return (await this.ask(worker, [`commit ssl cert ${name}`])).includes("Success!");
   }
 
@@ -117,17 +117,17 @@ export class Master {
       const found = await Promise.race([this.ended, this.processes().catch(() => undefined)]);
       return found !== undefined && found.reloads >= reloads && found;
     };
-    const { hasFailed, current } = await pollUntil("HAProxy to load", look, { intervalMs: 10 });
+    const { hasFailed, current } = await pollUntil("HAProxy to load", look, { intervalMs: 20 });
     if (hasFailed || current === undefined)
       throw new UserError(`HAProxy refused the configuration: ${this.#why}`);
     await this.ask(current, ["show version"]);
     return current;
   }
 
-  #send(line: string, ending = ";quit\n"): Promise<string> {
+  #send(lines: string, timeoutMs = ANSWER_TIMEOUT_MS): Promise<string> {
     const socket = connect(join(this.#dir, SOCKET));
-    socket.setTimeout(ANSWER_TIMEOUT_MS, () => socket.destroy(new Error("HAProxy does not answer")));
-    socket.write(line + ending);
+    socket.setTimeout(timeoutMs, () => socket.destroy(new Error("HAProxy does not answer")));
+    socket.write(lines);
     return text(socket);
   }
 }

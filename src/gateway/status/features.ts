@@ -4,6 +4,7 @@ export const SUPPORTED_FEATURES = [
   "BackendTLSPolicy",
   "BackendTLSPolicySANValidation",
   "GRPCRoute",
+  "GRPCRouteNamedRouteRule",
   "Gateway",
   "GatewayAddressEmpty",
   "GatewayBackendClientCertificate",
