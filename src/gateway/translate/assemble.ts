@@ -108,7 +108,7 @@ export function listenersOf(plans: readonly ListenerPlan[]): Listener[] {
   });
 }
 
-/** Whether a listener that is not served must keep its requests from a wider one. */
+/** Whether a listener that is not served must keep its clients from a wider one, or from another's certificate. */
 function keepsHost(
   { port, hostname, kinds, set, conflict }: ListenerPlan,
   plans: readonly ListenerPlan[],
@@ -117,7 +117,7 @@ function keepsHost(
     (other) => other.isServed && other.port === port && ["HTTP", "HTTPS", "TLS"].includes(other.speaks),
   );
   const isCoveted =
-    rivals.some((other) => coversHost(other.hostname, hostname)) &&
+    rivals.some((other) => other.certificates ?? coversHost(other.hostname, hostname)) &&
     rivals.every((other) => other.hostname !== hostname);
   // A ListenerSet that loses a conflict takes nothing from the winner.
   return isCoveted && kinds.length > 0 && HOSTNAME.test(hostname) && !(set && conflict);

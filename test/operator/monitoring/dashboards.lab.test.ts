@@ -75,7 +75,10 @@ test("with a real Prometheus on the lab, every dashboard query returns data, and
   await Promise.all([
     gateway(world),
     world.create(NATGatewayAutoscaler, "egress", { natGatewayRef: { name: "egress" } }),
-    world.create(NetworkPolicy, "closed", { ...inProd, networkInterfaceSelector: {} }),
+    world.create(NetworkPolicy, "closed", {
+      ...inProd,
+      networkInterfaceSelector: { matchLabels: { app: "web" } },
+    }),
     balancer(world, "web", { healthCheck: { port: 80 } }),
     instance(world, "picky", { affinity: onNodes(labelled("absent", "Exists")) }),
     world.create(NetworkClass, "unreachable", {
@@ -104,6 +107,9 @@ test("with a real Prometheus on the lab, every dashboard query returns data, and
   const targets = proxies.map(({ status }) => `${status.podIP}:8080`);
   writeFileSync(world.lab.cluster.path("proxies.json"), JSON.stringify([{ labels, targets }]));
 
+  const request = (port) => world.outside.do("request", { ip, port });
+  await expect.poll(() => request(80)).toMatchObject({ status: 500 });
+
   const asGrafanaSends = (text) => text.replaceAll("$__rate_interval", "1m").replace(/\$\w+/g, ".*");
   const panels = dashboards.flatMap((dashboard) =>
     dashboard.panels.flatMap((panel) => (panel.targets ?? []).map(({ expr }) => expr)),
@@ -122,7 +128,7 @@ test("with a real Prometheus on the lab, every dashboard query returns data, and
   expect([dashboards.length, variables.length, panels.length > 40]).toEqual([4, 6, true]);
 
   const withoutData = async () => {
-    for (const port of [80, 81]) await world.outside.do("request", { ip, port });
+    for (const port of [80, 81]) await request(port);
     const results = await Promise.all(all.map(query));
     return all.filter((_text, at) => results[at].length === 0);
   };

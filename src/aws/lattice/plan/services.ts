@@ -7,6 +7,7 @@ import { Service } from "../../../api/workloads.ts";
 import { type ConditionResult, stalled } from "../../../controller/condition-result.ts";
 import { holdersOf } from "../../../gateway/policy/claims.ts";
 import { POLICY_KINDS } from "../../../gateway/policy/kinds.ts";
+import { tlsClaims, tlsHolderOf } from "../../../gateway/translate/backend-tls.ts";
 import type { Backend } from "../../../gateway/translate/backends.ts";
 import {
   BINDING_READS,
@@ -46,6 +47,7 @@ const READS = [
   Network,
   NetworkClass,
   ...BINDING_READS,
+  tlsClaims,
   ...POLICY_KINDS.map(({ claims }) => claims),
 ] as const;
 type Read = Reader<ItemOf<typeof READS>>;
@@ -136,6 +138,8 @@ function poolOf(
     return stalled("InvalidKind", "on Lattice, a backend is a Service or a ServiceImport");
   if (appProtocol !== "http")
     return stalled("UnsupportedProtocol", `on Lattice, the appProtocol of ${kind} ${key} must be http`);
+  if (kind === "Service" && (tlsHolderOf(read, key, portName) ?? tlsHolderOf(read, key)))
+    return stalled("UnsupportedProtocol", `Lattice cannot enforce the BackendTLSPolicy of Service ${key}`);
   const service = kind === "Service" ? read.get(Service, key, specAndAnnotationsOf) : undefined;
   const placed = service && placeIn(read, service, className);
   return !placed || "reason" in placed ? placed : { ...placed, id, portName };
