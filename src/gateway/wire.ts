@@ -63,9 +63,9 @@ const report = z.object({
   /** Where other proxies find it, and those of them that it cannot share counts with. Only with rate limits. */
   address: z.string().optional(),
   unreached: z.array(z.string()).optional(),
-  /** The policies whose keys it has not fetched yet, or could not when it last tried. */
+  /** The sources whose keys it has not fetched yet, or could not when it last tried. */
   unfetched: z
-    .array(z.object({ policy: z.string(), error: z.string().optional(), hasKeys: z.boolean() }))
+    .array(z.object({ source: z.string(), error: z.string().optional(), hasKeys: z.boolean() }))
     .optional(),
   /** Why it still serves an earlier routing. */
   error: z.string().optional(),

@@ -2,7 +2,13 @@
 
 import { expect } from "vitest";
 import { AuthPolicy } from "../../src/api/auth-policy.ts";
-import { Gateway, GatewayClass, HTTPRoute } from "../../src/api/gateway-api.ts";
+import {
+  BackendTLSPolicy,
+  Gateway,
+  GatewayClass,
+  HTTPRoute,
+  ListenerSet,
+} from "../../src/api/gateway-api.ts";
 import { Service } from "../../src/api/workloads.ts";
 import { SUPPORTED_FEATURES } from "../../src/gateway/status/features.ts";
 import { inspect } from "../support/cli.ts";
@@ -82,6 +88,43 @@ test("a port closes with its listener, and the address stays", async ({ site }) 
 test("a listener may have the port of its proxy's metrics", async ({ site }) => {
   await site.route("port", [rule("v1")], { parentRefs: [site.parent("alternative")] });
   await site.expectAnswers([[{ port: 8080, path: "/metrics" }, "v1"]]);
+});
+
+test("a ListenerSet's status follows its Gateway away, and explain sees through it", async ({ site }) => {
+  await site.gateway("host", [http("http", 80)], { allowedListeners: { namespaces: { from: "Same" } } });
+  await site.create(ListenerSet, "extra", { parentRef: { name: "host" }, listeners: [http("extra", 81)] });
+  await site.manualService("nowhere", ["10.9.9.9"], 80);
+  await site.create(BackendTLSPolicy, "v2", {
+    targetRefs: [{ group: "", kind: "Service", name: "v2" }],
+    validation: {
+      hostname: "v2.example",
+      caCertificateRefs: [{ group: "", kind: "ConfigMap", name: "missing" }],
+    },
+  });
+  await site.route("extra", [rule("v1"), rule("nowhere", prefix("/nowhere")), rule("v2", prefix("/tls"))], {
+    parentRefs: [{ kind: "ListenerSet", name: "extra" }],
+  });
+  await site.expectCondition(ListenerSet, "extra", "Programmed", true);
+  const ip = await site.programmed("host");
+  await site.expectAnswers(
+    [
+      ["/", "v1"],
+      ["/nowhere", 503],
+      ["/tls", 500],
+    ],
+    { ip, port: 81 },
+  );
+  for (const [path, said] of Object.entries({
+    "/": "Served.",
+    "/nowhere": "503: ",
+    "/tls": "500: the BackendTLSPolicy",
+  }))
+    await expect
+      .poll(async () => (await inspect(site, ["explain", `http://${ip}:81${path}`])).stdout)
+      .toContain(said);
+
+  await site.remove(Gateway, "host");
+  await site.expectCondition(ListenerSet, "extra", "Programmed", "ParentNotAccepted");
 });
 
 test("a WebSocket outlasts a change of routes", async ({ site }) => {

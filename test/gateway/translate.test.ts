@@ -14,6 +14,7 @@ import { acceptedIn } from "../../src/gateway/model.ts";
 import { diffGateways, policiesInForce, reachOf } from "../../src/gateway/policy/attachment.ts";
 import { signingKeysOf } from "../../src/gateway/policy/jwks.ts";
 import { rateLimitPolicies } from "../../src/gateway/policy/rate-limit.ts";
+import { withKeys } from "../../src/gateway/proxy/keys.ts";
 import { overBudget } from "../../src/gateway/translate/budget.ts";
 import { gatewayPlans } from "../../src/gateway/translate/gateways.ts";
 import { boundRoutesOf } from "../../src/gateway/translate/routes.ts";
@@ -132,6 +133,67 @@ test("a ListenerSet takes no older listener's host, and no more than a quarter o
     "first/set/more",
   ]);
   expect(served.filter((name) => name.startsWith("greedy/"))).toHaveLength(32);
+});
+
+test("listeners that a ListenerSet has no room for cost the Gateway nothing", () => {
+  const rig = new GatewayRig();
+  rig.gateway([http("http", 80)], { allowedListeners: { namespaces: { from: "All" } } });
+  const parentRef = { namespace: "test", name: "main" };
+  for (let set = 0; set < 10; set++) {
+    const listeners = Array.from({ length: 64 }, (_, at) =>
+      http(`l${at}`, 80, { hostname: `${set}.${at}.example` }),
+    );
+    rig.put(ListenerSet, `s${set}`, { parentRef, listeners }, { namespace: "guest" });
+  }
+  expect([rig.routing.listeners.length, rig.routing.listenerSets.length]).toEqual([129, 2]);
+});
+
+test("a ListenerSet does not get the host of a Gateway's listener that is in conflict", () => {
+  const rig = new GatewayRig();
+  const pay = http("pay", 80, { hostname: "pay.example" });
+  rig.gateway([pay, { name: "slip", port: 80, protocol: "TCP" }, http("other", 81)], {
+    allowedListeners: { namespaces: { from: "All" } },
+  });
+  rig.put(
+    ListenerSet,
+    "s",
+    { parentRef: { namespace: "test", name: "main" }, listeners: [pay] },
+    { namespace: "guest" },
+  );
+  expect(rig.routing.listeners).toMatchObject([{ name: "other" }]);
+});
+
+test("listeners' policies that do not fit fail closed, and leave room for routes", () => {
+  const rig = new GatewayRig();
+  const names = [..."abcdef"];
+  rig.gateway(names.map((name, at) => http(name, 80 + at)));
+  rig.route("r", [rule("a")]);
+  const labels = { key: "yes" };
+  for (let at = 0; at < 2000; at++) rig.secret(`k${at}`, encoded({ api_key: `k${at}` }), { labels });
+  for (const name of names)
+    rig.policy(AuthPolicy, name, `main/${name}`, { apiKeys: { selector: { matchLabels: labels } } });
+  const { auth, routes } = rig.routing;
+  expect([auth.map(({ terms }) => terms !== undefined), routes.length]).toEqual([
+    [true, true, true, true, false, false],
+    6,
+  ]);
+});
+
+test("rules that share an issuer pay for its keys once, and proxies report it once", () => {
+  const rig = new GatewayRig();
+  const names = Array.from({ length: 16 }, (_, at) => `r${at}`);
+  rig.route(
+    "r",
+    names.map((name) => ({ ...rule("a", prefix(`/${name}`)), name })),
+  );
+  const jwt = ["a", "b"].map((host) => ({
+    issuer: `https://${host}.example`,
+    audiences: ["shop"],
+    remote: { refreshSeconds: 60 },
+  }));
+  for (const name of names) rig.policy(AuthPolicy, name, `r/${name}`, { jwt });
+  expect(acceptedIn(rig.routing)).toHaveLength(16);
+  expect(withKeys({ get: () => undefined }, rig.routing, {}).unfetched).toHaveLength(2);
 });
 
 test("a policy on a section that is not there has no effect, and says so", () => {

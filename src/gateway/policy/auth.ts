@@ -14,6 +14,7 @@ import { digest } from "../../util/hash.ts";
 import { listSome } from "../../util/text.ts";
 import type { ApiKeys, Auth, Issuer, KeySource } from "../model.ts";
 import { authoritiesAt, type CertificateReader } from "../translate/certificates.ts";
+import { sourceIdOf } from "../wire.ts";
 import { type Compiled, policyKind } from "./claims.ts";
 import { isWebAddress, signingKeysOf } from "./jwks.ts";
 
@@ -34,9 +35,10 @@ export const authPolicies = policyKind(AuthPolicy, {
       if ("reason" in issuer) return { problem: issuer };
       issuers.push(issuer);
     }
-    if (!policy.spec.apiKeys) return { terms: { issuers } };
+    const sources = issuers.flatMap(({ source }) => (source ? sourceIdOf(source) : []));
+    if (!policy.spec.apiKeys) return { terms: { issuers }, sources };
     const { terms: apiKeys, problem } = apiKeysOf(read, policy, policy.spec.apiKeys);
-    return { terms: apiKeys && { issuers, apiKeys }, problem };
+    return { terms: apiKeys && { issuers, apiKeys }, problem, sources };
   },
 });
 

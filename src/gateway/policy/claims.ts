@@ -16,9 +16,11 @@ export type TargetKind = AttachedPolicy["spec"]["targetRef"]["kind"];
 export interface Compiled<Terms> {
   terms?: Terms;
   problem?: ConditionResult;
+  /** The IDs of the places from which proxies fetch its keys. */
+  sources?: string[];
 }
 
-export interface Claim<Terms = unknown> {
+export interface Claim<Terms = unknown> extends Omit<Compiled<Terms>, "terms"> {
   target: string;
   /** One listener or rule of it. */
   section?: string;
@@ -26,7 +28,6 @@ export interface Claim<Terms = unknown> {
   policy: Policy<Terms>;
   /** A route's own policy replaces it. */
   isOverridable: boolean;
-  problem?: ConditionResult;
 }
 
 export interface PolicyKind<Terms = unknown> {
@@ -61,7 +62,7 @@ export function policyKind<
       if (isTerminating(object)) return undefined;
       const { targetRef, overridable: isOverridable = false } = object.spec;
       const target = `${targetRef.kind} ${keyNear(object, targetRef.name)}`;
-      const { terms, problem } = compile(object, read);
+      const { terms, ...rest } = compile(object, read);
       const [key, section] = [keyOf(object), targetRef.sectionName];
       const place = section === undefined ? target : `${target} ${section}`;
       const policy = { key, stamp: digest(kind.name, key, place, terms, isOverridable), terms };
@@ -71,7 +72,7 @@ export function policyKind<
         createdAt: object.metadata.creationTimestamp,
         policy,
         isOverridable,
-        problem,
+        ...rest,
       };
     },
   });

@@ -18,6 +18,7 @@ import { sameData } from "../../util/json.ts";
 import { counted } from "../../util/text.ts";
 import { type Fleet, fleets } from "../deploy/fleet.ts";
 import { CONTROLLER_NAME, LATTICE_CONTROLLER } from "../names.ts";
+import { type Assembly, assemblies } from "../translate/assemble.ts";
 import type { GatewayPlan } from "../translate/gateways.ts";
 import { gatewaysNamedBy } from "../translate/routes.ts";
 import { PEER_PORT } from "../wire.ts";
@@ -40,6 +41,14 @@ const NOT_ON_LATTICE: ConditionResults = {
   Programmed: quiet(waiting("Closed", "its routes are not served on VPC Lattice while it is there")),
 };
 
+const NO_ROOM: ConditionResults = {
+  Accepted: waiting(
+    "Invalid",
+    "its Gateway has no room for it; give its policies fewer keys, or use another Gateway",
+  ),
+  Programmed: waiting("Closed", "its routes answer 503 until it fits"),
+};
+
 /** Says how the policies of a kind stand. What is served never depends on what it writes. */
 export function policyStatusController(
   name: string,
@@ -57,6 +66,10 @@ export function policyStatusController(
       const found = reachOf(ctx, policies, policy);
       const reaches = Array.isArray(found) ? found : [];
       const judge = (reach: Reach): ConditionResults => {
+        const isClosed = ({ closedPolicies }: Assembly): boolean =>
+          closedPolicies.includes(claim.policy.stamp);
+        if (policy.spec.targetRef.kind === "Gateway" && ctx.get(assemblies, reach.gateway, isClosed))
+          return NO_ROOM;
         const on = (fleet?: Fleet): Claim =>
           policies.isShared ? { ...claim, problem: claim.problem ?? whyApart(reach, fleet) } : claim;
         const resultsOn = (fleet?: Fleet): ConditionResults => judgeOn(on(fleet), reach, fleet);
@@ -157,7 +170,7 @@ function judgeOn(claim: Claim, reach: Reach, fleet: Fleet | undefined): Conditio
 }
 
 function programmedOn(
-  { policy, problem }: Claim,
+  { policy, problem, sources = [] }: Claim,
   { gateway, routes, overridden }: Reach,
   fleet?: Fleet,
 ): ConditionResult {
@@ -166,16 +179,16 @@ function programmedOn(
     return waiting("Reconciling", `Gateway ${gateway} has no ready proxy; see its status`);
   if (!proxies.every(({ stamps }) => stamps.includes(policy.stamp)))
     return pending("Reconciling", `some proxies of Gateway ${gateway} do not have it yet; see its status`);
-  const keyless = whyKeyless(policy.key, proxies);
+  const keyless = whyKeyless(sources, proxies);
   if (keyless) return keyless;
   if (problem || overridden.length === 0) return problem ?? met("Programmed");
   const note = `replaced on ${counted(overridden.length, "route")} by a more specific policy`;
   return met(routes.length > 0 ? "PartiallyProgrammed" : "Overridden", note);
 }
 
-function whyKeyless(policy: string, proxies: Fleet["proxies"]): ConditionResult | undefined {
+function whyKeyless(sources: readonly string[], proxies: Fleet["proxies"]): ConditionResult | undefined {
   const [fetching] = proxies.flatMap(({ unfetched = [] }) =>
-    unfetched.filter((one) => one.policy === policy),
+    unfetched.filter((one) => sources.includes(one.source)),
   );
   if (!fetching) return undefined;
   const { error, hasKeys } = fetching;

@@ -8,6 +8,7 @@ import { taskFor } from "../../controller/task.ts";
 import type { Reader } from "../../kube/reader.ts";
 import { view } from "../../kube/view.ts";
 import { backoffMs } from "../../util/async.ts";
+import { uniqueBy } from "../../util/collections.ts";
 import { attempt, messageOf } from "../../util/errors.ts";
 import { truncate } from "../../util/text.ts";
 import type { Link } from "../haproxy/binds.ts";
@@ -88,7 +89,7 @@ export function withKeys(
   shared: Shared,
 ): { routing: Routing; unfetched: NonNullable<Report["unfetched"]> } {
   const unfetched: NonNullable<Report["unfetched"]> = [];
-  const fill = (policy: string, issuer: Issuer): Issuer => {
+  const fill = (issuer: Issuer): Issuer => {
     if (!issuer.source) return issuer;
     const id = sourceIdOf(issuer.source);
     const fetched = read.get(fetchedKeys, id);
@@ -100,13 +101,12 @@ export function withKeys(
     // Another proxy may have reached the issuer since this one last did.
     const keys = (fetched && !fetched.error ? fetched.keys : (stored() ?? fetched?.keys)) ?? [];
     if (fetched ? fetched.error : keys.length === 0)
-      unfetched.push({ policy, error: fetched?.error, hasKeys: keys.length > 0 });
+      unfetched.push({ source: id, error: fetched?.error, hasKeys: keys.length > 0 });
     return { ...issuer, keys };
   };
-  const auth = routing.auth.map(({ key, terms, ...rest }) => ({
+  const auth = routing.auth.map(({ terms, ...rest }) => ({
     ...rest,
-    key,
-    terms: terms && { ...terms, issuers: terms.issuers.map((issuer) => fill(key, issuer)) },
+    terms: terms && { ...terms, issuers: terms.issuers.map(fill) },
   }));
-  return { routing: { ...routing, auth }, unfetched };
+  return { routing: { ...routing, auth }, unfetched: uniqueBy(unfetched, ({ source }) => source) };
 }

@@ -13,7 +13,7 @@ import { sameData } from "../../util/json.ts";
 import { routesByBackend } from "../deploy/endpoints.ts";
 import { CONTROLLER_NAME } from "../names.ts";
 import { type TlsClaim, tlsClaims, tlsHolderOf } from "../translate/backend-tls.ts";
-import { acceptingGateways, BOUND_ROUTES } from "../translate/routes.ts";
+import { acceptingGateways, BOUND_ROUTES, type BoundRoute } from "../translate/routes.ts";
 
 /** Reports on each Gateway that has a route to one of the policy's Services. */
 export const backendTlsController = controller(BackendTLSPolicy, {
@@ -26,7 +26,7 @@ export const backendTlsController = controller(BackendTLSPolicy, {
     if (!claim) return;
     const gateways = claim.targets.flatMap(({ service }) =>
       routesByBackend.flatMap((routes) =>
-        ctx.list(routes, `${Service.name} ${service}`, acceptingGateways).flat(),
+        ctx.list(routes, `${Service.name} ${service}`, gatewaysWithTls).flat(),
       ),
     );
     const results = {
@@ -51,6 +51,9 @@ export const backendTlsController = controller(BackendTLSPolicy, {
       await writeStatus(ctx, BackendTLSPolicy, policy, { ancestors: [...foreign, ...ours] });
   },
 });
+
+const gatewaysWithTls = (route: BoundRoute): string[] =>
+  route.backends.some(({ tls }) => tls !== undefined) ? acceptingGateways(route) : [];
 
 const portNames = ({ spec }: Service): (string | undefined)[] => (spec.ports ?? []).map(({ name }) => name);
 

@@ -40,7 +40,7 @@ export function classController(
 function judgeVersion(definition: ClassDefinition | undefined): ConditionResult {
   const version = (definition && annotationOf(definition, `${GATEWAY_GROUP}/bundle-version`)) ?? "unknown";
   if (version.startsWith(`${RELEASE}.`)) return met("SupportedVersion");
-  const effect = "so fields that it does not know have no effect";
+  const effect = "so fields that it does not know, and kinds that lack the version v1, have no effect";
   return stalled(
     "UnsupportedVersion",
     `the CRDs' version is ${version}, and Netloom is made for ${RELEASE}, ${effect}`,

@@ -21,12 +21,25 @@ export const listenerSetController = controller(ListenerSet, {
   reads: [Gateway, gatewayPlans, assemblies, fleets],
   permissions: allow(ListenerSet, ["update"], "status"),
   debounceMs: 100,
-  async reconcile(set, ctx) {
+  reconcile(set, ctx) {
     const [key, gateway = ""] = [keyOf(set), gatewayOf(set)];
     const plan = ctx.get(gatewayPlans, gateway);
-    if (!plan) return;
+    const [parent, moment] = [`Gateway ${parseKey(gateway).name}`, momentOf(set, ctx.now)];
+    if (!plan) {
+      // Its status names no controller, so only what no controller could mean is corrected.
+      const isStale =
+        gateway !== "" &&
+        !ctx.has(Gateway, gateway) &&
+        set.status?.conditions?.some(({ type, status }) => type === "Accepted" && status === "True");
+      const gone = waiting("ParentNotAccepted", `${parent} does not exist; create it`);
+      const conditions = mergedConditions(
+        set.status?.conditions,
+        { Accepted: gone, Programmed: gone },
+        moment,
+      );
+      return isStale ? writeStatus(ctx, ListenerSet, set, { conditions, listeners: undefined }) : undefined;
+    }
 
-    const parent = `Gateway ${parseKey(gateway).name}`;
     const isLoaded = ({ proxies }: Fleet): boolean =>
       proxies.every(({ stamps }) => stamps.includes(stampOf(set)));
     const inForce =
@@ -39,9 +52,9 @@ export const listenerSetController = controller(ListenerSet, {
         .map(({ kind, key: route, hosts }) => ({ kind, key: route, hosts }));
     const standing = { plan, Programmed: inForce, routes: ctx.get(assemblies, gateway, attached) ?? [] };
 
-    const [Accepted, moment] = [acceptanceOf(key, plan, parent), momentOf(set, ctx.now)];
+    const Accepted = acceptanceOf(key, plan, parent);
     const Programmed = Accepted.state === "met" ? inForce : Accepted;
-    await writeStatus(ctx, ListenerSet, set, {
+    return writeStatus(ctx, ListenerSet, set, {
       conditions: mergedConditions(set.status?.conditions, { Accepted, Programmed }, moment),
       listeners: nonEmpty(listenerStatuses(set.status?.listeners, key, standing, moment)),
     });

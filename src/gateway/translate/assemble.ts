@@ -9,7 +9,7 @@ import { authPolicies } from "../policy/auth.ts";
 import { type Claim, holdersOf } from "../policy/claims.ts";
 import { rateLimitPolicies } from "../policy/rate-limit.ts";
 import type { Backend } from "./backends.ts";
-import { type Applicant, bytesOf, fit } from "./budget.ts";
+import { type Applicant, bytesOf, fit, fitPolicies } from "./budget.ts";
 import { type GatewayPlan, gatewayPlans } from "./gateways.ts";
 import type { ListenerPlan } from "./listeners.ts";
 import { type Holders, partsOf } from "./parts.ts";
@@ -23,6 +23,8 @@ export interface Assembly {
   backends: Backend[];
   /** The IDs of the routes that do not fit. */
   leftOut: string[];
+  /** The stamps of its own policies that do not fit. Their listeners answer 503. */
+  closedPolicies: string[];
 }
 
 /** The keys of the Services that it imports. */
@@ -39,7 +41,7 @@ export const assemblies = view(Gateway, {
     const plan = read.get(gatewayPlans, key);
     if (!plan) return undefined;
     const routes = routesByGateway.flatMap((found) => read.list(found, key));
-    const { inherited, applicants } = withPolicies(read, key, routes);
+    const { inherited, applicants } = withPolicies(read, key, plan.listeners, routes);
     return assemble(plan, gateway.metadata.generation ?? 0, inherited, applicants);
   },
 });
@@ -48,15 +50,20 @@ export const assemblies = view(Gateway, {
 export function withPolicies(
   read: Reader<Claim<Auth> | Claim<Limit[]>>,
   gateway: string,
+  listeners: readonly ListenerPlan[],
   routes: readonly BoundRoute[],
 ): { inherited: Holders; applicants: Applicant[] } {
-  const holdersOn = (kind: string, target: string): Holders => ({
-    auth: holdersOf(read, authPolicies, kind, target),
-    rateLimit: holdersOf(read, rateLimitPolicies, kind, target),
-  });
-  const inherited = holdersOn(Gateway.name, gateway);
+  const holdersOn = (kind: string, target: string, sections: readonly { name?: string }[]): Holders => {
+    const applies = ({ section }: Claim): boolean =>
+      section === undefined || sections.some(({ name }) => name === section);
+    return {
+      auth: holdersOf(read, authPolicies, kind, target).filter(applies),
+      rateLimit: holdersOf(read, rateLimitPolicies, kind, target).filter(applies),
+    };
+  };
+  const inherited = holdersOn(Gateway.name, gateway, listeners);
   const applicants = routes.toSorted(oldestRouteFirst).map((bound): Applicant => {
-    const own = holdersOn(kindOf(bound), bound.key);
+    const own = holdersOn(kindOf(bound), bound.key, bound.rules);
     return { bound, own, parts: partsOf(bound, own, gateway, inherited) };
   });
   return { inherited, applicants };
@@ -71,16 +78,19 @@ const oldestRouteFirst = by<BoundRoute>(
 function assemble(
   plan: GatewayPlan,
   generation: number,
-  inherited: Holders,
+  written: Holders,
   all: readonly Applicant[],
 ): Assembly {
+  const placed = new Set(plan.listeners.filter(({ hasRoom }) => hasRoom).map(({ set }) => set));
   const front = {
     generation,
     listeners: plan.refusal ? [] : listenersOf(plan.listeners),
-    listenerSets: nonEmpty((plan.sets ?? []).map(({ stamp }) => stamp)),
+    listenerSets: nonEmpty((plan.sets ?? []).flatMap(({ key, stamp }) => (placed.has(key) ? stamp : []))),
     clientCertificate: typeof plan.clientCertificate === "string" ? plan.clientCertificate : undefined,
   };
-  const { routes, leftOut } = fit(all, inherited, MAX_ROUTING_BYTES - bytesOf(front));
+  const room = MAX_ROUTING_BYTES - bytesOf(front);
+  const { inherited, closedPolicies } = fitPolicies(written, room);
+  const { routes, leftOut } = fit(all, inherited, room);
   const served = all.filter(({ bound }) => !bound.isUnsupported && !leftOut.has(idOf(bound)));
   const holders = [inherited, ...served.map(({ own }) => own)];
   const backends = served.flatMap(({ bound }) => bound.backends);
@@ -97,6 +107,7 @@ function assemble(
     },
     backends: uniqueBy(backends, ({ id }) => id),
     leftOut: [...leftOut],
+    closedPolicies,
   };
 }
 
@@ -110,15 +121,16 @@ export function listenersOf(plans: readonly ListenerPlan[]): Listener[] {
 
 /** Whether a listener that is not served must keep its clients from a wider one, or from another's certificate. */
 function keepsHost(
-  { port, hostname, kinds, set, conflict }: ListenerPlan,
+  { port, hostname, kinds, hasRoom, set }: ListenerPlan,
   plans: readonly ListenerPlan[],
 ): boolean {
+  // One of a ListenerSet must have won its place, since there can be any number of those.
+  if (set && !hasRoom) return false;
   const rivals = plans.filter(
     (other) => other.isServed && other.port === port && ["HTTP", "HTTPS", "TLS"].includes(other.speaks),
   );
   const isCoveted =
     rivals.some((other) => other.certificates ?? coversHost(other.hostname, hostname)) &&
     rivals.every((other) => other.hostname !== hostname);
-  // A ListenerSet that loses a conflict takes nothing from the winner.
-  return isCoveted && kinds.length > 0 && HOSTNAME.test(hostname) && !(set && conflict);
+  return isCoveted && kinds.length > 0 && HOSTNAME.test(hostname);
 }

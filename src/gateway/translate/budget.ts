@@ -38,12 +38,34 @@ export interface Applicant {
   parts: Route[];
 }
 
+/** Of the room, what a Gateway's own policies may take. */
+const POLICIES_SHARE = 3 / 4;
+
+/** The newest policies that do not fit lose their terms, and so fail closed. */
+export function fitPolicies(
+  written: Holders,
+  room: number,
+): { inherited: Holders; closedPolicies: string[] } {
+  const kept: Holders = { auth: [], rateLimit: [] };
+  const closedPolicies: string[] = [];
+  const admit = <Terms>(claim: Claim<Terms>, own: Claim<Terms>[]): void => {
+    own.push(claim);
+    if (bytesOfGateway(kept) <= room * POLICIES_SHARE) return;
+    closedPolicies.push(claim.policy.stamp);
+    own.splice(-1, 1, { ...claim, policy: { ...claim.policy, terms: undefined } });
+  };
+  for (const claim of written.rateLimit) admit(claim, kept.rateLimit);
+  for (const claim of written.auth) admit(claim, kept.auth);
+  return { inherited: kept, closedPolicies };
+}
+
 /** Of routes given oldest first, those to serve. One that is left out stays as a closed one if it has its own auth. */
 export function fit(
   all: readonly Applicant[],
   inherited: Holders,
   room: number,
 ): { routes: Route[]; leftOut: Set<string> } {
+  const left = room - bytesOfGateway(inherited);
   const fences = new Map(
     all.flatMap(({ bound, own, parts }) => (own.auth.length > 0 ? [[bound, parts.map(closed)]] : [])),
   );
@@ -74,8 +96,8 @@ export function fit(
       const bytes =
         sum(parts, (part) => bytesOfRoute(part, checksOf(part, [own, inherited]))) + bytesOfPolicies(own);
       // One that can never fit must not pay for the others.
-      const shared = [...sourcesOf(own), ...authoritiesOf(bound)];
-      const isHopeless = bytes + sum(shared, ([, size]) => size) > room - bytesOfGateway(inherited);
+      const shared = [...new Map([...sourcesOf(own), ...authoritiesOf(bound)])];
+      const isHopeless = bytes + sum(shared, ([, size]) => size) > left;
       return expenseOf(
         idOf(bound),
         bound,
@@ -83,7 +105,7 @@ export function fit(
       );
     }),
   ];
-  const dropped = new Set(overBudget(expenses, room - bytesOfGateway(inherited)));
+  const dropped = new Set(overBudget(expenses, left));
   const routes = all.flatMap(({ bound, parts }) => {
     if (!dropped.has(idOf(bound))) return parts;
     return dropped.has(`closed ${idOf(bound)}`) ? [] : (fences.get(bound) ?? []);
@@ -111,10 +133,8 @@ const authoritiesOf = ({ backends }: BoundRoute): (readonly [string, number])[] 
 
 const bytesOfPolicies = ({ auth, rateLimit }: Holders): number =>
   sum<Claim>([...auth, ...rateLimit], ({ policy }) => bytesOf(policy));
-const bytesOfGateway = memoize(
-  (holders: Holders): number =>
-    bytesOfPolicies(holders) + new Map(sourcesOf(holders)).size * BYTES_OF_A_KEY_SOURCE,
-);
+const bytesOfGateway = (holders: Holders): number =>
+  bytesOfPolicies(holders) + new Map(sourcesOf(holders)).size * BYTES_OF_A_KEY_SOURCE;
 
 function checksOf(part: Route, holders: readonly Holders[]): number {
   const named = <Terms>(claims: readonly Claim<Terms>[], ...keys: unknown[]): Terms[] =>

@@ -51,6 +51,8 @@ export interface ListenerPlan extends Listener {
   refusal?: ConditionResult;
   conflict?: ConditionResult;
   unresolved?: ConditionResult;
+  /** It counts against the limits of its Gateway. */
+  hasRoom?: boolean;
   isServed: boolean;
 }
 
@@ -63,7 +65,8 @@ export function planListeners(
   earlier: readonly ListenerPlan[] = [],
 ): ListenerPlan[] {
   const set = owner.kind === "ListenerSet" ? keyOf(owner) : undefined;
-  const taken = earlier.filter(isValid);
+  // A slip in the Gateway's own listeners must not hand their hosts to a ListenerSet.
+  const taken = earlier.filter((one) => one.hasRoom || !one.set);
   const drafts = owner.spec.listeners.map((listener) => {
     const { name, port, protocol, hostname = ANY_HOST, allowedRoutes } = listener;
     const { kinds, problem } = kindsOf(listener, terms);
@@ -94,6 +97,7 @@ export function planListeners(
       ...plan,
       ...termination,
       unresolved: problem ?? unresolved ?? plan.unresolved,
+      hasRoom: true,
       isServed: !problem,
     };
   });

@@ -4,12 +4,14 @@ import type { AttachedPolicy } from "../../api/attached-policy.ts";
 import { AuthPolicy } from "../../api/auth-policy.ts";
 import { type Kind, keyOf, parseKey } from "../../api/object.ts";
 import { RateLimitPolicy } from "../../api/rate-limit-policy.ts";
+import type { ConditionResult } from "../../controller/condition-result.ts";
 import { ruleNameOf } from "../../gateway/haproxy/choice.ts";
 import { AMBIGUOUS_PATH } from "../../gateway/haproxy/frontend.ts";
 import { combined } from "../../gateway/haproxy/handling.ts";
 import { coversHost, mostSpecificFirst } from "../../gateway/hostnames.ts";
 import { idOf, kindOf, type Listener, type Route, type Rule, type Share } from "../../gateway/model.ts";
 import { sitesFor, sitesOf } from "../../gateway/precedence.ts";
+import { sameData } from "../../util/json.ts";
 import { type Line, styled } from "../output.ts";
 import type { Snapshot } from "../snapshot.ts";
 import { type Decision, decide } from "./decide.ts";
@@ -86,7 +88,7 @@ function ruleSteps(
   const name = `${kindOf(route)} ${route.key}, rule ${ruleNameOf(route, rule)}`;
   if (effect === "refuses")
     return [step("rule", false, `404: it is another spelling of a path that ${name} guards`)];
-  const { dropped = [], unresolved } = bound.find((one) => idOf(one) === idOf(route)) ?? {};
+  const { dropped = [], unresolved, parents = [] } = bound.find((one) => idOf(one) === idOf(route)) ?? {};
   const unsupported = dropped.find((why) =>
     why.startsWith(`spec.rules[${(route.firstRule ?? 0) + route.rules.indexOf(rule)}]`),
   );
@@ -96,8 +98,11 @@ function ruleSteps(
   const [object] = ROUTES.flatMap(
     (kind) => (kind.name === kindOf(route) && objects.get(kind, parseKey(route.key))) || [],
   );
-  const conditions = object?.status?.parents?.find(
-    ({ parentRef }) => parentRef.name === gateway.metadata.name,
+  const references = parents.flatMap((one) =>
+    one.gateway === keyOf(gateway) && !one.refusal ? one.reference : [],
+  );
+  const conditions = object?.status?.parents?.find(({ parentRef }) =>
+    references.some((one) => sameData(one, parentRef)),
   )?.conditions;
   const [refusal, unreachable] = [problemIn(conditions, "Accepted"), problemIn(conditions, "ResolvedRefs")];
   if (refusal?.reason === "UnsupportedValue")
@@ -106,7 +111,7 @@ function ruleSteps(
     step("rule", true, name),
     ...policySteps(AuthPolicy, [route.gatewayAuth, route.auth], "needs a key or token", objects),
     ...policySteps(RateLimitPolicy, [route.gatewayRateLimit, route.rateLimit], "counts it", objects),
-    ...rule.shares.map((share) => backendStep(rule, share, unresolved?.message ?? unreachable?.message)),
+    ...rule.shares.map((share) => backendStep(rule, share, unresolved ?? unreachable)),
   ];
 }
 
@@ -126,18 +131,21 @@ function policySteps(
     });
 }
 
-function backendStep(rule: Rule, share: Share, problem = "the rule has no backend"): UrlStep {
+function backendStep(rule: Rule, share: Share, problem?: ConditionResult): UrlStep {
   const total = rule.shares.reduce((sum, { weight }) => sum + weight, 0);
   const part = share.weight < total ? `, for ${Math.round((100 * share.weight) / total)}% of requests` : "";
   const { redirect, mirrors = [] } = combined(rule, share.handling);
   if (redirect) return step("backend", true, `none: it redirects with ${redirect.status}${part}`);
-  if (share.backend === undefined) return step("backend", false, `500${part}: ${problem}`);
+  if (share.backend === undefined)
+    return step("backend", false, `500${part}: ${problem?.message ?? "the rule has no backend"}`);
   const describe = (backend = ""): string => backend.replace("/", " ");
+  const name = describe(share.backend);
+  if (share.tls === null)
+    return step("backend", false, `500${part}: the BackendTLSPolicy of ${name} is not valid`);
+  if (problem?.reason === "BackendUnreachable" && problem.message.includes(`${name.replace(/:\d+$/, "")} `))
+    return step("backend", false, `503${part}: ${problem.message}`);
   const copies = mirrors.map(({ backend }) => `, with a copy to ${describe(backend)}`).join("");
-  const text = `${describe(share.backend)}${share.tls === undefined ? "" : " over TLS"}${part}${copies}`;
-  return problem.startsWith(`${describe(share.backend).replace(/:\d+$/, "")} `)
-    ? step("backend", false, `503: ${problem}`)
-    : step("backend", true, text);
+  return step("backend", true, `${name}${share.tls ? " over TLS" : ""}${part}${copies}`);
 }
 
 export function answerLines(

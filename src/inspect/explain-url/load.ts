@@ -75,11 +75,25 @@ export function problemIn(
   return found && waiting(found.reason, found.message);
 }
 
+/** Its authorities are not read, so it does without them unless the operator has found none. */
+function asJudged(policy: BackendTLSPolicy): BackendTLSPolicy {
+  const reasons = policy.status?.ancestors?.map(
+    ({ conditions }) => problemIn(conditions, "Accepted")?.reason,
+  );
+  if (reasons?.includes("NoValidCACertificate") || !policy.spec.validation.caCertificateRefs?.length)
+    return policy;
+  const validation = { ...policy.spec.validation, caCertificateRefs: [], wellKnownCACertificates: "System" };
+  return { ...policy, spec: { ...policy.spec, validation } };
+}
+
 /** Of the Gateways that have proxies. */
 export function servedBy(objects: Snapshot, gateways: readonly Gateway[]): Served[] {
   const kinds = kindsOf([assemblies]);
   const cache = new Cache(kinds, createLogger({ level: "error", encoding: "console" }));
-  for (const kind of kinds) cache.store(kind).replace({ items: objects.all(kind), resourceVersion: "1" });
+  for (const kind of kinds) {
+    const items = kind === BackendTLSPolicy ? objects.all(BackendTLSPolicy).map(asJudged) : objects.all(kind);
+    cache.store(kind).replace({ items, resourceVersion: "1" });
+  }
   const read = new Tracker(cache, () => undefined, "explain");
 
   // The operator has judged the certificates.
@@ -100,7 +114,7 @@ export function servedBy(objects: Snapshot, gateways: readonly Gateway[]): Serve
     const bound = ROUTES.flatMap((kind) => objects.all(kind)).flatMap(
       (route) => bindToProxies(read, route, (parent) => (parent === key ? plan : undefined)) ?? [],
     );
-    const routes = withPolicies(read, key, bound).applicants.flatMap(({ parts }) => parts);
+    const routes = withPolicies(read, key, plan.listeners, bound).applicants.flatMap(({ parts }) => parts);
     return { gateway, listeners: listenersOf(plan.listeners), routes, bound };
   });
 }
