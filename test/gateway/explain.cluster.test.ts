@@ -27,7 +27,7 @@ const match = fc
   .tuple(
     fc.constantFrom(
       ...PATHS.flatMap((path) => [prefix(path), exact(path)]),
-      ...["/a.*", "/a/[a-c]+", ".*b", "/a(?!x).*"].map((value) => regex(value)),
+      ...["/a.*", "/a/[a-c]+", "/a/[^/]+", ".*b", "/a(?!x).*"].map((value) => regex(value)),
     ),
     fc.constantFrom(
       {},
@@ -47,7 +47,17 @@ const route = fc.record({
 });
 const request = fc.record({
   host: fc.constantFrom("a.example", "B.example.", "other"),
-  path: fc.constantFrom(...PATHS, "/a/B", "/a;x/b", "/a%2Fb", "//a/./c", "/x/../%61", "/b"),
+  path: fc.constantFrom(
+    ...PATHS,
+    "/a/B",
+    "/a;x/b",
+    "/a%2Fb",
+    "/a/b%2Fc",
+    "/a%3Bx",
+    "//a/./c",
+    "/x/../%61",
+    "/b",
+  ),
   query: fc.constantFrom("", "?x=a+b", "?x=1&x=a%20b"),
   method: fc.constantFrom("GET", "POST"),
   x: fc.constantFrom("1", "7"),

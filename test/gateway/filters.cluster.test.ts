@@ -2,10 +2,12 @@
 
 import { once } from "node:events";
 import { createServer, request } from "node:http";
+import { createServer as createTcpServer } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { expect } from "vitest";
+import { BackendTLSPolicy } from "../../src/api/gateway-api.ts";
 import { echoThrough, openWebSocket } from "../support/gateway/client.mjs";
-import { bearer, onRequest, pairs, redirect, rewrite, rule, to } from "../support/gateway/objects.ts";
+import { bearer, onRequest, pairs, prefix, redirect, rewrite, rule, to } from "../support/gateway/objects.ts";
 import { test } from "../support/gateway/rig.ts";
 
 const open = (rig, more) => request({ host: "127.0.0.1", port: rig.port, agent: false, ...more });
@@ -54,6 +56,36 @@ test("an upload that outlasts the timeout gets 504", async ({ rig }) => {
   drip(upload);
   expect((await once(upload, "response"))[0].statusCode).toBe(504);
   upload.destroy();
+});
+
+test("a timeout covers a backend that is silent after a long upload, or never finishes its handshake", async ({
+  rig,
+}) => {
+  await rig.addService(
+    "patient",
+    createServer((incoming) => incoming.resume()),
+  );
+  await rig.addService(
+    "mute",
+    createTcpServer((socket) => socket.resume()),
+  );
+  rig.put(BackendTLSPolicy, "mute", {
+    targetRefs: [{ group: "", kind: "Service", name: "mute" }],
+    validation: { hostname: "mute.example", wellKnownCACertificates: "System" },
+  });
+  const timeouts = { request: "1s" };
+  rig.route("slow", [
+    { ...rule("patient"), timeouts },
+    { ...rule("mute", prefix("/mute")), timeouts },
+  ]);
+  await rig.serve();
+  const upload = open(rig, { method: "POST" });
+  upload.write("x");
+  setTimeout(() => upload.end("x"), 850);
+  const [[{ statusCode }], outcome] = await Promise.all([once(upload, "response"), rig.outcome("/mute")]);
+  expect([statusCode, outcome]).toEqual([504, 504]);
+  await expect.poll(() => rig.accessLog.length).toBe(2);
+  for (const { durationMs } of rig.accessLog) expect(durationMs).toBeLessThan(1800);
 });
 
 test("a WebSocket outlasts its rule's timeout, and a mirror does not disturb it", async ({ rig }) => {
@@ -106,7 +138,7 @@ test("a mirror that never answers, or is missing, holds up no request", async ({
   rig.route("all", [{ ...rule("a"), filters: [mirror("stuck"), mirror("missing")] }]);
   await rig.serve();
   for (let sent = 0; sent < 150; sent++) expect(await rig.outcome("/")).toBe("a");
-  await expect.poll(() => stuck.length).toBe(128);
+  await expect.poll(() => stuck.length).toBe(64);
   rig.servers.stuck.closeAllConnections();
 });
 

@@ -2,7 +2,7 @@
 
 import { createServer } from "node:http";
 import { expect } from "vitest";
-import { bearer, prefix, regex, rule } from "../support/gateway/objects.ts";
+import { bearer, exact, prefix, regex, rule } from "../support/gateway/objects.ts";
 import { test } from "../support/gateway/rig.ts";
 
 test("an escaped slash or backslash reaches the backend as it was sent", async ({ rig }) => {
@@ -46,6 +46,41 @@ test("no escaped slash gets round a guarded path", async ({ rig }) => {
   expect((await rig.get("/admin/users/a%2fb", { headers: bearer("secret") })).seen.url).toBe(
     "/admin/users/a%2fb",
   );
+});
+
+test("nor does any other escape, or an expression on either side of the guard", async ({ rig }) => {
+  rig.route("open", [
+    rule("a", prefix("/"), prefix("/files"), prefix("/caf%C3%A9")),
+    rule("a", regex("/store/[^/]+\\.png")),
+  ]);
+  rig.route("guarded", [
+    rule("b", regex("/files/[^/]+/secret"), regex("/[^/]+/admin(/.*)?")),
+    rule("b", prefix("/@private"), exact("/users:purge"), prefix("/caf%C3%A9/x"), prefix("/store")),
+  ]);
+  rig.guard("guarded");
+  await rig.serve();
+  const respelled = [
+    ...[
+      "/files/a%2Fsecret",
+      "/files/a/SECRET",
+      "/files/a/secret;x",
+      "/t%2Fadmin",
+      "/t%5Cadmin/x",
+      "/t/Admin",
+    ],
+    ...["/%40private%2Fp", "/%40private/p", "/users%3Apurge", "/caf%c3%a9/X", "/@private%3Bx"],
+    ...["/store/private%2Fx.png", "/store/secret.txt;.png"],
+  ];
+  await rig.expectOutcomes({
+    ...Object.fromEntries(respelled.map((path) => [path, 404])),
+    "/x/..%3B/@private": 400,
+    "/t/admin": 401,
+    "/store/private/x.png": 401,
+    "/store/a%20b.png": "a",
+    "/%40public%2Fp": "a",
+    "/files/a/public": "a",
+    "/caf%C3%A9/y": "a",
+  });
 });
 
 test("60 KiB of headers pass both ways, and more get 431", async ({ rig }) => {

@@ -4,6 +4,7 @@ import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { createServer as createHttpsServer } from "node:https";
 import { connect, createServer } from "node:net";
+import { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
 import { connect as connectTls } from "node:tls";
 import { expect } from "vitest";
@@ -140,6 +141,41 @@ test("a backend gets requests only if its certificate is as the policy says", as
   }
 });
 
+test("with subjectAltNames, an endpoint that is down costs no request", async ({ rig }) => {
+  const caCertificateRefs = await secureBackend(rig, ["spiffe://shop/db"]);
+  const { spec } = rig.gateway([{ name: "http", port: rig.port, protocol: "HTTP" }]);
+  rig.gateway(spec.listeners, { tls: { backend: { clientCertificateRef: { name: "own" } } } });
+  rig.servers.down = { address: () => ({ port: rig.otherPort }), close() {} };
+  rig.members.secure.push("down");
+  const validation = { hostname: "db.example", caCertificateRefs, subjectAltNames: uri("spiffe://shop/db") };
+  rig.put(BackendTLSPolicy, "secure", { targetRefs, validation });
+  rig.route("all", [rule("secure")]);
+  await rig.serve();
+  for (let sent = 0; sent < 4; sent++) expect((await rig.get("/")).status).toBe(200);
+});
+
+test("a hello in two records gets no other listener's certificate", async ({ rig }) => {
+  rig.gateway([await listenerWith(rig, "rest"), await listenerWith(rig, "pay", "pay.example")]);
+  await rig.serve();
+  const hello = await new Promise((write) => {
+    const socket = new Duplex({ read() {}, write });
+    connectTls({ socket, servername: "pay.example" });
+  });
+  const record = (body) =>
+    Buffer.concat([hello.subarray(0, 3), Buffer.of(body.length >> 8, body.length), body]);
+  const isAnswered = async (...bodies) => {
+    const socket = connect(rig.port, "127.0.0.1");
+    socket.write(Buffer.concat(bodies.map(record)));
+    const [answer] = await Promise.race([once(socket, "data"), once(socket, "end")]).catch(() => []);
+    socket.destroy();
+    return answer !== undefined;
+  };
+  expect([
+    await isAnswered(hello.subarray(5)),
+    await isAnswered(hello.subarray(5, 60), hello.subarray(60)),
+  ]).toEqual([true, false]);
+});
+
 test("HTTPS, TLS that is passed through and TLS that ends here share a port", async ({ rig }) => {
   await secureBackend(rig, ["through.example"]);
   const ending = { ...(await listenerWith(rig, "ending", "ending.example")), protocol: "TLS" };
@@ -203,5 +239,23 @@ test("a UDP client stays with its endpoint until its route loses that", async ({
   expect(rig.accessLog).toMatchObject([
     { route: "UDPRoute/test/both", client: "127.0.0.1", bytesIn: 21, bytesOut: 63 },
   ]);
+  client.close();
+});
+
+test("a new UDP listener gets its port from a flow that has it", async ({ rig }) => {
+  const server = createSocket("udp4");
+  await rig.addService("one", server, { protocol: "UDP" });
+  const listener = (port) => ({ name: `udp${port}`, port, protocol: "UDP" });
+  rig.gateway([listener(rig.port)]);
+  rig.routeOf(UDPRoute, "one", [rule("one")]);
+  const client = createSocket("udp4");
+  const sourcePortVia = async (port) => {
+    await rig.serve();
+    client.send("?", port, "127.0.0.1");
+    return (await once(server, "message"))[1].port;
+  };
+  const taken = await sourcePortVia(rig.port);
+  rig.gateway([listener(rig.port), listener(taken)]);
+  expect(await sourcePortVia(taken)).not.toBe(taken);
   client.close();
 });

@@ -55,6 +55,7 @@ test.for([
   [/exactly one PathPrefix/, { ...rule("a", exact("/a")), filters: [rewrite({ path: newPrefix("/b") })] }],
   [/type ExtensionRef/, filtered({ type: "ExtensionRef" })],
   [/CORS origin/, filtered({ type: "CORS", cors: { allowOrigins: ["a.example"] } })],
+  [/CORS list/, filtered({ type: "CORS", cors: { allowHeaders: Array(48).fill("a".repeat(255)) } })],
   [/header Upgrade/, rule(to("a", { filters: [onRequest({ remove: ["Upgrade"] })] }))],
   [/timeout soon/, { ...rule("a"), timeouts: { request: "soon" } }],
 ])("a rule is dropped for %s", ([why, written]) => {

@@ -1,4 +1,5 @@
 import { rootCertificates } from "node:tls";
+import { getOrCreate } from "../../util/collections.ts";
 import { digest } from "../../util/hash.ts";
 import {
   type BackendTls,
@@ -47,6 +48,8 @@ const isUsable = ({ backend, tls }: Destination): boolean => backend !== undefin
 export class Backends {
   hasMirrors = false;
   readonly #sections = new Map<string, Section>();
+  /** The files of authorities, by their digest. */
+  readonly #bundles = new Map<string | undefined, string>();
   readonly #routing: Routing;
   readonly #files: Files;
   readonly #guards: Guards;
@@ -107,8 +110,9 @@ export class Backends {
     if (tls.authorities && !authorities) throw new Error(`the routing has no authorities for ${backend}`);
     if (names)
       return { backend, isH2c, tunnel: { hostname, names, authorities, clientCertificate, isH2: isH2c } };
+    const addBundle = (): string => this.#files.add(authorities ?? rootCertificates.join("\n"), "pem");
     const options = [
-      `ssl verify required ca-file ${this.#files.add(authorities ?? rootCertificates.join("\n"), "pem")}`,
+      `ssl verify required ca-file ${getOrCreate(this.#bundles, tls.authorities, addBundle)}`,
       `sni str(${hostname}) verifyhost ${hostname}`,
       ...(isH2c ? ["alpn h2"] : []),
       ...(clientCertificate ? [`crt ${this.#files.add(clientCertificate, "pem")}`] : []),

@@ -3,7 +3,7 @@
 import { groupBy, memoize, uniqueBy } from "../../util/collections.ts";
 import { coversHost, isWildcard } from "../hostnames.ts";
 import type { Route } from "../model.ts";
-import type { Candidate, Site } from "../precedence.ts";
+import { type Candidate, type Site, sitesFor } from "../precedence.ts";
 import { foldedKeyOf, prefixesOf } from "./keys.ts";
 
 /** A Gateway's policies that no route can replace are the same for all, so they do not count. */
@@ -25,6 +25,29 @@ export function bypassableIn(sites: readonly Site[]): Set<Candidate> {
         const shorter = below.flatMap((one) => routesOf(byKey.get(one) ?? []));
         const stems = patterns.flatMap((one) => (key.startsWith(foldedKeyOf(one.match)) ? one.route : []));
         return [shorter, stems, wider].some((others) => others.some((other) => lacksPolicyOf(route, other)));
+      });
+    }),
+  );
+}
+
+/** What may make a path's segments differ between a proxy and a backend. */
+export const SEPARATORS = [";", "%3B", "%2F", "%5C"];
+
+/** The expressions that lift a weaker match's policies. They must not do so for a path that only looks like theirs. */
+export function exceptionsIn(sites: readonly Site[]): Set<Candidate> {
+  return new Set(
+    sites.flatMap(({ candidates, hostname }) => {
+      const patterns = candidates.filter(({ match }) => match.pattern !== undefined);
+      if (patterns.length === 0) return [];
+      const guarded = sitesFor(sites, hostname)
+        .flatMap((site) => site.candidates)
+        .filter(({ route }) => route.auth ?? route.rateLimit)
+        .map(({ route, match }) => ({ route, key: foldedKeyOf(match) }));
+      return patterns.filter(({ route, match }) => {
+        const stem = foldedKeyOf(match);
+        return guarded.some(
+          (one) => (stem.startsWith(one.key) || one.key.startsWith(stem)) && lacksPolicyOf(one.route, route),
+        );
       });
     }),
   );

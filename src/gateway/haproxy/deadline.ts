@@ -4,6 +4,8 @@
 import type { Files } from "./syntax.ts";
 
 const MAX_TIMEOUT_MS = 24 * 24 * 3_600_000;
+/** Four tries of two seconds. */
+const USUAL_CONNECTING_MS = 8000;
 
 /** Raising an error is a filter's only safe way to end a stream, and HAProxy logs that as an alert. */
 export const OVERDUE = "the deadline has passed";
@@ -41,10 +43,18 @@ export function deadlineLines(timeoutMs: number, files: Files): string[] {
   files.addScript(SCRIPT);
   return [
     `timeout server ${ms}ms`,
+    ...(ms < USUAL_CONNECTING_MS
+      ? ["retries 1", `timeout connect ${Math.ceil(Math.min(ms, USUAL_CONNECTING_MS / 2) / 2)}ms`]
+      : []),
     `http-request set-var(txn.due) date(${ms},ms)`,
+    // An upload renews the timeout of silence, but not this one.
+    `tcp-response inspect-delay ${ms}ms`,
+    "tcp-response content accept if { status -m found }",
+    "tcp-response content close if WAIT_END",
     "http-response set-var(txn.left) date(0,ms),sub(txn.due),neg",
     "http-response set-timeout server var(txn.left) if { var(txn.left) -m int gt 0 }",
     "http-after-response set-status 504 if { var(txn.overdue) -m found }",
+    "http-after-response set-status 504 if { status 502 503 } !{ var(txn.left) -m found } { date(0,ms),sub(txn.due) -m int ge 0 }",
     "filter lua.deadline",
   ];
 }

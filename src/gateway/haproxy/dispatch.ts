@@ -5,7 +5,7 @@ import { getOrCreate, groupBy } from "../../util/collections.ts";
 import { mostSpecificFirst } from "../hostnames.ts";
 import { hasWidenedPath, type Match } from "../model.ts";
 import type { Candidate, Site } from "../precedence.ts";
-import { bypassableIn } from "./bypasses.ts";
+import { bypassableIn, exceptionsIn } from "./bypasses.ts";
 import { END, FOLDING, foldedKeyOf, keyOf, prefixesOf } from "./keys.ts";
 import { type BackendOf, listFor, namespaceOf, namespacesOf } from "./list.ts";
 import type { Patterns } from "./patterns.ts";
@@ -66,7 +66,7 @@ export function dispatchFor(
       `http-request set-var(txn.backend) ${siteAnd("txn.path")},map_beg(${files.addMap(paths)})`,
       ...(bypassable.size > 0 ? foldingLines(numbered, bypassable, files) : []),
     ],
-    ...listFor(listed, bypassable, backendOf, patterns),
+    ...listFor(listed, { bypassable, exceptions: exceptionsIn(numbered) }, backendOf, patterns),
   };
 }
 
@@ -81,7 +81,7 @@ function foldingLines(
   const [written, folded] = [new Map<string, number>(), new Map<string, number>()];
   for (const { first, candidates } of sites) {
     for (const { match } of candidates.filter((one) => bypassable.has(one))) {
-      const id = getOrCreate(folded, hex(first + foldedKeyOf(match)), () => folded.size + 1);
+      const id = getOrCreate(folded, hex(first + foldedKeyOf(match), "latin1"), () => folded.size + 1);
       written.set(hex(first + keyOf(match)), id);
     }
   }

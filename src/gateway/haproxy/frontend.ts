@@ -17,7 +17,7 @@ const MAX_HEADER_BYTES = 60 * 1024;
 const MAX_URL_BYTES = 16 * 1024;
 
 /** Backends differ on what these mean, so no policy could be sure of the path. */
-export const AMBIGUOUS_PATH = /%00|[\x5C\x23]|(\/|%2F|%5C)\.\.?(\/|%2F|%5C|;|$)|;[^/;]*(%2F|%5C)/;
+export const AMBIGUOUS_PATH = /%00|[\x5C\x23]|(\/|%2F|%5C)\.\.?(\/|%2F|%5C|;|%3B|$)|;[^/;]*(%2F|%5C)/;
 
 const NORMALIZERS = [
   "percent-decode-unreserved strict",

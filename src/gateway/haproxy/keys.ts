@@ -14,13 +14,14 @@ export function prefixesOf(key: string): string[] {
   return [...key.matchAll(/\//g)].map(({ index }) => key.slice(0, index + 1));
 }
 
-/** The path as a backend would see it that ignores case and ; parameters, and decodes escaped slashes. */
+export const withoutParameters = (path: string): string => path.replace(/;[^/]*/g, "");
+
+/** The path as a backend would see it that decodes every escape, and ignores case and ; parameters. Its characters are bytes. */
 export function folded(path: string): string {
-  return path
-    .toLowerCase()
-    .replace(/%2f|%5c/g, "/")
-    .replace(/;[^/]*/g, "")
-    .replace(/\/+/g, "/");
+  const decoded = path
+    .replace(/%([\da-f]{2})/gi, (_escape, digits: string) => String.fromCharCode(Number.parseInt(digits, 16)))
+    .replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+  return withoutParameters(decoded.replaceAll("\\", "/")).replace(/\/+/g, "/");
 }
 
 export function foldedKeyOf(match: Match): string {
@@ -31,5 +32,5 @@ export function foldedKeyOf(match: Match): string {
 /** Does the same to a request's path, and leaves it in txn.folded. */
 export const FOLDING = [
   "http-request set-var(txn.folded) path,lower",
-  `http-request set-var(txn.folded) 'path,lower,regsub("%2f|%5c",/,g),regsub(";[^/]*",,g),regsub("//+",/,g)' if { path -m sub ; % }`,
+  String.raw`http-request set-var(txn.folded) 'path,url_dec,lower,regsub("\\x5C",/,g),regsub(";[^/]*",,g),regsub("//+",/,g)' if { path -m sub ; % }`,
 ];

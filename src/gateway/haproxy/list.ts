@@ -5,8 +5,9 @@ import { by, getOrCreate, unique } from "../../util/collections.ts";
 import { isWidened, type Match, type Share } from "../model.ts";
 import { namespaceOfBackend } from "../names.ts";
 import type { Candidate } from "../precedence.ts";
+import { SEPARATORS } from "./bypasses.ts";
 import { rolls, useBackend } from "./choice.ts";
-import { END, foldedKeyOf, keyOf } from "./keys.ts";
+import { END, FOLDING, foldedKeyOf, keyOf, withoutParameters } from "./keys.ts";
 import type { Patterns } from "./patterns.ts";
 import { argument, hex } from "./syntax.ts";
 
@@ -44,7 +45,7 @@ export function namespacesOf(candidate: Candidate): string[] {
  */
 export function listFor(
   sites: readonly Listed[],
-  bypassable: ReadonlySet<Candidate>,
+  { bypassable, exceptions }: Record<"bypassable" | "exceptions", ReadonlySet<Candidate>>,
   backendOf: BackendOf,
   patterns: Patterns,
 ): { prepare: string[]; list: string[] } {
@@ -75,7 +76,12 @@ export function listFor(
       ({ share, dice }) =>
         `${useBackend(backendOf(candidate, share))} ${when([...testsFor(entry, conditions), ...dice])}`,
     );
-    return [...closing, ...shares];
+    return [...closing, ...(exceptions.has(candidate) ? [unlessSameWhenFolded(entry)] : []), ...shares];
+  };
+  const unlessSameWhenFolded = (entry: Entry): string => {
+    const tests = [`var(txn.path) -m sub ${SEPARATORS.join(" ")}`, ...testsFor(entry, conditions)];
+    const isSame = conditions.nameOf(patterns.test(entry.candidate.match.pattern ?? "", "txn.folded", true));
+    return `use_backend ${NOT_FOUND} ${when(tests)} !${isSame}`;
   };
 
   const linesOf = ({ entry, effect }: Step<Entry>): string[] => {
@@ -95,6 +101,7 @@ export function listFor(
       ...(bypassable.size > 0
         ? [`http-request set-var(txn.folded_key) var(txn.folded),concat(${END}),hex`]
         : []),
+      ...(exceptions.size > 0 && bypassable.size === 0 ? FOLDING : []),
       "http-request set-var(txn.dice) rand",
       ...conditions.lines,
       ...marks,
@@ -125,7 +132,10 @@ export function stepsFor<E extends { candidate: Candidate }>(
   return steps.sort(
     by(
       ({ entry }) => !entry.candidate.match.isExact,
-      ({ entry, effect }) => -(effect === "refuses" ? foldedKeyOf : keyOf)(entry.candidate.match).length,
+      ({ entry: { candidate }, effect }) =>
+        -(effect === "refuses" ? withoutParameters(keyOf(candidate.match)) : keyOf(candidate.match)).length,
+      // An expression comes before a prefix of its length, and so do its other spellings.
+      ({ entry }) => entry.candidate.match.pattern === undefined,
       ({ effect }) => EFFECTS.indexOf(effect),
     ),
   );
@@ -141,7 +151,7 @@ function testsFor(
   return [
     `var(txn.site) -m int ${site.first}:${site.last}`,
     respelled
-      ? `var(txn.folded_key) -m beg ${hex(foldedKeyOf(match))}`
+      ? `var(txn.folded_key) -m beg ${hex(foldedKeyOf(match), "latin1")}`
       : `${isStem ? "var(txn.path),hex" : "var(txn.key)"} -m beg ${hex(keyOf(match))}`,
     ...(method === undefined ? [] : [`method,hex -m str ${hex(method)}`]),
     ...headers.flatMap(([name, value]) => (name === null ? [] : conditions.onHeader(name, value))),

@@ -55,6 +55,9 @@ function byServerName(port: number, listeners: readonly Listener[], setting: Set
     `maxconn ${MAX_RELAYED_CONNECTIONS}`,
     "tcp-request inspect-delay 10s",
     "tcp-request content reject unless { req.ssl_hello_type 1 }",
+    // HAProxy finds no name in a hello that goes on past its first record, and would take it for one without.
+    "tcp-request content set-var(txn.record) req.payload(3,2),be2dec(,2)",
+    "tcp-request content reject if { req.payload(6,3),be2dec(,3),add(4),sub(txn.record) -m int gt 0 }",
     ...streamLines(sites, "req.ssl_sni", setting),
     ...sites.flatMap((site) =>
       socketOf(site.listener)

@@ -94,14 +94,20 @@ export function serversFor(sections: readonly Section[], pools: Pools, link: Lin
   );
 }
 
+export interface TunnelEnd {
+  tunnel: Tunnel;
+  endpoint: string;
+  /** All of its backend's. */
+  endpoints: readonly string[];
+}
+
 /** By the socket that HAProxy dials in place of the endpoint. */
-export function tunnelsFor(
-  sections: readonly Section[],
-  pools: Pools,
-): (readonly [string, { tunnel: Tunnel; endpoint: string }])[] {
+export function tunnelsFor(sections: readonly Section[], pools: Pools): (readonly [string, TunnelEnd])[] {
   if (!sections.some(({ tunnel }) => tunnel)) return [];
   return withEndpoints(sections, pools).flatMap(({ name, tunnel, endpoints }) =>
-    tunnel ? endpoints.map((endpoint) => [tunnelSocket(name, endpoint), { tunnel, endpoint }] as const) : [],
+    tunnel
+      ? endpoints.map((endpoint) => [tunnelSocket(name, endpoint), { tunnel, endpoint, endpoints }] as const)
+      : [],
   );
 }
 

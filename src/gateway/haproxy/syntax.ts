@@ -3,7 +3,8 @@
 import { digest } from "../../util/hash.ts";
 
 /** To compare with a sample that has gone through the converter `hex`, or with `-m bin`. */
-export const hex = (text: string): string => Buffer.from(text).toString("hex").toUpperCase();
+export const hex = (text: string, encoding?: "latin1"): string =>
+  Buffer.from(text, encoding).toString("hex").toUpperCase();
 
 /** Gives the text, where a log format is expected. */
 export function literal(text: string): string {

@@ -46,7 +46,7 @@ function logLines(phase: string, fields: Record<string, string>): string[] {
     "option log-separate-errors",
     "option dontlognull",
     `log-format ${asJson({ ...first, ...fields, ...last })}`,
-    `error-log-format ${asJson({ ...first, status: "%ST", error: quoted("fc_err_str", 200) })}`,
+    `error-log-format ${asJson({ ...first, status: "%ST", error: quoted("fc_err_str,regsub(^Success,Malformed)", 200) })}`,
   ];
 }
 

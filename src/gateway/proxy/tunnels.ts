@@ -12,11 +12,11 @@ import { messageOf } from "../../util/errors.ts";
 import type { Logger } from "../../util/log.ts";
 import type { Tunnel } from "../haproxy/backends.ts";
 import type { Link } from "../haproxy/binds.ts";
+import type { TunnelEnd } from "../haproxy/render.ts";
 import { dial, parseEndpoint } from "./link-sockets.ts";
 
 const HANDSHAKE_TIMEOUT_MS = 10_000;
-
-type Target = { tunnel: Tunnel; endpoint: string };
+const RETRIES = 3;
 
 const contextOf = memoize(({ authorities: ca, clientCertificate: pem }: Tunnel) =>
   createSecureContext({ ca, cert: pem, key: pem }),
@@ -36,13 +36,15 @@ export function hasName(certificate: X509Certificate, [type, value]: Tunnel["nam
 export class Tunnels {
   readonly #options: { dir: string; link: Link; log: Logger };
   readonly #servers = new Map<string, Server>();
+  #wanted: ReadonlyMap<string, TunnelEnd> = new Map();
 
   constructor(options: { dir: string; link: Link; log: Logger }) {
     this.#options = options;
   }
 
   /** Connections that are open outlast their socket. */
-  async keep(wanted: ReadonlyMap<string, Target>): Promise<void> {
+  async keep(wanted: ReadonlyMap<string, TunnelEnd>): Promise<void> {
+    this.#wanted = wanted;
     for (const [name, server] of this.#servers) {
       if (wanted.has(name)) continue;
       server.close();
@@ -52,34 +54,51 @@ export class Tunnels {
       if (this.#servers.has(name)) continue;
       const path = join(this.#options.dir, name);
       rmSync(path, { force: true });
-      const server = createServer({ allowHalfOpen: true }, (near) => void this.#carry(near, target));
+      const server = createServer(
+        { allowHalfOpen: true },
+        (near) => void this.#carry(near, this.#wanted.get(name) ?? target),
+      );
       await once(server.listen(path), "listening");
       this.#servers.set(name, server);
     }
   }
 
-  async #carry(near: Socket, { tunnel, endpoint }: Target): Promise<void> {
-    const { link, log } = this.#options;
+  /** HAProxy's own connection never fails, so the retries on other endpoints are made here. */
+  async #carry(near: Socket, { tunnel, endpoint, endpoints }: TunnelEnd): Promise<void> {
+    near.on("error", () => undefined);
+    const at = endpoints.indexOf(endpoint);
+    for (const one of [...endpoints.slice(at), ...endpoints.slice(0, at)].slice(0, 1 + RETRIES)) {
+      const note = (error: unknown): undefined =>
+        void this.#options.log.debug(
+          { endpoint: one, error: messageOf(error) },
+          "a connection to a backend has failed",
+        );
+      const far = near.destroyed ? undefined : await this.#open(tunnel, one).catch(note);
+      if (!far) continue;
+      await pipeline(near, far, near).catch(note);
+      return;
+    }
+    near.destroy();
+  }
+
+  async #open(tunnel: Tunnel, endpoint: string): Promise<Socket> {
     const checkServerIdentity = (_host: string, { raw }: PeerCertificate): Error | undefined =>
       tunnel.names.some((name) => hasName(new X509Certificate(raw), name))
         ? undefined
         : new Error("its certificate has none of the policy's subjectAltNames");
-    let far: Socket | undefined;
-    near.on("error", () => far?.destroy());
-    try {
-      far = connect({
-        socket: await dial(link, parseEndpoint(endpoint)),
-        servername: tunnel.hostname,
-        secureContext: contextOf(tunnel),
-        ALPNProtocols: tunnel.isH2 ? ["h2"] : undefined,
-        checkServerIdentity,
-      });
-      await once(far, "secureConnect", { signal: AbortSignal.timeout(HANDSHAKE_TIMEOUT_MS) });
-      await pipeline(near, far, near);
-    } catch (error) {
-      log.debug({ endpoint, error: messageOf(error) }, "a connection to a backend has failed");
-      near.destroy();
-      far?.on("error", () => undefined).destroy();
-    }
+    const far = connect({
+      socket: await dial(this.#options.link, parseEndpoint(endpoint)),
+      servername: tunnel.hostname,
+      secureContext: contextOf(tunnel),
+      ALPNProtocols: tunnel.isH2 ? ["h2"] : undefined,
+      checkServerIdentity,
+    }).on("error", () => undefined);
+    await once(far, "secureConnect", { signal: AbortSignal.timeout(HANDSHAKE_TIMEOUT_MS) }).catch(
+      (error: unknown) => {
+        far.destroy();
+        throw error;
+      },
+    );
+    return far;
   }
 }

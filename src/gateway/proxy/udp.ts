@@ -71,6 +71,12 @@ class Port {
       if (route !== target?.route || !endpoints.has(endpoint)) this.#flows.delete(key);
   }
 
+  /** The kernel may have given a flow the port that a new listener needs. */
+  vacate(port: number): void {
+    for (const [key, { socket }] of Array.from(this.#flows.entries()))
+      if (socket.address().port === port) this.#flows.delete(key);
+  }
+
   close(): void {
     this.#flows.clear();
     for (const socket of this.#sockets) socket.close();
@@ -160,6 +166,7 @@ export class UdpRelay {
       endpoints: pools.get(poolOf(backend)) ?? [],
     });
     for (const [number, name] of wanted) {
+      if (!this.#ports.has(number)) for (const other of this.#ports.values()) other.vacate(number);
       const port = getOrCreate(this.#ports, number, () => new Port(number, { ...this.#options, onFlow }));
       const oldest = routes.find(({ hosts }) => hosts.some(({ listener }) => listener === name));
       const rule = oldest?.rules[0];

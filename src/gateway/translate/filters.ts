@@ -16,7 +16,7 @@ const FRAMING = new Set(["connection", "content-length", "keep-alive", "te", "tr
 const REDIRECT_CODES = new Set([301, 302, 303, 307, 308]);
 const ORIGIN = /^(\*|https?:\/\/(\*|(\*\.)?[a-z\d.-]+)(:\d{1,5})?)$/i;
 const USUAL_PORT = /(?<=^http:.*):80$|(?<=^https:.*):443$/;
-const MAX_CORS_ENTRIES = 64;
+const MAX_CORS_LENGTH = 4096;
 
 export interface FilterContext {
   matches: readonly Match[];
@@ -64,8 +64,8 @@ function corsOf(given: HTTPRouteFilter["cors"] = {}): Cors {
   if (!allowOrigins.every((origin) => ORIGIN.test(origin)))
     throw new Unsupported("a CORS origin that is not SCHEME://HOST, with an optional port");
   const tokens = (names: readonly string[] = []): string[] => {
-    if (names.length > MAX_CORS_ENTRIES)
-      throw new Unsupported(`more than ${MAX_CORS_ENTRIES} names in a CORS list`);
+    if (names.join(", ").length > MAX_CORS_LENGTH)
+      throw new Unsupported(`a CORS list of more than ${MAX_CORS_LENGTH} characters`);
     return names.map(checkedName);
   };
   return {

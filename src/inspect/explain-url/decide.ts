@@ -1,6 +1,6 @@
 // Which match a request comes to, by the same steps as a proxy's list.
 
-import { bypassableIn } from "../../gateway/haproxy/bypasses.ts";
+import { bypassableIn, exceptionsIn, SEPARATORS } from "../../gateway/haproxy/bypasses.ts";
 import { END, folded, foldedKeyOf, keyOf } from "../../gateway/haproxy/keys.ts";
 import { namespaceOf, namespacesOf, type Step, stepsFor } from "../../gateway/haproxy/list.ts";
 import { type Conditions, isWidened, type Match } from "../../gateway/model.ts";
@@ -31,7 +31,13 @@ export function decide(all: readonly Site[], request: Request): Decision | undef
   const closes = (other: Candidate): boolean =>
     ranked.indexOf(other) < ranked.indexOf(candidate) && namespacesOf(candidate).includes(namespaceOf(other));
   const closing = step.effect === "serves" ? widened.find(closes) : undefined;
-  return closing ? { candidate: closing, effect: "fails" } : { candidate, effect: step.effect };
+  if (closing) return { candidate: closing, effect: "fails" };
+  const onlyLooksAlike =
+    step.effect === "serves" &&
+    exceptionsIn(all).has(candidate) &&
+    SEPARATORS.some((one) => request.path.includes(one)) &&
+    !accepts(compile(candidate.match.pattern ?? "", true), folded(request.path));
+  return { candidate, effect: onlyLooksAlike ? "refuses" : step.effect };
 }
 
 function takes(match: Match, { method, path, headers, query }: Request, isRespelled: boolean): boolean {

@@ -87,7 +87,7 @@ function ruleSteps(
 ): UrlStep[] {
   const name = `${kindOf(route)} ${route.key}, rule ${ruleNameOf(route, rule)}`;
   if (effect === "refuses")
-    return [step("rule", false, `404: it is another spelling of a path that ${name} guards`)];
+    return [step("rule", false, `404: a backend may read it as a guarded path; see ${name}`)];
   const { dropped = [], unresolved, parents = [] } = bound.find((one) => idOf(one) === idOf(route)) ?? {};
   const unsupported = dropped.find((why) =>
     why.startsWith(`spec.rules[${(route.firstRule ?? 0) + route.rules.indexOf(rule)}]`),
