@@ -1,5 +1,5 @@
 apiVersion: gateway.networking.k8s.io/v1
-date: "2027-01-01T06:18:32Z"
+date: "2027-01-01T07:47:01Z"
 gatewayAPIChannel: standard
 gatewayAPIVersion: v1.6.1
 implementation:

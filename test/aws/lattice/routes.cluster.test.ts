@@ -1,7 +1,13 @@
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { AuthPolicy } from "../../../src/api/auth-policy.ts";
-import { Gateway, GatewayClass, HTTPRoute, ReferenceGrant } from "../../../src/api/gateway-api.ts";
+import {
+  BackendTLSPolicy,
+  Gateway,
+  GatewayClass,
+  HTTPRoute,
+  ReferenceGrant,
+} from "../../../src/api/gateway-api.ts";
 import { NetworkClass } from "../../../src/api/network-class.ts";
 import { RateLimitPolicy } from "../../../src/api/rate-limit-policy.ts";
 import { EndpointSlice, Pod } from "../../../src/api/workloads.ts";
@@ -171,6 +177,13 @@ test("what Lattice cannot express is refused, and closed", async ({ world }) => 
     await world.remove(kind, "guard");
     await world.expectAnswer(host, "/", V1);
   }
+
+  await world.create(BackendTLSPolicy, "v1", {
+    targetRefs: [{ group: "", kind: "Service", name: "v1" }],
+    validation: { hostname: "v1.example", wellKnownCACertificates: "System" },
+  });
+  await world.expectAnswer(host, "/", 500);
+  await world.remove(BackendTLSPolicy, "v1");
 });
 
 test("a hostname is a custom domain, and a certificate must be offered to the namespace", async ({
