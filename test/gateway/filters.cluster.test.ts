@@ -99,11 +99,12 @@ test("a WebSocket outlasts its rule's timeout, and a mirror does not disturb it"
 /** A server that notes each request once it has all of it. */
 async function recorder(rig, name, answers = true) {
   const seen = [];
-  const server = createServer(async (incoming, response) => {
+  const record = async (incoming, response) => {
     const { method, url, headers } = incoming;
     seen.push({ method, url, headers, body: await buffer(incoming) });
     if (answers) response.end();
-  });
+  };
+  const server = createServer((incoming, response) => void record(incoming, response));
   await rig.addService(name, server);
   return seen;
 }

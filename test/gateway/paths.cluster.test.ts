@@ -60,17 +60,10 @@ test("nor does any other escape, or an expression on either side of the guard", 
   rig.guard("guarded");
   await rig.serve();
   const respelled = [
-    ...[
-      "/files/a%2Fsecret",
-      "/files/a/SECRET",
-      "/files/a/secret;x",
-      "/t%2Fadmin",
-      "/t%5Cadmin/x",
-      "/t/Admin",
-    ],
-    ...["/%40private%2Fp", "/%40private/p", "/users%3Apurge", "/caf%c3%a9/X", "/@private%3Bx"],
-    ...["/store/private%2Fx.png", "/store/secret.txt;.png"],
-  ];
+    ["/files/a%2Fsecret", "/files/a/SECRET", "/files/a/secret;x", "/t%2Fadmin", "/t%5Cadmin/x", "/t/Admin"],
+    ["/%40private%2Fp", "/%40private/p", "/users%3Apurge", "/caf%c3%a9/X", "/@private%3Bx"],
+    ["/store/private%2Fx.png", "/store/secret.txt;.png"],
+  ].flat();
   await rig.expectOutcomes({
     ...Object.fromEntries(respelled.map((path) => [path, 404])),
     "/x/..%3B/@private": 400,

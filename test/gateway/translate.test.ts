@@ -166,7 +166,7 @@ test("a ListenerSet does not get the host of a Gateway's listener that is in con
 
 test("listeners' policies that do not fit fail closed, and leave room for routes", () => {
   const rig = new GatewayRig();
-  const names = [..."abcdef"];
+  const names = "abcdef".split("");
   rig.gateway(names.map((name, at) => http(name, 80 + at)));
   rig.route("r", [rule("a")]);
   const labels = { key: "yes" };

@@ -68,11 +68,12 @@ export class Tunnels {
     near.on("error", () => undefined);
     const at = endpoints.indexOf(endpoint);
     for (const one of [...endpoints.slice(at), ...endpoints.slice(0, at)].slice(0, 1 + RETRIES)) {
-      const note = (error: unknown): undefined =>
-        void this.#options.log.debug(
+      const note = (error: unknown): undefined => {
+        this.#options.log.debug(
           { endpoint: one, error: messageOf(error) },
           "a connection to a backend has failed",
         );
+      };
       const far = near.destroyed ? undefined : await this.#open(tunnel, one).catch(note);
       if (!far) continue;
       await pipeline(near, far, near).catch(note);
