@@ -4,7 +4,7 @@ WORKDIR /build
 COPY cni ./
 RUN CGO_ENABLED=0 GOPROXY=off go build -trimpath -buildvcs=false -ldflags="-s -w" -o netloom-cni .
 
-FROM node:22-trixie-slim AS build
+FROM node:24-trixie-slim AS build
 WORKDIR /build
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
@@ -15,7 +15,7 @@ RUN npm run build \
   && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 
 # The agent reads the host's ruleset, and an nft older than trixie's crashes on rules that 1.1.3 or later wrote.
-FROM node:22-trixie-slim
+FROM node:24-trixie-slim
 RUN apt-get update \
   && apt-get install --yes --no-install-recommends conntrack haproxy iproute2 nftables procps util-linux \
   && rm -rf /var/lib/apt/lists/*

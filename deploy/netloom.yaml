@@ -15,7 +15,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: operator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -34,7 +34,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: dns
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -45,7 +45,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: flows
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -56,7 +56,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: operator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -67,7 +67,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 ---
 apiVersion: v1
 kind: Secret
@@ -78,7 +78,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: webhook
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -89,7 +89,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: flows
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -99,7 +99,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: dns
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - ""
@@ -127,7 +127,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: flows
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - ""
@@ -163,7 +163,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: operator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - ""
@@ -337,7 +337,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - ""
@@ -407,7 +407,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: metrics-auth
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - authentication.k8s.io
@@ -430,7 +430,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: metrics-reader
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - nonResourceURLs:
       - /metrics
@@ -445,7 +445,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: agent-cni
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - ""
@@ -464,7 +464,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: auditor
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - netloom.dev
@@ -518,7 +518,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: edit
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
@@ -583,7 +583,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: export-reader
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - multicluster.x-k8s.io
@@ -617,7 +617,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: view
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups:
@@ -660,7 +660,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: webhook
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - admissionregistration.k8s.io
@@ -680,7 +680,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: dns
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -698,7 +698,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: flows
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -716,7 +716,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: operator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -734,7 +734,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -755,7 +755,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: metrics-auth
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -779,7 +779,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: agent-cni
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -800,7 +800,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: webhook
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -819,7 +819,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: flows-caller
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - ""
@@ -839,7 +839,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: flows-identity
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - ""
@@ -860,7 +860,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: flows-trust
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - ""
@@ -880,7 +880,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: operator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - coordination.k8s.io
@@ -902,7 +902,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - coordination.k8s.io
@@ -922,7 +922,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: webhook
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - ""
@@ -943,7 +943,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: flows-caller
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -962,7 +962,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: flows-identity
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -981,7 +981,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: flows-trust
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -1003,7 +1003,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: operator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -1022,7 +1022,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -1044,7 +1044,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: webhook
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -1063,7 +1063,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: dns
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   internalTrafficPolicy: Local
   ipFamilyPolicy: PreferDualStack
@@ -1090,7 +1090,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: flows
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   selector:
     app.kubernetes.io/name: netloom
@@ -1110,7 +1110,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: operator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   clusterIP: None
   selector:
@@ -1131,7 +1131,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   clusterIP: None
   selector:
@@ -1152,7 +1152,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: webhook
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   selector:
     app.kubernetes.io/name: netloom
@@ -1172,7 +1172,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   selector:
     matchLabels:
@@ -1190,7 +1190,7 @@ spec:
         app.kubernetes.io/component: agent
         app.kubernetes.io/instance: netloom
         app.kubernetes.io/name: netloom
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       serviceAccountName: netloom-agent
       nodeSelector:
@@ -1218,7 +1218,7 @@ spec:
             type: DirectoryOrCreate
       containers:
         - name: agent
-          image: netloom:0.1.0
+          image: netloom:0.2.0
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           resources:
@@ -1303,7 +1303,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: dns
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   selector:
     matchLabels:
@@ -1321,7 +1321,7 @@ spec:
         app.kubernetes.io/name: netloom
         app.kubernetes.io/instance: netloom
         app.kubernetes.io/component: dns
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       serviceAccountName: netloom-dns
       nodeSelector:
@@ -1342,7 +1342,7 @@ spec:
             type: DirectoryOrCreate
       containers:
         - name: dns
-          image: netloom:0.1.0
+          image: netloom:0.2.0
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           resources:
@@ -1403,7 +1403,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: flows
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   replicas: 1
   selector:
@@ -1417,7 +1417,7 @@ spec:
         app.kubernetes.io/name: netloom
         app.kubernetes.io/instance: netloom
         app.kubernetes.io/component: flows
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       serviceAccountName: netloom-flows
       nodeSelector:
@@ -1430,7 +1430,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: flows
-          image: netloom:0.1.0
+          image: netloom:0.2.0
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           resources:
@@ -1477,7 +1477,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: operator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   replicas: 2
   selector:
@@ -1491,7 +1491,7 @@ spec:
         app.kubernetes.io/component: operator
         app.kubernetes.io/instance: netloom
         app.kubernetes.io/name: netloom
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       serviceAccountName: netloom-operator
       nodeSelector:
@@ -1514,7 +1514,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: operator
-          image: netloom:0.1.0
+          image: netloom:0.2.0
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           resources:
@@ -1536,7 +1536,7 @@ spec:
             - --log-level=info
             - --webhook-bind-address=:9443
             - --webhook-name=netloom-webhook
-            - --guard-image=netloom:0.1.0
+            - --guard-image=netloom:0.2.0
             - --metrics-secure=true
             - --metrics-bind-address=:8080
             - --health-probe-bind-address=:8081
@@ -1575,7 +1575,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: webhook
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 webhooks:
   - name: pods.netloom.dev
     admissionReviewVersions:
@@ -1635,7 +1635,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: agent-leases
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   priorityLevelConfiguration:
     name: node-high
@@ -1672,7 +1672,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: operator-leases
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   priorityLevelConfiguration:
     name: leader-election
@@ -1706,7 +1706,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: keys
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -1787,7 +1787,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: pods
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -1833,7 +1833,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: namespaces
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -1879,7 +1879,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: interfaces
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -1915,7 +1915,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: debugging
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -1949,7 +1949,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -2012,7 +2012,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: operator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -2084,7 +2084,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: keys
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   policyName: netloom-keys
   validationActions:
@@ -2098,7 +2098,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: pods
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   policyName: netloom-pods
   validationActions:
@@ -2112,7 +2112,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: namespaces
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   policyName: netloom-namespaces
   validationActions:
@@ -2126,7 +2126,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: interfaces
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   policyName: netloom-interfaces
   validationActions:
@@ -2140,7 +2140,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: debugging
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   policyName: netloom-debugging
   validationActions:
@@ -2154,7 +2154,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: agent
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   policyName: netloom-agent
   validationActions:
@@ -2168,7 +2168,7 @@ metadata:
     app.kubernetes.io/name: netloom
     app.kubernetes.io/instance: netloom
     app.kubernetes.io/component: operator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   policyName: netloom-operator
   validationActions:

@@ -2,6 +2,6 @@
 apiVersion: v2
 name: netloom
 description: Gives each tenant a cloud-style network
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0
 kubeVersion: ">=1.31.0-0"

@@ -5,7 +5,7 @@ metadata: { name: db, labels: { app: db } }
 spec:
   containers:
     - name: db
-      image: node:22-slim
+      image: node:24-slim
       command: [node, --eval]
       args:
         [

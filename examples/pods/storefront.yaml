@@ -18,7 +18,7 @@ spec:
         - conditionType: netloom.dev/ready
       containers:
         - name: server
-          image: node:22-slim
+          image: node:24-slim
           command: [node, --eval]
           args:
             - |

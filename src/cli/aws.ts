@@ -55,7 +55,7 @@ export function addAwsCommand(program: Command): void {
     .argument("<class>", "the NetworkClass")
     .option("--yes", "agree to make resources that AWS bills for")
     .option("--no-internet", "leave out the NAT gateway, the balancer and their checks")
-    .option("--image <image>", "for its Pods; it needs Node.js 18 or later", "node:22-slim")
+    .option("--image <image>", "for its Pods; it needs Node.js 18 or later", "node:24-slim")
     .option("--echo-url <url>", "answers with its caller's address", webUrl, "https://checkip.amazonaws.com")
     .option("--pool <name>", "the IPPool for its public addresses")
     .addOption(durationOption("--timeout <time>", "for each wait, those of the clean-up included", "10m"))

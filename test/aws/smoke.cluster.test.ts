@@ -28,7 +28,7 @@ test("an interrupted smoke test deletes all that it has made", async ({ world })
   const report = smokeTest(reader, {
     className: "aws",
     internet: true,
-    image: "node:22-slim",
+    image: "node:24-slim",
     echoUrl: "http://127.0.0.1:1",
     timeoutMs: 60_000,
     signal: stop.signal,

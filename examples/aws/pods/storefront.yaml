@@ -17,7 +17,7 @@ spec:
     spec:
       containers:
         - name: server
-          image: node:22-slim
+          image: node:24-slim
           command: [node, --eval]
           args:
             - |
