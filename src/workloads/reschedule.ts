@@ -18,6 +18,19 @@ import { cloudNeedsOf, isInWrongZone } from "./webhook/cloud.ts";
 /** A slot that another Pod is leaving is free well within this. */
 const FULL_FOR_MS = 120_000;
 
+interface WaitingPod {
+  asksForEni: boolean;
+  isInWrongZone: boolean;
+  fullForMs: number;
+}
+
+/** Why a Pod will get no ENI where it is. Nothing while it still may. */
+export function whyStuck(pod: WaitingPod): string | undefined {
+  if (!pod.asksForEni) return "it was made before its Network, and so asks for no ENI";
+  if (pod.isInWrongZone) return "its Network has no subnet for it in its node's zone";
+  return pod.fullForMs >= FULL_FOR_MS ? "its node has no room for its ENI" : undefined;
+}
+
 /** Replaces a Pod that cannot get an ENI where it is. The next one is scheduled afresh. */
 export const rescheduleController = controller(CachedPod, {
   name: "pod-reschedule",
@@ -38,12 +51,15 @@ export const rescheduleController = controller(CachedPod, {
     const isFull = conditionOf(nic, "Programmed")?.reason === "NodeFull";
     memory.fullSince = isFull ? (memory.fullSince ?? ctx.now) : undefined;
 
-    let cause = "its node has no room for its ENI";
-    if (eniClassOf(pod) === undefined) cause = "it was made before its Network, and so asks for no ENI";
-    else if (!nic.status.ips?.length && isInWrongZone(needs, node))
-      cause = "its Network has no subnet for it in its node's zone";
-    else if (memory.fullSince === undefined) return;
-    else if (ctx.now < memory.fullSince + FULL_FOR_MS) return ctx.wakeAt(memory.fullSince + FULL_FOR_MS);
+    const cause = whyStuck({
+      asksForEni: eniClassOf(pod) !== undefined,
+      isInWrongZone: !nic.status.ips?.length && isInWrongZone(needs, node),
+      fullForMs: ctx.now - (memory.fullSince ?? ctx.now),
+    });
+    if (!cause) {
+      if (memory.fullSince !== undefined) ctx.wakeAt(memory.fullSince + FULL_FOR_MS);
+      return;
+    }
 
     const hasOwner = controllerOf(pod) !== undefined;
     ctx.warn(waiting("NoInterface", `${cause}; ${hasOwner ? "it is deleted" : "make it again"}`));
