@@ -133,6 +133,10 @@ export class Cluster {
     await this.#startEtcd();
   }
 
+  signalApiServer(signal: NodeJS.Signals): void {
+    this.#daemons.get("kube-apiserver")?.signal(signal);
+  }
+
   async stopApiServer(): Promise<void> {
     await this.#daemons.get("kube-apiserver")?.stop();
   }

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { setTimeout } from "node:timers/promises";
 import * as httpClient from "../gateway/client.mjs";
+import { serveCommands } from "./commands.mjs";
 import * as dns from "./host-dns.mjs";
 
 const name = process.argv[2];
@@ -129,12 +130,4 @@ const commands = {
   fetch: async (url) => (await fetch(url)).text(),
 };
 
-process.on("message", ({ id, command, args }) => {
-  Promise.resolve()
-    .then(() => commands[command](...args))
-    .then(
-      (result) => process.send({ id, result }),
-      (error) => process.send({ id, error: error.message }),
-    );
-});
-process.on("disconnect", () => process.exit());
+serveCommands(commands);

@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url";
 import { expect } from "vitest";
 import { enter } from "../../../src/lab/sandbox.ts";
 import { familyOfText } from "../../../src/util/ip/address.ts";
+import { Program } from "./program.ts";
 
 const PROGRAM = fileURLToPath(new URL("host-program.mjs", import.meta.url));
 
@@ -13,9 +14,7 @@ const SILENCE_MS = 300;
 /** Whatever sits in one network namespace of the lab: a workload, a node or the outside host. */
 export class Host {
   #sandbox;
-  #child;
-  #waiting = new Map();
-  #serial = 0;
+  #program;
 
   constructor(sandbox, netns, name, status = {}) {
     Object.assign(this, { netns, name, status });
@@ -27,18 +26,8 @@ export class Host {
 
   /** Runs a command of host-program.mjs. */
   do(command, ...args) {
-    this.#child ??= spawn(
-      ...enter(this.#sandbox.handle, this.netns, [process.execPath, PROGRAM, this.name]),
-      {
-        env: this.#sandbox.env,
-        stdio: ["ignore", "inherit", "inherit", "ipc"],
-      },
-    ).on("message", ({ id, result, error }) => this.#waiting.get(id)(result, error));
-    const id = this.#serial++;
-    this.#child.send({ id, command, args });
-    return new Promise((resolve, reject) => {
-      this.#waiting.set(id, (result, error) => (error ? reject(new Error(error)) : resolve(result)));
-    });
+    this.#program ??= new Program(this.#sandbox, this.netns, [PROGRAM, this.name]);
+    return this.#program.do(command, ...args);
   }
 
   run(...command) {
@@ -149,6 +138,6 @@ export class Host {
   }
 
   close() {
-    this.#child?.kill();
+    this.#program?.close();
   }
 }
