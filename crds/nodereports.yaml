@@ -229,6 +229,13 @@ spec:
                         type: integer
                         minimum: 0
                         maximum: 2147483647
+                    guardrails:
+                      description: The ClusterNetworkPolicies that it has a version of.
+                      maxItems: 16384
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 253
                     imposed:
                       description: A digest of the Network's guardrails and limits.
                       type: string

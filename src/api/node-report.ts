@@ -57,6 +57,11 @@ const inForce = z.object({
     .max(MAX_ADDRESSES)
     .optional()
     .describe("The slots of the consumers that it admits."),
+  guardrails: z
+    .array(z.string().max(MAX_LONG_NAME_LENGTH))
+    .max(MAX_ADDRESSES)
+    .optional()
+    .describe("The ClusterNetworkPolicies that it has a version of."),
   imposed: z.string().max(32).optional().describe("A digest of the Network's guardrails and limits."),
 });
 export type InForce = z.output<typeof inForce>;

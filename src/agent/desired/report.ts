@@ -49,6 +49,7 @@ export function describeInForce(objects: NetworkObjects, desired: Desired, { sel
     policies: policies.sort(byName),
     endpoints: nonEmpty(unique(desired.router.endpoints.map(({ name }) => name))),
     consumers: nonEmpty(desired.router.consumers.map(({ slot }) => slot)),
+    guardrails: nonEmpty(objects.imposed.guardrails?.policies.map(({ name }) => name) ?? []),
     imposed: imposedDigest(objects.imposed),
   };
 }

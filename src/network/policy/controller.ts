@@ -11,7 +11,7 @@ import { Shards } from "../../controller/shards.ts";
 import { Bookmark } from "../../kube/journal.ts";
 import type { Reader } from "../../kube/reader.ts";
 import { Tally } from "../../kube/tally.ts";
-import { entryFor, judgeNodes, reportsByNetwork } from "../../node/reports.ts";
+import { entryFor, isDown, judgeNodes, reportsByNetwork } from "../../node/reports.ts";
 import { type NodeState, nodeStates } from "../../node/state.ts";
 import { classOf } from "../cloud/classes.ts";
 import { outcomeOf, provisions } from "../cloud/provision.ts";
@@ -99,13 +99,21 @@ function judgeTargets(
   byNode: ReadonlyMap<string, number>,
 ): ConditionResult {
   const network = networkKeyOf(policy);
+  // After an edit of its selector, an older version may be in force where this one has no targets.
+  const nodeIfOutdated = ({ spec: { inForce, nodeName } }: NodeReport): string | false =>
+    !entryFor(inForce?.policies, policy) &&
+    (inForce?.policies ?? []).some(({ name }) => name === policy.metadata.name) &&
+    nodeName;
+  const outdated = read.list(reportsByNetwork, network, nodeIfOutdated).filter((node) => node !== false);
   const result = judgeNodes(
     read,
     network,
-    [...byNode.keys()],
+    [...byNode.keys(), ...outdated.filter((node) => !isDown(read, node))],
     // An agent of the last release enforces a policy whatever its mode, and knows no names.
     ({ policies, resolvesPeers = false }, node) =>
-      entryFor(policies, policy)?.targets === byNode.get(node) && (resolvesPeers || !needsAgent(policy)),
+      byNode.has(node) &&
+      entryFor(policies, policy)?.targets === byNode.get(node) &&
+      (resolvesPeers || !needsAgent(policy)),
   );
   if (result.state !== "met" || domainNamesIn(policy.spec).length === 0) return result;
   const isUnheard = ({ spec }: NodeReport): boolean =>
