@@ -1,16 +1,19 @@
 import { once } from "node:events";
 import { type IncomingMessage, request } from "node:http";
-import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { connect } from "node:tls";
 import { annotationOf } from "../api/annotations.ts";
 import type { Node } from "../api/node.ts";
 import type { KeyPair } from "../util/certificates.ts";
+import { LineSplitter } from "../util/lines.ts";
 import { type AgentRequest, type AnswerLine, answerLine, FLOWS_ENDPOINT } from "./protocol.ts";
 
 const CONNECT_MS = 5000;
 /** An agent sends a line every ten seconds. */
 const SILENCE_MS = 30_000;
+/** Far above a whole packet in base64, or a record with two Pods' labels. */
+const MAX_LINE_BYTES = 4 * 2 ** 20;
 
 export interface AgentEndpoint {
   host: string;
@@ -52,10 +55,9 @@ export async function askAgent(
   return linesOf(response);
 }
 
-async function* linesOf(response: IncomingMessage): AsyncGenerator<AnswerLine> {
-  try {
-    for await (const line of createInterface(response)) if (line) yield answerLine.parse(JSON.parse(line));
-  } finally {
-    response.destroy();
-  }
+export async function* linesOf(response: Readable): AsyncGenerator<AnswerLine> {
+  const chunks: AsyncIterable<Buffer> = response;
+  const lines = new LineSplitter(MAX_LINE_BYTES);
+  for await (const chunk of chunks)
+    for (const line of lines.push(chunk)) if (line) yield answerLine.parse(JSON.parse(line));
 }

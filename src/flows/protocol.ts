@@ -45,9 +45,9 @@ export type AgentRequest = z.output<typeof agentRequest>;
 const packet = z.object({
   /** In base64, from the Ethernet header on. */
   packet: z.string(),
-  length: z.number(),
-  seconds: z.number(),
-  microseconds: z.number(),
+  length: z.uint32(),
+  seconds: z.uint32(),
+  microseconds: z.uint32(),
 });
 export type CapturedPacket = z.output<typeof packet>;
 

@@ -11,6 +11,7 @@ import {
 } from "@kubernetes/client-node/dist/config_types.js";
 import { isMap, isSeq, parseAllDocuments } from "yaml";
 import { z } from "zod";
+import { attempt } from "../util/errors.ts";
 import { isRecord } from "../util/json.ts";
 
 export interface Config {
@@ -31,23 +32,30 @@ const OUTSIDE_FIELDS = [
   "tokenFile",
 ];
 
+const text = z.union([z.string(), z.number().transform(String)]).nullish();
+
 const written = z.object({
   clusters: z.unknown().optional(),
-  contexts: z.unknown().optional(),
+  contexts: z.array(z.looseObject({ context: z.looseObject({ namespace: text }).nullish() })).nullish(),
   users: z
-    .array(z.looseObject({ user: z.looseObject({ tokenFile: z.string().optional() }).nullish() }))
+    .array(
+      z.looseObject({ user: z.looseObject({ token: text, tokenFile: z.string().optional() }).nullish() }),
+    )
     .nullish(),
   "current-context": z.string().nullish(),
 });
 
 type Content = z.output<typeof written>;
 
-export function contentOf(text: string): Content {
-  const documents = parseAllDocuments(text);
+/** Its errors quote nothing, as the YAML library's own do, since the text holds credentials. */
+export function contentOf(yaml: string): Content {
+  const documents = parseAllDocuments(yaml, { logLevel: "error" });
   const [problem] = documents.flatMap(({ errors }) => errors);
-  if (problem) throw problem;
-  const content: unknown = documents.find(({ contents }) => isMap(contents) || isSeq(contents))?.toJS();
-  const result = written.safeParse(content ?? {});
+  if (problem) throw new Error(`it is not valid YAML at line ${problem.linePos?.[0].line} (${problem.code})`);
+  const document = documents.find(({ contents }) => isMap(contents) || isSeq(contents));
+  const content = document ? attempt((): unknown => document.toJS()) : {};
+  if (content === undefined) throw new Error("it has a YAML alias that cannot be resolved");
+  const result = written.safeParse(content);
   if (result.success) return result.data;
   throw new Error(`${result.error.issues[0]?.path.join(".") || "it"} is not what a kubeconfig has`);
 }

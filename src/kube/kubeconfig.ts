@@ -58,6 +58,8 @@ function accessIn(configs: readonly Config[], context?: string): ClusterAccess {
   const cluster = named(({ clusters }) => clusters, current?.cluster);
   if (!current || !cluster)
     throw new UserError(`the kubeconfig has no context "${contextName}" that names one of its clusters`);
+  if (!URL.canParse(cluster.server))
+    throw new UserError(`the server of the kubeconfig's context "${contextName}" is no URL`);
   return {
     cluster,
     user: named(({ users }) => users, current.user) ?? { name: "" },
@@ -84,7 +86,6 @@ function explained(what: string, read: () => Config): Config {
   try {
     return read();
   } catch (error) {
-    // A YAML error goes on to quote the file, which may hold credentials.
-    throw new UserError(`cannot read ${what}: ${messageOf(error).split("\n")[0]}`);
+    throw new UserError(`cannot read ${what}: ${messageOf(error)}`);
   }
 }

@@ -42,9 +42,8 @@ export function parseConfig(name: string, text: string): { config?: Config; erro
   try {
     return { config: (name.endsWith(".conflist") ? list : single).parse(JSON.parse(text.trim())) };
   } catch (error) {
-    return {
-      error: error instanceof z.ZodError ? z.prettifyError(error).replaceAll("\n", "") : messageOf(error),
-    };
+    const why = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
+    return { error: why.replaceAll("\n", "") };
   }
 }
 

@@ -52,7 +52,7 @@ export interface Request extends Message {
 /** By their type. */
 export type Attributes = (Buffer | undefined)[];
 
-const aligned = (length: number): number => (length + 3) & ~3;
+const aligned = (length: number): number => Math.ceil(length / 4) * 4;
 
 /** Without a value, there is no attribute. */
 export function attribute(type: number, value: Buffer | undefined): Buffer {
@@ -64,19 +64,26 @@ export function nested(type: number, ...attributes: Buffer[]): Buffer {
   return attribute(type | NLA_F_NESTED, join(...attributes));
 }
 
+/** Ends at a length that is less than a header, from which there is no way on. */
+function forEachAttribute(bytes: Buffer, offset: number, visit: (type: number, value: Buffer) => void): void {
+  for (let at = offset; at + 4 <= bytes.length; ) {
+    const length = bytes.readUInt16LE(at);
+    if (length < 4) return;
+    visit(bytes.readUInt16LE(at + 2) & 0x3fff, bytes.subarray(at + 4, at + length));
+    at += aligned(length);
+  }
+}
+
 export function attributesIn(bytes: Buffer | undefined, offset = 0): Attributes {
   const found: Attributes = [];
-  if (!bytes) return found;
-  for (let at = offset; at + 4 <= bytes.length; at += aligned(bytes.readUInt16LE(at)))
-    found[bytes.readUInt16LE(at + 2) & 0x3fff] = bytes.subarray(at + 4, at + bytes.readUInt16LE(at));
+  if (bytes) forEachAttribute(bytes, offset, (type, value) => (found[type] = value));
   return found;
 }
 
 /** The values of attributes that form a list. */
 export function listIn(bytes: Buffer = Buffer.alloc(0)): Buffer[] {
-  const values = [];
-  for (let at = 0; at + 4 <= bytes.length; at += aligned(bytes.readUInt16LE(at)))
-    values.push(bytes.subarray(at + 4, at + bytes.readUInt16LE(at)));
+  const values: Buffer[] = [];
+  forEachAttribute(bytes, 0, (_type, value) => values.push(value));
   return values;
 }
 
@@ -91,10 +98,13 @@ function frame({ type, flags = 0, body }: Message, sequence = 0): Buffer {
   );
 }
 
-function* messagesIn(bytes: Buffer): Generator<Message & { sequence: number }> {
-  for (let at = 0; at < bytes.length; at += aligned(bytes.readUInt32LE(at))) {
-    const body = bytes.subarray(at + HEADER_BYTES, at + bytes.readUInt32LE(at));
+export function* messagesIn(bytes: Buffer): Generator<Message & { sequence: number }> {
+  for (let at = 0; at + HEADER_BYTES <= bytes.length; ) {
+    const length = bytes.readUInt32LE(at);
+    if (length < HEADER_BYTES) return;
+    const body = bytes.subarray(at + HEADER_BYTES, at + length);
     yield { type: bytes.readUInt16LE(at + 4), sequence: bytes.readUInt32LE(at + 8), body };
+    at += aligned(length);
   }
 }
 

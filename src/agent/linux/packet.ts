@@ -28,7 +28,9 @@ export function readPacket(bytes: Buffer): Packet | undefined {
   const [first = 0] = bytes;
   const address = (at: number, length: number): string => readIP(bytes.subarray(at, at + length));
   if (first >> 4 === 4 && bytes.length >= 20) {
-    const segment = bytes.subarray((first & 0xf) * 4);
+    const headerBytes = (first & 0xf) * 4;
+    if (headerBytes < 20) return undefined;
+    const segment = bytes.subarray(headerBytes);
     return { source: address(12, 4), destination: address(16, 4), protocol: bytes.readUInt8(9), segment };
   }
   if (first >> 4 !== 6 || bytes.length < 40) return undefined;

@@ -5,14 +5,13 @@ import { LRUCache } from "lru-cache";
 import { canonicalName } from "../../network/policy/domain-names.ts";
 import { attempt } from "../../util/errors.ts";
 import { canonicalAddress, tryParseAddress } from "../../util/ip/address.ts";
-import { unframed } from "../../workloads/dns/wire.ts";
+import { recordsIn, unframed } from "../../workloads/dns/wire.ts";
 import { IPPROTO, type Packet, portsOf } from "../linux/packet.ts";
 
 const MAX_ADDRESSES = 256;
 const MAX_ALIASES = 16;
-/** Names can point into each other, so decoding costs more than a message's size. */
 const MAX_RECORDS = 512;
-const HEADER_BYTES = { dns: 12, udp: 8, tcp: 20 };
+const HEADER_BYTES = { udp: 8, tcp: 20 };
 const SYN = 0x02;
 
 export interface Resolved {
@@ -24,9 +23,7 @@ export interface Resolved {
 
 /** Records that are not on the way from the question count for nothing. */
 export function resolvedIn(message: Buffer): Resolved[] {
-  if (message.length < HEADER_BYTES.dns) return [];
-  const records = [4, 6, 8, 10].reduce((sum, at) => sum + message.readUInt16BE(at), 0);
-  const packet = records > MAX_RECORDS ? undefined : attempt(() => decode(message));
+  const packet = attempt(() => (recordsIn(message) > MAX_RECORDS ? undefined : decode(message)));
   const [question, ...others] = packet?.questions ?? [];
   if (packet?.type !== "response" || !question || others.length > 0) return [];
   // The decoder makes up the rest of an address that is cut short.

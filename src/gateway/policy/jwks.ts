@@ -40,7 +40,9 @@ export function signingKeysOf(json: string, maxKeys = MAX_KEYS): SigningKey[] | 
     if (keys.length === maxKeys) return { problem: `has more than ${maxKeys} signing keys` };
     const key = attempt(() => createPublicKey({ key: entry, format: "jwk" }));
     const bits = key?.asymmetricKeyDetails?.modulusLength ?? RSA_BITS.least;
-    if (!key) return { problem: `has a damaged key at keys[${at}]` };
+    // With the exponent 1, anybody can sign.
+    const exponent = key?.asymmetricKeyDetails?.publicExponent ?? 3n;
+    if (!key || exponent < 3n) return { problem: `has a damaged key at keys[${at}]` };
     if (bits < RSA_BITS.least || bits > RSA_BITS.most)
       return { problem: `has ${bits} bits at keys[${at}]; use ${RSA_BITS.least} to ${RSA_BITS.most}` };
     keys.push({ algorithms, pem: key.export({ type: "spki", format: "pem" }).toString() });

@@ -23,6 +23,23 @@ export interface Processes {
   leaving: number[];
 }
 
+/** Reads the answer to `show proc`. */
+export function parseProcesses(answer: string): Processes | undefined {
+  const [head = "", current = "", old = ""] = answer.split(/^# .*/m);
+  const [, reloads, failures] = /master +(\d+) \[failed: (\d+)\]/.exec(head) ?? [];
+  if (reloads === undefined) return undefined;
+  const workersIn = (part: string): number[] =>
+    [...part.matchAll(/^(\d+) +worker +(\d+)/gm)]
+      .sort((a, b) => Number(b[2]) - Number(a[2]))
+      .map(([, pid]) => Number(pid));
+  return {
+    reloads: Number(reloads),
+    hasFailed: failures !== "0",
+    current: workersIn(current)[0],
+    leaving: workersIn(old),
+  };
+}
+
 /** HAProxy's master process, which starts a new worker for each configuration. */
 export class Master {
   /** Rejects when it ends. */
@@ -78,19 +95,9 @@ export class Master {
   }
 
   async processes(): Promise<Processes> {
-    const [head = "", current = "", old = ""] = (await this.#send("show proc;quit\n")).split(/^# .*/m);
-    const [, reloads, failures] = /master +(\d+) \[failed: (\d+)\]/.exec(head) ?? [];
-    if (reloads === undefined) throw new Error("HAProxy's master is busy");
-    const workersIn = (part: string): number[] =>
-      [...part.matchAll(/^(\d+) +worker +(\d+)/gm)]
-        .sort((a, b) => Number(b[2]) - Number(a[2]))
-        .map(([, pid]) => Number(pid));
-    return {
-      reloads: Number(reloads),
-      hasFailed: failures !== "0",
-      current: workersIn(current)[0],
-      leaving: workersIn(old),
-    };
+    const found = parseProcesses(await this.#send("show proc;quit\n"));
+    if (!found) throw new Error("HAProxy's master is busy");
+    return found;
   }
 
   ask(worker: number, commands: readonly string[], timeoutMs?: number): Promise<string> {

@@ -38,9 +38,9 @@ export function exportTraffic(metrics: Metrics, haproxy: HAProxy, isCurrent: () 
       const name = row.get("pxname") ?? "";
       const [, frontend, port] = /^(port|https)(\d+)$/.exec(name) ?? [];
       const backend = backends.get(name);
-      if (frontend === "port" && port) connections.set({ port }, Number(row.get("scur")));
+      if (frontend === "port" && port) connections.set({ port }, countIn(row, "scur"));
       for (const code of STATUS_CLASSES) {
-        const count = Number(row.get(`hrsp_${code}`)) || 0;
+        const count = countIn(row, `hrsp_${code}`);
         if (port) responses.inc({ port, code }, count);
         else if (backend && count > 0) byBackend.inc({ backend, code }, count);
       }
@@ -71,13 +71,19 @@ export function exportRoutes(metrics: Metrics, haproxy: HAProxy, udp: UdpRelay):
     for (const line of table.split("\n")) {
       const fields = new Map([...line.matchAll(/(\w+)=(\S+)/g)].map(([, name, value]) => [name, value]));
       const route = labelsOf(fields.get("key") ?? "");
-      const count = (name: string): number => Number(fields.get(name)) || 0;
+      const count = (name: string): number => countIn(fields, name);
       if (route.kind === "TLSRoute" || route.kind === "TCPRoute") connections.inc(route, count("conn_cnt"));
       else if (route.kind !== "") waits.inc(route, count("gpc0") / 1000);
       for (const [at, code] of STATUS_CLASSES.entries())
         if (count(`gpc${at + 1}`) > 0) responses.inc({ ...route, code }, count(`gpc${at + 1}`));
     }
   });
+}
+
+/** 0 for a field that is missing or no count, as in an answer that was cut off. */
+function countIn(row: Row, name: string): number {
+  const count = Number(row.get(name));
+  return Number.isFinite(count) && count > 0 ? count : 0;
 }
 
 /** Prometheus adds the Pod's own `namespace`. */

@@ -45,7 +45,8 @@ export function readEntries(text: string): Entry[] {
       spend(budget, value, 0);
       return value === null ? [] : open(value, lineOf);
     } catch (thrown) {
-      return [{ line: lineOf([]), problem: messageOf(thrown) }];
+      // The stack overflows on a map that merges itself.
+      return [{ line: lineOf([]), problem: thrown instanceof RangeError ? TOO_DEEP : messageOf(thrown) }];
     }
   });
 }

@@ -20,7 +20,7 @@ export async function serveDns(
   const limited = async (client: string, work: () => Promise<void>): Promise<void> => {
     if ((open.get(client) ?? 0) >= MAX_OPEN) return;
     open.set(client, (open.get(client) ?? 0) + 1);
-    // A client that has gone, or whose query cannot be echoed, gets no reply.
+    // A client that has gone gets no reply.
     await work().catch(() => undefined);
     const left = (open.get(client) ?? 1) - 1;
     if (left > 0) open.set(client, left);

@@ -13,6 +13,12 @@ export interface Server {
 
 const TIMEOUT_MS = 4000;
 
+export const HEADER_BYTES = 12;
+
+/** How many its header announces. Names can point into each other, so decoding many costs more than a message's size. */
+export const recordsIn = (message: Buffer): number =>
+  [4, 6, 8, 10].reduce((sum, at) => sum + message.readUInt16BE(at), 0);
+
 export const hasAnswers = (message: Buffer): boolean => message.readUInt16BE(6) > 0;
 
 export function framed(message: Buffer): Buffer {

@@ -11,7 +11,12 @@ export const MAX_CALLERS = { ofARate: 100_000, inAll: 500_000 };
 const FORGOTTEN_AT_ONCE = 100;
 
 /** One rate of one limit, for one caller. */
-export const check = z.object({ table: z.string(), seconds: z.int(), limit: z.int(), caller: z.string() });
+export const check = z.object({
+  table: z.string(),
+  seconds: z.int().positive(),
+  limit: z.int(),
+  caller: z.string(),
+});
 export type Check = z.output<typeof check>;
 
 /** What one process admitted in one slot of time. Only that process adds to it, so the larger count is the later. */

@@ -1,8 +1,8 @@
-import { createInterface } from "node:readline";
 import type { TLSSocket } from "node:tls";
 import { z } from "zod";
 import { chunked } from "../../../util/collections.ts";
 import { attempt } from "../../../util/errors.ts";
+import { LineSplitter } from "../../../util/lines.ts";
 import { type Check, check, type Entry, entry } from "./counts.ts";
 
 /** Ticks, and not time, so that a process which was itself held up does not blame its peers. */
@@ -10,6 +10,8 @@ const MAX_SILENT_TICKS = 20;
 /** Well before that, and so before the other end starts to decide alone, this end keeps to its own share. */
 const MAX_RESPONSIVE_TICKS = 5;
 const ENTRIES_IN_A_LINE = 1000;
+/** Far above that many entries, each with all its slots from dozens of proxies. */
+const MAX_LINE_BYTES = 64 * 2 ** 20;
 
 const message = z.discriminatedUnion("type", [
   z.object({ type: z.literal("counts"), entries: z.array(entry) }),
@@ -34,24 +36,18 @@ export class Peer {
   readonly #host: PeerHost;
   readonly #waiting: ((wait: number | undefined) => void)[] = [];
   readonly #outgoing: Message[] = [];
+  readonly #lines = new LineSplitter(MAX_LINE_BYTES);
   #silentTicks = 0;
 
   constructor(socket: TLSSocket, host: PeerHost) {
     this.#socket = socket;
     this.#host = host;
     socket.on("error", () => socket.destroy());
-    socket.on("data", () => (this.#silentTicks = 0));
+    socket.on("data", (chunk: Buffer) => this.#read(chunk));
     socket.on("close", () => {
       for (const resolve of this.#waiting.splice(0)) resolve(undefined);
       host.onChange();
     });
-    createInterface(socket)
-      .on("error", () => undefined)
-      .on("line", (text) => {
-        const messages = line.safeParse(attempt((): unknown => JSON.parse(text))).data;
-        if (!messages) socket.destroy();
-        for (const one of messages ?? []) this.#receive(one);
-      });
   }
 
   get isOpen(): boolean {
@@ -82,6 +78,13 @@ export class Peer {
 
   close(): void {
     this.#socket.end().unref();
+  }
+
+  #read(chunk: Buffer): void {
+    this.#silentTicks = 0;
+    const messages = attempt(() => this.#lines.push(chunk).flatMap((text) => line.parse(JSON.parse(text))));
+    if (!messages || this.#socket.destroyed) this.#socket.destroy();
+    else for (const one of messages) this.#receive(one);
   }
 
   #receive(received: Message): void {
