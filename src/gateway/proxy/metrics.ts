@@ -69,7 +69,7 @@ export function exportRoutes(metrics: Metrics, haproxy: HAProxy, udp: UdpRelay):
     for (const metric of [responses, waits, connections]) metric.reset();
     for (const [key, flows] of udp.flowCounts) connections.inc(labelsOf(key), flows);
     for (const line of table.split("\n")) {
-      const fields = new Map([...line.matchAll(/(\w+)=(\S+)/g)].map(([, name, value]) => [name, value]));
+      const fields = new Map([...line.matchAll(/(\w+)=(\S+)/g)].map(([, name = "", value]) => [name, value]));
       const route = labelsOf(fields.get("key") ?? "");
       const count = (name: string): number => countIn(fields, name);
       if (route.kind === "TLSRoute" || route.kind === "TCPRoute") connections.inc(route, count("conn_cnt"));
