@@ -55,6 +55,22 @@ export class ClusterReader {
     return this.#explained(() => write(this.#client));
   }
 
+  /** Visits whole objects, and holds no more than a page of them. Like `request` and `lines`, it throws the client's own errors. */
+  async forEach<T extends KubeObject>(
+    kind: Kind<T>,
+    scope: Scope,
+    visit: (object: T) => void,
+  ): Promise<void> {
+    await this.#client.list({ ...kind, transform: undefined }, scope, (object) => {
+      visit(object);
+      return undefined;
+    });
+  }
+
+  request(request: Request): Promise<unknown> {
+    return this.#client.transport.request(request);
+  }
+
   lines(request: Request): AsyncGenerator<string[]> {
     return this.#client.transport.lines(request);
   }

@@ -2,14 +2,14 @@
 
 import { API_ACCESS, CLUSTER_PORTS, NETWORK } from "../api/annotations.ts";
 import { type Deployment, RBAC_GROUP, Role, type RoleBinding, ServiceAccount } from "../api/gateway-parts.ts";
-import type { Draft, DraftMeta, Labels } from "../api/object.ts";
-import { type Pod, PROXY_LABEL, RUNTIME_LABEL } from "../api/workloads.ts";
+import type { Draft, DraftMeta, Labels, WithMeta } from "../api/object.ts";
+import { PROXY_LABEL, RUNTIME_LABEL } from "../api/workloads.ts";
 
 export const NON_ROOT_USER = 65_532;
 const STATE_DIR = "/run/netloom";
 const PORTS = { metrics: 8080, probes: 8081 };
 
-export function isOwnPod({ metadata: { labels = {} } }: Pod): boolean {
+export function isOwnPod({ metadata: { labels = {} } }: WithMeta<"labels">): boolean {
   return PROXY_LABEL in labels || RUNTIME_LABEL in labels;
 }
 
