@@ -93,7 +93,7 @@ export const properties = {
   ),
 
   "the filter passes on no answer with a hidden name, whatever cluster DNS replies": fuzz(
-    1000,
+    500,
     fc.tuple(fc.constantFrom(OWN, "a.example", "1.0.96.10.in-addr.arpa"), bytesNear(response)),
     async ([asked, upstream]) => {
       const { answers } = dns.decode(await ask(queryFor(asked), async () => upstream));

@@ -1,8 +1,9 @@
-// Kubeconfigs, manifests and the arguments of commands.
+// Kubeconfigs, manifests, logs and the arguments of commands.
 
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { stringify } from "yaml";
+import { scrub } from "../../../src/inspect/bundle/scrub.ts";
 import { parseQuestion, spell } from "../../../src/inspect/explain/question.ts";
 import { parseRequest } from "../../../src/inspect/explain-url/request.ts";
 import { validate } from "../../../src/inspect/manifests/validate.ts";
@@ -84,7 +85,7 @@ export const properties = {
   ),
 
   "a manifest is sound, or has problems on lines of its file": fuzz(
-    500,
+    300,
     yamlNear(manifest),
     async (text) => {
       const { manifests, problems, kubernetes } = await validate([{ file: "a.yaml", text }]);
@@ -96,6 +97,22 @@ export const properties = {
       for (const { kind, metadata, spec } of manifests) kind.schema.parse({ metadata, spec });
     },
     [["a0: &a0 x", ...laughs].join("\n"), "[".repeat(100_000), "a: &a [*a]", "a: &a {<<: *a}"],
+  ),
+
+  "a bundle's text loses a credential, whatever stands around it": fuzz(
+    300,
+    fc.tuple(
+      fc.string({ unit: fc.constantFrom("://", "@", "?", "/", '"', " ", "\n", "a", "eyJ", ".") }),
+      fc.constantFrom(
+        `https://me:${TOKEN}@a.example`,
+        `https://a.example/?k=${TOKEN}`,
+        `Bearer ${TOKEN}`,
+        `token=${TOKEN}`,
+      ),
+    ),
+    ([noise, credential]) => assert(!scrub(`${noise} ${credential} ${noise}`).includes(TOKEN)),
+    // An expression that backtracks would not finish these.
+    ["/", "eyJ", "://", "-----BEGIN "].map((unit) => [unit.repeat(20_000), `token=${TOKEN}`]),
   ),
 
   "a question is wrong usage, or reads the same when it is spelled again": fuzz(

@@ -4,12 +4,14 @@ import assert from "node:assert/strict";
 import { createPublicKey, X509Certificate } from "node:crypto";
 import { createSecureContext } from "node:tls";
 import * as fc from "fast-check";
+import { parseAuthority } from "../../../src/gateway/multicluster/authority.ts";
 import { signingKeysOf } from "../../../src/gateway/policy/jwks.ts";
 import { authoritiesAt, certificateAt } from "../../../src/gateway/translate/certificates.ts";
-import { selfSigned } from "../../../src/util/certificates.ts";
+import { newAuthority, selfSigned } from "../../../src/util/certificates.ts";
 import { bytesNear, fuzz, jsonNear, textNear } from "../support.ts";
 
 const PAIR = await selfSigned("a.example");
+const AUTHORITY = await newAuthority("other");
 const EC = createPublicKey(PAIR.cert).export({ format: "jwk" });
 const RSA = { kty: "RSA", n: Buffer.alloc(256, 0xc5).toString("base64url"), e: "AQAB" };
 const keySet = fc.subarray([EC, RSA, { kty: "oct", k: "AAAA" }], { minLength: 1 }).map((keys) => ({ keys }));
@@ -58,6 +60,16 @@ export const properties = {
         return assert(pem.reason === "Invalid" && cert + key !== PAIR.cert + PAIR.key);
       assert.match(pem, ONLY_PEM);
       createSecureContext({ cert: pem, key: pem });
+    },
+  ),
+
+  "another cluster's authority is refused, or is one certificate of an authority": fuzz(
+    150,
+    fc.oneof(pemNear(AUTHORITY.cert), pemNear(PAIR.cert)),
+    (text) => {
+      const pem = parseAuthority(text);
+      if (pem === undefined) return assert.notEqual(text, AUTHORITY.cert);
+      assert(ONLY_PEM.test(pem) && pem.split("BEGIN").length === 2 && new X509Certificate(pem).ca);
     },
   ),
 

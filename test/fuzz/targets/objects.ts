@@ -9,6 +9,7 @@ import { GRANTED_TO, granteesOf } from "../../../src/network/grantees.ts";
 import { canonicalName, matchesName } from "../../../src/network/policy/domain-names.ts";
 import { canonicalQuantity } from "../../../src/util/quantity.ts";
 import { podAnnotations, readAnnotations, serviceAnnotations } from "../../../src/workloads/annotations.ts";
+import { clusterServicesOf } from "../../../src/workloads/cluster-services.ts";
 import { fuzz, jsonNear, textNear } from "../support.ts";
 
 const isName = (text) => /^[a-z\d][-a-z\d.]{0,252}$/.test(text);
@@ -106,6 +107,20 @@ export const properties = {
       const fits = fixed === wanted ? labels.length === fixed.length : labels.length > fixed.length;
       const expected = fits && labels.slice(-fixed.length).join() === fixed.join();
       assert.equal(matchesName(canonicalName(pattern), name), expected);
+    },
+  ),
+
+  "a namespace opens only the cluster's Services that it names": fuzz(
+    300,
+    textNear(fc.constant("monitoring/otel, kube-system/registry"), ",/ *.aA\n"),
+    (text) => {
+      const metadata = {
+        name: "shop",
+        labels: { "netloom.dev/network": "prod" },
+        annotations: { "netloom.dev/cluster-services": text },
+      };
+      for (const key of clusterServicesOf({ metadata }, []) ?? [])
+        assert(/^[-a-z\d]+\/[-a-z\d]+$/.test(key) && text.includes(key), key);
     },
   ),
 
