@@ -40,16 +40,21 @@ const THROTTLED_TRIES = 4;
 /** A longer wait for a token would hold a worker that others need, so the pass ends and comes again. */
 const MAX_WAIT_MS = 5000;
 
+const importSdks = () =>
+  Promise.all([
+    import("@aws-sdk/client-ec2"),
+    import("@aws-sdk/client-elastic-load-balancing-v2"),
+    import("@aws-sdk/client-vpc-lattice"),
+  ]);
+/** Kept, because even a repeated import may wait for the module loader, which a simulated clock cannot. */
+let sdks: ReturnType<typeof importSdks> | undefined;
+
 /** The endpoint, and by default the credentials, come from the SDK's usual places. */
 export async function connect(
   region: string,
   { speed = 1, onCall, credentials, buckets = new Map() }: ConnectOptions = {},
 ): Promise<Clients> {
-  const [ec2Sdk, elbSdk, latticeSdk] = await Promise.all([
-    import("@aws-sdk/client-ec2"),
-    import("@aws-sdk/client-elastic-load-balancing-v2"),
-    import("@aws-sdk/client-vpc-lattice"),
-  ]);
+  const [ec2Sdk, elbSdk, latticeSdk] = await (sdks ??= importSdks());
 
   async function send<T>(
     service: Service,
