@@ -11,7 +11,9 @@ import { NodeReport } from "../../api/node-report.ts";
 import { keyNear, keyOf, parseKey, refKey, siblingKey } from "../../api/object.ts";
 import { PrivateEndpoint } from "../../api/private-endpoint.ts";
 import { conditionOf } from "../../api/schema/status.ts";
+import { controllerOf } from "../../controller/children.ts";
 import { type ConditionResult, met, pending, stalled, waiting } from "../../controller/condition-result.ts";
+import type { Context } from "../../controller/context.ts";
 import { controller } from "../../controller/controller.ts";
 import { uidOf } from "../../controller/ledger/tenancy.ts";
 import type { Reader } from "../../kube/reader.ts";
@@ -126,8 +128,10 @@ export const privateEndpointController = controller(PrivateEndpoint, {
     const problem = ctx.has(Network, networkKeyOf(endpoint))
       ? classOf(ctx, endpoint) && IN_A_CLOUD
       : networkNotFound(spec.networkRef.name);
-    if (problem)
+    if (problem) {
+      await confirmAddressChange(ctx, endpoint, undefined);
       return { status: {}, conditions: { Allocated: problem, Accepted: problem, Programmed: problem } };
+    }
 
     const name = interfaceNameOf(metadata.name);
     // Admission trusts the labels of Netloom's own that the operator writes.
@@ -144,7 +148,9 @@ export const privateEndpointController = controller(PrivateEndpoint, {
       mode: "in-step",
       wanted: [draft],
     });
-    const nic = ctx.get(NetworkInterface, keyNear(endpoint, name));
+    const found = ctx.get(NetworkInterface, keyNear(endpoint, name));
+    // That of an earlier endpoint of this name is about to go, with its address.
+    const nic = found && controllerOf(found)?.uid === metadata.uid ? found : undefined;
     const { ips: held = [] } = nic?.status ?? {};
     const Allocated = held.length > 0 ? met("Allocated") : whyUnaddressed(nic);
 
@@ -155,6 +161,7 @@ export const privateEndpointController = controller(PrivateEndpoint, {
       ip: ips?.find((ip) => !spec.ip || familyOfText(ip) === familyOfText(spec.ip)) ?? ips?.[0],
       ips,
     };
+    await confirmAddressChange(ctx, endpoint, status.ip);
     if ("state" in link) return { status, conditions: { Allocated, Accepted: link, Programmed: link } };
     const Programmed =
       served.length > 0
@@ -163,6 +170,20 @@ export const privateEndpointController = controller(PrivateEndpoint, {
     return { status, conditions: { Allocated, Accepted: met("Accepted"), Programmed } };
   },
 });
+
+/** Another operator may have written status from objects that this cache has yet to see. */
+async function confirmAddressChange(
+  ctx: Context<Network | NetworkInterface, never>,
+  endpoint: PrivateEndpoint,
+  ip: string | undefined,
+): Promise<void> {
+  const { metadata, status } = endpoint;
+  if (status.ip === undefined || status.ip === ip) return;
+  await ctx.confirm((read) => {
+    read.get(Network, networkKeyOf(endpoint), ({ spec }) => spec);
+    read.get(NetworkInterface, keyNear(endpoint, interfaceNameOf(metadata.name)));
+  });
+}
 
 function whyUnaddressed(nic: NetworkInterface | undefined): ConditionResult {
   const condition = nic && conditionOf(nic, "Allocated");
