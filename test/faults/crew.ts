@@ -7,7 +7,7 @@ import { TestOperator } from "../support/operator.ts";
 import { FaultProxy } from "../support/proxy.ts";
 
 /** Few IDs, so that they are used again, and a grace period that a lagging watch can outlast. */
-const SETTINGS = { minVni: 200, maxVni: 207, gcGracePeriodMs: 500 };
+export const SETTINGS = { minVni: 200, maxVni: 207, gcGracePeriodMs: 500 };
 const FLAGS = [
   `--min-vni=${SETTINGS.minVni}`,
   `--max-vni=${SETTINGS.maxVni}`,

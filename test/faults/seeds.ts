@@ -1,9 +1,9 @@
 import { SHARD_ENTRIES } from "../../src/api/compiled.ts";
 import { KINDS } from "../../src/api/kinds.ts";
 import { pause, pollUntil } from "../../src/util/async.ts";
-import { failure } from "../support/proxy.ts";
 import { isWrite } from "./crew.ts";
 import { Dice } from "./dice.ts";
+import { forecast } from "./weather.ts";
 import { workload } from "./workload.ts";
 
 const STEPS = 70;
@@ -47,12 +47,9 @@ export const seeded = (seed) => async (trial) => {
 
 function badWeather(dice) {
   return async (request) => {
-    if (request.verb === "watch" && dice.percent(20)) return failure(410, "Expired");
-    if (dice.percent(10)) await pause(dice.below(200));
-    if (dice.percent(3)) return { ...failure(429, "TooManyRequests"), headers: { "retry-after": "0" } };
-    if (dice.percent(3)) return failure(500, "InternalError");
-    if (!isWrite(request)) return undefined;
-    return dice.maybe(4, { dropReply: true }) ?? dice.maybe(2, { lateMs: 1 + dice.below(400) });
+    const { delayMs, ...verdict } = forecast(dice, request);
+    if (delayMs) await pause(delayMs);
+    return verdict;
   };
 }
 

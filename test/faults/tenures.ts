@@ -1,5 +1,6 @@
 import { IPAddress } from "../../src/api/ip-address.ts";
 import { NATGateway } from "../../src/api/nat-gateway.ts";
+import { idOfBlock } from "../../src/api/network-interface.ts";
 import { areNeighbours, isLive, matches, titleOf } from "./history.ts";
 
 /** Follows each value from the write that shows it. It must stay for as long as its holder is entitled to it. */
@@ -44,9 +45,9 @@ function valuesOf({ kind, status }) {
       text,
       isOwed: (_state, { spec }) => spec.prefixes?.includes(text),
     })),
-    ...(status.nat ?? []).map((block) => ({
+    ...(status.nat ?? []).map((block, at) => ({
       text: `${block.ip}:${block.port}`,
-      isOwed: (state, nic) => isAssigned(state, nic, block),
+      isOwed: (state, nic) => isAssigned(state, nic, block) && (at === 0 || isBusy(nic, block)),
     })),
   ];
 }
@@ -63,6 +64,12 @@ function isAskedFor(state, { metadata, spec }, requests, { name, ip }) {
     !holder ||
     (request.ipRef ? holder === request.ipRef.name : holder.startsWith(`${metadata.name}-${name}-`))
   );
+}
+
+/** A further block stays until the agent calls it idle, or the interface leaves the Node. */
+function isBusy({ spec, status: { attachment } }, block) {
+  const isOnNode = attachment !== undefined && attachment.node === spec.nodeRef?.name;
+  return isOnNode && !attachment.portBlocks?.some(({ idle }) => idle?.includes(idOfBlock(block)));
 }
 
 /** One gateway alone selects the interface, the address is Active, and the interface has no public one. */

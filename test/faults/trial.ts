@@ -1,6 +1,7 @@
 import { Lease, Namespace } from "../../src/api/builtin.ts";
 import { IPAddress } from "../../src/api/ip-address.ts";
 import { Client, objectPath } from "../../src/kube/client.ts";
+import { isRace } from "../../src/kube/errors.ts";
 import { loadAccess } from "../../src/kube/kubeconfig.ts";
 import { Transport } from "../../src/kube/transport.ts";
 import { LEADER_LEASE } from "../../src/operator/settings.ts";
@@ -23,12 +24,11 @@ const PATIENCE_MS = 75_000;
 export class Trial {
   patienceMs = PATIENCE_MS;
 
-  constructor(cluster, history) {
-    const access = loadAccess({ kubeconfig: cluster.kubeconfig, env: {} });
+  constructor({ cluster, history, client, crew }) {
     this.cluster = cluster;
     this.history = history;
-    this.client = new Client(new Transport(access));
-    this.crew = new Crew(cluster, access);
+    this.client = client;
+    this.crew = crew;
   }
 
   /**
@@ -36,22 +36,34 @@ export class Trial {
    * The scenario may return problems of its own.
    */
   static async run(cluster, scenario) {
-    const trial = new Trial(cluster, await History.follow(cluster.etcdUrl));
-    const { history, crew, client } = trial;
+    const access = loadAccess({ kubeconfig: cluster.kubeconfig, env: {} });
+    const history = await History.follow(cluster.etcdUrl);
+    const [client, crew] = [new Client(new Transport(access)), new Crew(cluster, access)];
+    const trial = new Trial({ cluster, history, client, crew });
     try {
-      for (const name of TENANTS) await trial.#send(() => client.create(Namespace, { metadata: { name } }));
       await trial.remove(Lease, { namespace: "default", name: LEADER_LEASE });
-      const unfinished = await trial
-        .#play(scenario)
-        .catch((error) => [`the trial broke off: ${error.stack}`]);
-      const changes = [...history.changes];
-      return { problems: [...checkHistory(changes), ...unfinished, ...crew.bugs()], changes };
+      return await trial.judge(scenario);
     } finally {
       await crew.dismiss();
       await trial.#wipe();
       history.stop();
       await client.transport.close();
     }
+  }
+
+  async judge(scenario) {
+    for (const name of TENANTS) await this.send(() => this.client.create(Namespace, { metadata: { name } }));
+    const unfinished = await this.#play(scenario).catch((error) => [`the trial broke off: ${error.stack}`]);
+    const changes = [...this.history.changes];
+    return { problems: [...checkHistory(changes), ...unfinished, ...this.crew.bugs()], changes };
+  }
+
+  unfinished() {
+    return unfinishedIn(this.history.state);
+  }
+
+  leftovers() {
+    return leftoversIn(this.history.state);
   }
 
   async #play(scenario) {
@@ -69,31 +81,26 @@ export class Trial {
     if (action === "delete") return undefined;
     const { client } = this;
     return (
-      (await this.#send(() => client.create(kind, { metadata, spec: { ...fixed, ...editable } }))) ??
-      this.#send(() =>
-        client.patch(kind, metadata, { metadata: { labels: metadata.labels }, spec: editable }),
-      )
+      (await this.send(() => client.create(kind, { metadata, spec: { ...fixed, ...editable } }))) ??
+      this.send(() => client.patch(kind, metadata, { metadata: { labels: metadata.labels }, spec: editable }))
     );
   }
 
   remove(kind, ref) {
-    return this.#send(() => this.client.transport.request({ method: "DELETE", path: objectPath(kind, ref) }));
+    return this.send(() => this.client.transport.request({ method: "DELETE", path: objectPath(kind, ref) }));
   }
 
   /** Waits until nothing is wrong and nothing is written. Returns what is still wrong if that never comes. */
-  async rest(problemsIn = unfinishedIn, quietMs = QUIET_MS) {
-    let problems = [];
-    const isAtRest = async () => {
-      await this.history.catchUp();
-      problems = problemsIn(this.history.state);
-      if (problems.length > 0) return false;
-      if (!(await this.#isQuietFor(quietMs))) problems = ["writes do not cease"];
-      return problems.length === 0;
-    };
-    await pollUntil("rest", isAtRest, { timeoutMs: this.patienceMs, intervalMs: 100 }).catch((error) => {
-      if (problems.length === 0) throw error;
-    });
-    return problems;
+  async rest(problemsIn = () => this.unfinished(), quietMs = QUIET_MS) {
+    const deadline = performance.now() + this.patienceMs;
+    await this.history.catchUp();
+    for (;;) {
+      const isQuiet = await this.#isQuietFor(quietMs);
+      const isLate = performance.now() > deadline;
+      if (!isQuiet && !isLate) continue;
+      const problems = [...problemsIn(this.history.state), ...(isQuiet ? [] : ["writes do not cease"])];
+      if (problems.length === 0 || isLate) return problems;
+    }
   }
 
   /** A stricter and slower `rest`. A fresh operator works everything out anew, and must find nothing to change. */
@@ -124,10 +131,10 @@ export class Trial {
   async empty() {
     const isTheirs = (kind, { metadata, spec }) =>
       kind === IPAddress
-        ? spec.reclaimPolicy === "Retain"
+        ? spec.reclaimPolicy === "Retain" || spec.transferTo
         : kind.role === "user" && !metadata.ownerReferences;
     await inParallel(this.#objects(isTheirs), ([kind, { metadata }]) => this.remove(kind, metadata));
-    return this.rest(leftoversIn, 100);
+    return this.rest(() => this.leftovers(), 100);
   }
 
   #objects(isWanted = () => true) {
@@ -142,20 +149,20 @@ export class Trial {
       const left = this.#objects();
       await inParallel(left, async ([kind, { metadata }]) => {
         await this.remove(kind, metadata);
-        await this.#send(() => this.client.patch(kind, metadata, { metadata: { finalizers: null } }));
+        await this.send(() => this.client.patch(kind, metadata, { metadata: { finalizers: null } }));
       });
       return left.length === 0;
     });
   }
 
-  /** Tries until the server answers. Gives nothing if the object is missing, or is there already. */
-  async #send(request) {
+  /** Tries until the server answers. Gives nothing if the object is missing or is there already, or its namespace is going. */
+  async send(request) {
     const attempt = () =>
       request().then(
         (reply) => ({ reply }),
         (error) => {
           if ([400, 422].includes(error.code)) throw error;
-          return [404, 409].includes(error.code) && {};
+          return (error.code === 404 || isRace(error)) && {};
         },
       );
     return (await pollUntil("the API server", attempt, { timeoutMs: PATIENCE_MS })).reply;

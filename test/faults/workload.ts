@@ -21,10 +21,10 @@ import { make } from "./story.ts";
 
 export const TENANTS = ["red", "blue"];
 
-const named = (dice, stem, count) => `${stem}-${dice.below(count)}`;
-const inNetwork = (dice) => ({ networkRef: { name: dice.pick("net-0", "net-0", "net-0", "net-1") } });
+export const named = (dice, stem, count) => `${stem}-${dice.below(count)}`;
+export const inNetwork = (dice) => ({ networkRef: { name: dice.pick("net-0", "net-0", "net-0", "net-1") } });
 const app = (dice) => ({ app: dice.pick("web", "web", "db") });
-const selector = (dice) => ({ matchLabels: app(dice) });
+export const selector = (dice) => ({ matchLabels: app(dice) });
 const publicAddress = (dice) => `203.0.113.${1 + dice.below(6)}`;
 
 function request(dice, name) {
@@ -45,7 +45,7 @@ function requests(dice) {
 }
 
 /** For each kind: the stem and count of its names, what is set once, and what an edit may change. */
-const KINDS = new Map(
+export const RECIPES = new Map(
   [
     [
       IPPool,
@@ -202,7 +202,7 @@ const KINDS = new Map(
   ].map(([kind, recipe]) => [kind, { kind, ...recipe }]),
 );
 
-const INTERNAL_BALANCER = {
+export const INTERNAL_BALANCER = {
   kind: LoadBalancer,
   stem: "internal",
   count: 2,
@@ -214,9 +214,8 @@ const INTERNAL_BALANCER = {
   }),
 };
 
-const WEIGHTED = [...KINDS.values(), INTERNAL_BALANCER].flatMap((recipe) =>
-  Array(recipe.weight).fill(recipe),
-);
+export const weighted = (recipes) => recipes.flatMap((recipe) => Array(recipe.weight).fill(recipe));
+const WEIGHTED = weighted([...RECIPES.values(), INTERNAL_BALANCER]);
 const BY_HAND = [IPAddress, NetworkID, AddressBlock, NATTable, LoadBalancerRouting];
 
 function draft(dice, { kind, stem, count, fixed, editable, labels }, name = named(dice, stem, count)) {
@@ -250,30 +249,35 @@ function crowdOf(size) {
   ];
 }
 
+/** Applies a random object of that name, with these fields. */
+export function applying(dice, recipe, namespace, name, editable, fixed) {
+  const step = draft(dice, recipe, name);
+  return {
+    action: "apply",
+    ...step,
+    metadata: { ...step.metadata, namespace },
+    fixed: { ...step.fixed, ...fixed },
+    editable: { ...step.editable, ...editable },
+  };
+}
+
+export function randomStep(dice, recipes = WEIGHTED) {
+  if (dice.percent(4)) return { action: "deleteAny", kind: dice.pick(...BY_HAND), position: dice.below(100) };
+  return {
+    action: dice.pick("apply", "apply", "apply", "apply", "apply", "delete", "replace"),
+    ...draft(dice, dice.pick(...recipes)),
+  };
+}
+
 /** Enough to be of use, a crowd if asked for, and then that many random steps. */
 export function workload(dice, length, crowd) {
-  const first = (kind, namespace, name, editable) => {
-    const step = draft(dice, KINDS.get(kind), name);
-    return {
-      action: "apply",
-      ...step,
-      metadata: { ...step.metadata, namespace },
-      editable: { ...step.editable, ...editable },
-    };
-  };
-  const random = () =>
-    dice.percent(4)
-      ? { action: "deleteAny", kind: dice.pick(...BY_HAND), position: dice.below(100) }
-      : {
-          action: dice.pick("apply", "apply", "apply", "apply", "apply", "delete", "replace"),
-          ...draft(dice, dice.pick(...WEIGHTED)),
-        };
+  const first = (kind, ...rest) => applying(dice, RECIPES.get(kind), ...rest);
   return [
     first(IPPool, undefined, "pool-0", { prefixes: ["203.0.113.0/27"] }),
     first(Node, undefined, "node-0", { drain: false }),
     ...TENANTS.map((tenant) => first(Network, tenant, "net-0", { prefixes: ["10.0.0.0/23"] })),
     first(NATGateway, "red", "gateway-0", { ips: [{ name: "a" }] }),
     ...(crowd > 0 ? crowdOf(crowd) : []),
-    ...Array.from({ length }, random),
+    ...Array.from({ length }, () => randomStep(dice)),
   ];
 }

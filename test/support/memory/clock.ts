@@ -5,7 +5,8 @@ import { vi } from "vitest";
 const START = new Date("2030-01-01T00:00:00Z");
 const realSleep = timers.setTimeout;
 
-function sleep(ms, value, { signal } = {}) {
+/** `setTimeout` of node:timers/promises, on top of the global one. */
+export function sleep(ms, value, { signal } = {}) {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
     const end = () => {

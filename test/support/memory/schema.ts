@@ -1,3 +1,4 @@
+import { keyOf } from "../../../src/api/object.ts";
 import { isRecord } from "../../../src/util/json.ts";
 
 /** Drops unknown fields and nulls, fills in defaults, and sorts keys, as the API server does with a custom resource. */
@@ -12,4 +13,16 @@ export function conform(schema, value) {
     if (field && member !== undefined) result[key] = conform(field, member);
   }
   return result;
+}
+
+/** The server takes any write, so all are held to their kinds' schemas afterwards. */
+export function invalidWrites(storage) {
+  const problems = new Set();
+  storage.follow(1, ({ resource: { kind }, after }) => {
+    if (!after) return;
+    for (const result of [kind.schema?.safeParse(after), kind.status?.safeParse(after.status)])
+      for (const { path, message } of result?.error?.issues ?? [])
+        problems.add(`${kind.name} ${keyOf(after)}: ${path.join(".")}: ${message}`);
+  })();
+  return [...problems];
 }

@@ -1,9 +1,9 @@
 import { expect } from "vitest";
-import { keyOf } from "../../../src/api/object.ts";
 import { Client } from "../../../src/kube/client.ts";
 import { test as base, runTest, World } from "../world.ts";
 import { FakeClock } from "./clock.ts";
 import { pollOn } from "./poll.ts";
+import { invalidWrites } from "./schema.ts";
 import { MemoryServer } from "./server.ts";
 import { MemoryTransport } from "./transport.ts";
 
@@ -20,19 +20,7 @@ export class MemoryWorld extends World {
 
   async checkInvariants() {
     await super.checkInvariants();
-    expect(this.invalidWrites(), "writes that a real API server would refuse").toEqual([]);
-  }
-
-  /** The server takes any write, so all are held to their kinds' schemas afterwards. */
-  invalidWrites() {
-    const problems = new Set();
-    this.server.storage.follow(1, ({ resource: { kind }, after }) => {
-      if (!after) return;
-      for (const result of [kind.schema?.safeParse(after), kind.status?.safeParse(after.status)])
-        for (const { path, message } of result?.error?.issues ?? [])
-          problems.add(`${kind.name} ${keyOf(after)}: ${path.join(".")}: ${message}`);
-    })();
-    return [...problems];
+    expect(invalidWrites(this.server.storage), "writes that a real API server would refuse").toEqual([]);
   }
 
   async close() {
