@@ -107,7 +107,12 @@ export function networkController(range: Interval): Controller {
         const blocker = remainingMembers(network, ctx) ?? whyStillProvided(network);
         if (blocker) return blocker;
         const claims = ctx.list(idsByHolder, keyOf(network));
-        await ctx.confirm();
+        // Watches are not in step, so the deletion may have arrived before a member that is older.
+        await ctx.confirm((read) => [
+          read.list(balancersByNetwork, keyOf(network)),
+          read.list(gatewaysByNetwork, keyOf(network)),
+          read.list(interfacesByNetwork, keyOf(network)),
+        ]);
         await inParallel(claims, (claim) => release(ctx, NetworkID, claim));
         return undefined;
       },

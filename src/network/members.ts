@@ -21,11 +21,11 @@ export function indexByNetwork<T extends Member>(kind: Kind<T>): ScopedIndex<T> 
   return scopedIndex(kind, networkKeyOf, (key) => inNetwork(parseKey(key)));
 }
 
-export const interfacesByNetwork = index(NetworkInterface, networkKeyOf);
+export const interfacesByNetwork = indexByNetwork(NetworkInterface);
 export const podInterfacesByNetwork = index(NetworkInterface, (nic) =>
   isForPod(nic) ? networkKeyOf(nic) : undefined,
 );
-export const balancersByNetwork = index(LoadBalancer, networkKeyOf);
+export const balancersByNetwork = indexByNetwork(LoadBalancer);
 export const gatewaysByNetwork = indexByNetwork(NATGateway);
 
 export const idsByHolder = index(NetworkID, (claim) => holderKey(claim, Network));
