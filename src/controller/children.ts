@@ -61,6 +61,7 @@ export async function syncChildren<T extends KubeObject>(
   writer: Writer,
   kind: Kind<T>,
   childSet: ChildSet<T>,
+  confirmOwner: () => Promise<void>,
 ): Promise<T[]> {
   const { owner, role, wanted, spare, last } = childSet;
   const names = new Set(wanted.map((draft) => draft.metadata.name));
@@ -76,7 +77,10 @@ export async function syncChildren<T extends KubeObject>(
   const steps = [...wanted, ...spared]
     .filter((draft) => !settled.has(draft))
     .map((draft) => ({ draft, existing: read.get(kind, keyNear(owner, draft.metadata.name)) }));
-  for (const isLast of isTerminating(owner) ? [] : [false, true]) {
+  if (isTerminating(owner)) return unwanted;
+  // The cached owner may be the earlier of two namesakes. Kubernetes would delete a child that it took from the later.
+  if (steps.some(({ existing }) => existing && isOfNamesake(owner, existing))) await confirmOwner();
+  for (const isLast of [false, true]) {
     const due = steps.filter(({ draft }) => (draft === last) === isLast);
     await inParallel(due, ({ draft, existing }) => ensure(writer, kind, childSet, draft, existing));
   }
@@ -156,6 +160,11 @@ export function adoptedBy<T extends KubeObject>(owner: Identity, child: T): T {
 function mayAdopt(owner: Identity, child: KubeObject): boolean {
   const current = controllerOf(child);
   return !current || (current.kind === owner.kind && current.name === owner.metadata.name);
+}
+
+function isOfNamesake(owner: Identity, child: KubeObject): boolean {
+  const current = controllerOf(child);
+  return current !== undefined && current.uid !== owner.metadata.uid && mayAdopt(owner, child);
 }
 
 function ownerKeyOf(child: KubeObject): string | undefined {

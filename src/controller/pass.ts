@@ -75,7 +75,7 @@ export class Pass extends Writer implements Context<unknown, unknown> {
   }
 
   async own<T extends KubeObject>(kind: Kind<T>, childSet: ChildSet<T>): Promise<void> {
-    const unwanted = await syncChildren(this.keyState, this, kind, childSet);
+    const unwanted = await syncChildren(this.keyState, this, kind, childSet, () => this.confirm());
     this.#deletions.push(...unwanted.map((child) => () => this.delete(kind, child)));
   }
 
