@@ -5,7 +5,7 @@ import { NetworkID } from "../api/network-id.ts";
 import { Node } from "../api/node.ts";
 import { NodeIndex } from "../api/node-index.ts";
 import type { Kind } from "../api/object.ts";
-import { refKey } from "../api/object.ts";
+import { isTerminating, refKey } from "../api/object.ts";
 import type { Controller } from "../controller/controller.ts";
 import { type Claim, holderKey } from "../controller/ledger/claims.ts";
 import { release } from "../controller/ledger/protection.ts";
@@ -16,7 +16,8 @@ import { collector, type GcOptions } from "./collector.ts";
 /** Releases public addresses whose IP is gone, unless they are to be retained. */
 export function ipAddressCollector(options: GcOptions): Controller {
   return claimCollector("ip-address-gc", IPAddress, IP, options, {
-    stays: isRetained,
+    // A user may take a retained address just as its IP goes. Deleting the claim by hand must not cut that user off.
+    stays: (claim) => isRetained(claim) || (isTerminating(claim) && claim.spec.usedBy !== undefined),
     canBeInherited: ({ spec }) => !spec.released,
     beforeRelease: archiveClaim,
   });

@@ -1,9 +1,10 @@
 import { expect } from "vitest";
 import { IP } from "../../../src/api/ip.ts";
 import { IPAddress } from "../../../src/api/ip-address.ts";
+import { NATGateway } from "../../../src/api/nat-gateway.ts";
 import { RetainedIP } from "../../../src/api/retained-ip.ts";
 import { test } from "../../support/memory/world.ts";
-import { allocatedIP, pool } from "../../support/objects.ts";
+import { allocatedIP, gateway, network, pool } from "../../support/objects.ts";
 import { retainedAddress } from "../../support/tenants.ts";
 
 test("a RetainedIP follows the ledger, and has no say over another's address or a held one", async ({
@@ -54,4 +55,23 @@ test("an IP of the old name cannot take back an address that is being handed ove
   expect(await allocatedIP(world, "www")).not.toBe(ip);
   await world.newNamespace(undefined, namespace);
   expect(await allocatedIP(world, `${namespace}/www`)).toBe(ip);
+});
+
+test("a retained address that is deleted by hand stays with its user, even if its IP is gone", async ({
+  world,
+}) => {
+  await pool(world);
+  await network(world);
+  const ip = await allocatedIP(world, "www", { reclaimPolicy: "Retain" });
+  await gateway(world, "egress", { ips: [{ name: "a", ipRef: { name: "www" } }] });
+  await world.expectStatus(NATGateway, "egress", { ips: [{ ip }] });
+  await world.stopOperators();
+  await world.obliterate(IP, "www");
+  await world.remove(IPAddress, ip);
+
+  world.startOperator();
+  await world.settle();
+  expect(await world.get(IPAddress, ip)).toBeDefined();
+  await world.remove(NATGateway, "egress");
+  await world.expectGone(IPAddress, ip);
 });
