@@ -7,7 +7,7 @@ import type { KindReader } from "../controller/confirm.ts";
 import type { Reader } from "../kube/reader.ts";
 import { claimKey, claimsByIP, ipOf } from "../network/public-ip/claims.ts";
 import { type Order, orders, reclaimPolicyOf } from "../network/public-ip/orders.ts";
-import { type Answer, inUse } from "../network/public-ip/requests.ts";
+import { type Answer, inUse, isArriving } from "../network/public-ip/requests.ts";
 import { elasticIPOf } from "./account/describe.ts";
 import type { Job } from "./account/job.ts";
 import { addressesAt, type Resource } from "./account/resources.ts";
@@ -115,7 +115,6 @@ export function elasticIPsOf(
 ): { addresses: Resource<"address">[]; isSettled: boolean } {
   const used = inUse(answers);
   const addresses = used.flatMap(({ ip }) => addressesAt(read, className, ip));
-  const isSettled =
-    addresses.length === used.length && answers.every(({ problem }) => problem?.state !== "pending");
+  const isSettled = addresses.length === used.length && !answers.some(isArriving);
   return { addresses, isSettled };
 }

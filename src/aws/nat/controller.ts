@@ -13,7 +13,7 @@ import {
   worstOf,
 } from "../../controller/condition-result.ts";
 import { claimsUsedBy } from "../../network/public-ip/claims.ts";
-import { answerRequests } from "../../network/public-ip/requests.ts";
+import { answerRequests, isArriving } from "../../network/public-ip/requests.ts";
 import { by } from "../../util/collections.ts";
 import { natGatewayOf } from "../account/describe.ts";
 import type { Job } from "../account/job.ts";
@@ -61,10 +61,7 @@ export const natGatewayController = provisioner(NATGateway, {
     const demand = ctx.get(natDemands, keyOf(gateway));
     if (!demand || site.subnets.some((subnet) => subnet.public && !subnet.providerID))
       throw notBuilt(gateway);
-    const isArriving = answerRequests(ctx, gateway, ips, ipFamily).some(
-      ({ problem }) => problem?.state === "pending",
-    );
-    if (!demand.isListed || isArriving)
+    if (!demand.isListed || answerRequests(ctx, gateway, ips, ipFamily).some(isArriving))
       return pending("Programming", "waiting for its addresses; if this lasts, see their IPs");
 
     const quota = job.terms.quotas.addressesPerNATGateway;

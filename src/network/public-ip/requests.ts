@@ -41,6 +41,13 @@ export interface Answer {
   /** The claim that answers it: in use already if there is no problem, or free to take if that is pending. */
   claim?: IPAddress;
   problem?: ConditionResult;
+  /** Its own IP can be made only once the last one of that name has gone. */
+  awaitsDeletion?: boolean;
+}
+
+/** Whether its address is on its way. One that awaits a deletion is not, since the cloud must first let go of the old address. */
+export function isArriving({ problem, awaitsDeletion }: Answer): boolean {
+  return problem?.state === "pending" && !awaitsDeletion;
 }
 
 /** What a user's address requests come to. `family` is one that they must all have. */
@@ -179,8 +186,13 @@ export function answerTarget(read: Read, user: AddressUser, target: Target): Ans
     // Its own IP cannot be made again while another user keeps the last one from going.
     const rival = used ? undefined : claims.find(({ spec }) => spec.usedBy)?.spec.usedBy;
     if (own && rival) return refuse(usedByOther(ipName, rival));
-    if (own)
-      return refuse(pending("Allocating", `creating IP ${ipName}; if this lasts, see this object's Events`));
+    if (own) {
+      const creating = pending(
+        "Allocating",
+        `creating IP ${ipName}; if this lasts, see this object's Events`,
+      );
+      return { ...refuse(creating), awaitsDeletion: isLeaving };
+    }
     return refuse(
       waiting("IPNotFound", `IP ${ipName} ${ip ? "is being deleted" : "does not exist"}; create it`),
     );
