@@ -42,7 +42,8 @@ export function leftoversIn(state) {
 function leaksIn(state, objects) {
   const uids = new Set(objects.map(({ metadata }) => metadata.uid));
   const all = (...kinds) => kinds.flatMap((kind) => state.get(kind));
-  const isRetained = (claim) => claim.spec.reclaimPolicy === "Retain" && isLive(claim);
+  const isRetained = (claim) =>
+    (claim.spec.reclaimPolicy === "Retain" || claim.spec.transferTo) && isLive(claim);
   const holders = [
     ...all(IPAddress, NetworkID, NodeIndex)
       .filter((claim) => !isRetained(claim))

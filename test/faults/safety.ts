@@ -3,19 +3,22 @@
 import { AddressBlock } from "../../src/api/address-block.ts";
 import { ledgerProblems } from "../support/invariants.ts";
 import { isLive, State } from "./history.ts";
+import { Members } from "./members.ts";
 import { Tenures } from "./tenures.ts";
 
 /** Each broken promise, with the revision at which it first was. */
 export function checkHistory(changes) {
   const state = new State();
   const tenures = new Tenures();
+  const members = new Members();
   const violations = [];
   let standing = [];
   for (const change of changes) {
+    const abandoned = members.follow(state, change);
     state.apply(change);
     if (change.kind.role === "derived") continue;
 
-    const problems = [...tenures.follow(state, change.object), ...doubleHoldings(state)];
+    const problems = [...abandoned, ...tenures.follow(state, change.object), ...doubleHoldings(state)];
     for (const problem of problems.filter((one) => !standing.includes(one)))
       violations.push(`at revision ${change.revision}, ${problem}`);
     standing = problems;

@@ -23,6 +23,7 @@ const PATIENCE_MS = 75_000;
 /** One run on an empty cluster, which it leaves empty. */
 export class Trial {
   patienceMs = PATIENCE_MS;
+  stillMs = STILL_MS;
 
   constructor({ cluster, history, client, crew }) {
     this.cluster = cluster;
@@ -107,7 +108,7 @@ export class Trial {
   async restDeeply() {
     const unfinished = await this.rest();
     if (unfinished.length > 0) return unfinished;
-    for (let tries = 1; !(await this.#isQuietFor(STILL_MS)); tries++)
+    for (let tries = 1; !(await this.#isQuietFor(this.stillMs)); tries++)
       if (tries === STILL_TRIES) return ["writes do not cease"];
 
     const { changes } = this.history;
@@ -127,14 +128,19 @@ export class Trial {
     return activity() === before;
   }
 
-  /** Deletes what people wrote, and the addresses that they asked to retain. */
   async empty() {
+    await this.deleteAll();
+    return this.rest(() => this.leftovers(), 100);
+  }
+
+  /** Deletes what people wrote, and the addresses that they asked to retain. */
+  async deleteAll(isMeant = () => true) {
     const isTheirs = (kind, { metadata, spec }) =>
       kind === IPAddress
         ? spec.reclaimPolicy === "Retain" || spec.transferTo
         : kind.role === "user" && !metadata.ownerReferences;
-    await inParallel(this.#objects(isTheirs), ([kind, { metadata }]) => this.remove(kind, metadata));
-    return this.rest(() => this.leftovers(), 100);
+    const objects = this.#objects(isTheirs).filter(([kind]) => isMeant(kind));
+    await inParallel(objects, ([kind, { metadata }]) => this.remove(kind, metadata));
   }
 
   #objects(isWanted = () => true) {

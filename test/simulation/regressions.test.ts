@@ -1,26 +1,91 @@
 // Stories that once broke a promise.
 
 import { expect, test } from "vitest";
+import { Namespace } from "../../src/api/builtin.ts";
+import { IP } from "../../src/api/ip.ts";
+import { IPAddress } from "../../src/api/ip-address.ts";
+import { IPPool } from "../../src/api/ip-pool.ts";
+import { NATGateway } from "../../src/api/nat-gateway.ts";
 import { Network } from "../../src/api/network.ts";
+import { NetworkClass } from "../../src/api/network-class.ts";
+import { NetworkInterface } from "../../src/api/network-interface.ts";
 import { PrivateEndpoint } from "../../src/api/private-endpoint.ts";
-import { inProd, make } from "../faults/story.ts";
+import { isLive } from "../faults/history.ts";
+import { inProd, make, unmake } from "../faults/story.ts";
+import { REGION, ZONES } from "../support/aws/cloud.ts";
 import { storyWith } from "./story.ts";
 import { simulate } from "./trial.ts";
 
 const prod = make(Network, "prod", { prefixes: ["10.0.0.0/24"] });
 const endpoint = make(PrivateEndpoint, "db", { ...inProd, serviceRef: { namespace: "blue", name: "db" } });
+const gateway = (request) => make(NATGateway, "egress", { ...inProd, ips: [request], drainSeconds: 0 });
 const lag = (...kinds) => ({
   action: "lag",
   operator: 1,
   resources: kinds.map(({ plural }) => plural),
   ms: 1000,
 });
+const waiting = (thenMs, step) => ({ ...step, thenMs });
+
+async function play(steps, operators) {
+  const { problems, changes } = await simulate(storyWith(steps, { operators }));
+  expect(problems).toEqual([]);
+  return changes;
+}
 
 test.for([
+  ["a Network leaves its endpoint's address alone", [lag(Network), prod, endpoint]],
   [
-    "an operator that has not seen a Network leaves its endpoint's address alone",
-    storyWith([lag(Network), prod, endpoint], { operators: 2 }),
+    "a new endpoint does not give its interface to the old one",
+    [
+      prod,
+      endpoint,
+      lag(PrivateEndpoint),
+      { ...lag(NetworkInterface), ms: 500 },
+      { ...endpoint, action: "replace" },
+    ],
   ],
-])("%s", async ([, story]) => {
-  expect((await simulate(story)).problems).toEqual([]);
+  [
+    "an interface does not let its Network go",
+    [prod, lag(NetworkInterface), make(NetworkInterface, "a", inProd), unmake(Network, "prod")],
+  ],
+])("an operator that has yet to see %s", ([, steps]) => play(steps, 2));
+
+test("an operator that has yet to see a retained address's user does not let its IP go", async () => {
+  const changes = await play(
+    [
+      make(IPPool, "public", { prefixes: ["203.0.113.0/28"] }),
+      prod,
+      make(IP, "kept", { reclaimPolicy: "Retain" }),
+      lag(IPAddress, NATGateway),
+      gateway({ name: "a", ipRef: { name: "kept" } }),
+      unmake(IP, "kept"),
+    ],
+    2,
+  );
+  const goneAt = (kind) => changes.findIndex((change) => change.kind === kind && !change.object);
+  const freedAt = changes.findLastIndex(({ kind, object }) => kind === IPAddress && object?.spec.usedBy);
+  expect(goneAt(IP)).toBeGreaterThan(freedAt);
 });
+
+test("on AWS, a gateway gets back a request that it has just dropped", () =>
+  play(
+    [
+      make(Namespace, "kube-system"),
+      make(NetworkClass, "aws", {
+        provider: "AWS",
+        region: REGION,
+        zones: [ZONES[0]],
+        namespaceSelector: {},
+      }),
+      make(IPPool, "elastic", { className: "aws" }),
+      make(Network, "prod", { className: "aws", prefixes: ["10.0.0.0/20"] }),
+      make(NetworkInterface, "a", inProd),
+      waiting(5000, gateway({ name: "a" })),
+      gateway({ name: "b" }),
+      // That IP cannot go until AWS has deleted the NAT gateway that has its address.
+      waiting(0, { action: "await", holds: (state) => !state.get(IP).every(isLive) }),
+      gateway({ name: "a" }),
+    ],
+    1,
+  ));

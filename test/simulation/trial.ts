@@ -1,15 +1,17 @@
 import { Namespace } from "../../src/api/builtin.ts";
 import { IP } from "../../src/api/ip.ts";
 import { IPAddress } from "../../src/api/ip-address.ts";
+import { NetworkClass } from "../../src/api/network-class.ts";
 import { idOfBlock, NetworkInterface } from "../../src/api/network-interface.ts";
 import { Client } from "../../src/kube/client.ts";
-import { pause } from "../../src/util/async.ts";
+import { pause, pollUntil } from "../../src/util/async.ts";
 import { isLive, titleOf } from "../faults/history.ts";
 import { Trial } from "../faults/trial.ts";
 import { NAMESPACES } from "../support/memory/registry.ts";
 import { invalidWrites } from "../support/memory/schema.ts";
 import { RecordingServer } from "./api-server.ts";
 import { SimulatedCloud } from "./aws/cloud.ts";
+import { awsSeconds } from "./aws/timing.ts";
 import { Connection } from "./connection.ts";
 import { SimulatedCrew } from "./crew.ts";
 import { Scheduler } from "./scheduler.ts";
@@ -55,6 +57,8 @@ class SimulatedTrial extends Trial {
     this.#scheduler = scheduler;
     this.#server = server;
     this.#cloud = cloud;
+    // The provider may look for a lost create for a minute, and then back off for another.
+    if (cloud.isInUse) this.stillMs = awsSeconds(130);
   }
 
   async tell({ operators, isElected, weather, steps }) {
@@ -81,11 +85,35 @@ class SimulatedTrial extends Trial {
 
   unfinished() {
     const stuck = this.#server.storage.list(NAMESPACES).filter((one) => !isLive(one));
+    const { state } = this.history;
+    const isDue = ({ spec: { transferTo, claimRef, usedBy } }) =>
+      transferTo &&
+      !usedBy &&
+      !state.find(IP, claimRef.namespace, claimRef.name) &&
+      this.#server.storage.get(NAMESPACES, transferTo.namespace);
     return [
       ...super.unfinished(),
+      ...state
+        .get(IPAddress)
+        .filter(isDue)
+        .map((claim) => `${titleOf(claim)} has not been transferred`),
       ...stuck.map((one) => `${titleOf(one)} is still being deleted`),
       ...this.#cloud.unfinished(),
     ];
+  }
+
+  /** In two rounds, since deleting a limit may let an IP take an address, and retain it. */
+  async empty() {
+    const { state } = this.history;
+    const retains = [...state.get(IP), ...state.get(IPAddress)].some(
+      ({ spec }) => spec.reclaimPolicy === "Retain",
+    );
+    // Without its class, nothing would release a retained Elastic IP.
+    await this.deleteAll((kind) => !(retains && kind === NetworkClass));
+    await this.rest(() => state.get(IP).map(titleOf), 100);
+    await this.deleteAll((kind) => kind === IPAddress);
+    await this.rest(() => state.get(IPAddress).map(titleOf), 100);
+    return super.empty();
   }
 
   leftovers() {
@@ -110,6 +138,11 @@ class SimulatedTrial extends Trial {
       case "outage":
         this.#server.downUntil = this.#scheduler.now + step.ms;
         return void members.map(({ connection }) => connection.cutWatches());
+      // Only for stories by hand, since it cannot be saved.
+      case "await":
+        return pollUntil("the story's condition", async () => step.holds(this.history.state), {
+          intervalMs: 1,
+        });
       case "transfer":
         return this.#transfer(step);
       case "demand":

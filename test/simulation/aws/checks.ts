@@ -69,7 +69,7 @@ export function unfinishedIn(account, state) {
           : [],
       ),
     ...owners.flatMap((owner) =>
-      whyNotProvided(account, owner).map((problem) => `${titleOf(owner)} ${problem}`),
+      whyNotProvided(account, state, owner).map((problem) => `${titleOf(owner)} ${problem}`),
     ),
   ];
 }
@@ -84,11 +84,17 @@ const AT_WORK = [
   "CloudFailed",
 ];
 
-function whyNotProvided(account, { kind, status }) {
+function whyNotProvided(account, state, { kind, metadata, spec, status }) {
   const { providerID, conditions = [] } = status;
   const resource = account.find(providerID);
   const shown = kind === "IP" ? status.ip : kind === "NetworkInterface" && status.ips?.[0];
   const isReady = conditions.some((one) => one.type === "Ready" && one.status === "True");
+  const [unmet, another] = conditions.filter(
+    (one) => one.status === "False" && !["Ready", "PortBlocks"].includes(one.type),
+  );
+  const network = spec.networkRef && state.find(Network, metadata.namespace, spec.networkRef.name);
+  const isUpToProvider =
+    isLive({ metadata }) && unmet?.type === "Programmed" && !another && (!network || isLive(network));
   const isOn = (ip) => account.list("eipalloc").some((one) => one.PublicIp === ip && one.user === providerID);
   return [
     providerID && !resource && `shows ${providerID}, which is gone`,
@@ -100,9 +106,7 @@ function whyNotProvided(account, { kind, status }) {
       isReady &&
       status.publicIPs?.some(({ ip }) => !isOn(ip)) &&
       "is Ready without its public address",
-    ...conditions
-      .filter(({ type, reason }) => type === "Programmed" && AT_WORK.includes(reason))
-      .map(({ reason, message }) => `is still ${reason}: ${message}`),
+    isUpToProvider && AT_WORK.includes(unmet.reason) && `is still ${unmet.reason}: ${unmet.message}`,
   ].filter(Boolean);
 }
 

@@ -51,6 +51,10 @@ export class SimulatedCloud {
     }
   }
 
+  get isInUse() {
+    return this.#undo.length > 0;
+  }
+
   unplug() {
     for (const restore of this.#undo) restore();
   }
@@ -61,7 +65,7 @@ export class SimulatedCloud {
   }
 
   unfinished() {
-    return this.#undo.length > 0 ? unfinishedIn(this.#account, this.#state) : [];
+    return this.isInUse ? unfinishedIn(this.#account, this.#state) : [];
   }
 
   leftovers() {
