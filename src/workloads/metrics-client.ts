@@ -5,7 +5,7 @@ import { type Kind, named, refKey } from "../api/object.ts";
 import type { Context } from "../controller/context.ts";
 import { selfSigned } from "../util/certificates.ts";
 
-/** The chart's PodMonitor names it too. */
+/** The chart makes it empty, and its PodMonitor names it. */
 export const METRICS_CLIENT = "netloom-metrics-client";
 
 export const MetricsClientSecret: Kind<Secret> = {
@@ -27,11 +27,12 @@ export async function ensureMetricsClient(
   if (!isMetricsSecure) return undefined;
   const metadata = { namespace: ctx.operatorNamespace, name: METRICS_CLIENT };
   const present = ctx.get(MetricsClientSecret, refKey(metadata));
-  if (present) return textOf(present, ENTRIES.chain) ?? "";
+  const chain = present && textOf(present, ENTRIES.chain);
+  if (chain) return chain;
   const { cert, key } = await selfSigned(METRICS_CLIENT);
-  await ctx.create(MetricsClientSecret, {
-    metadata,
-    data: { [ENTRIES.chain]: btoa(cert), [ENTRIES.key]: btoa(key) },
-  });
+  const data = { [ENTRIES.chain]: btoa(cert), [ENTRIES.key]: btoa(key) };
+  await (present
+    ? ctx.update(MetricsClientSecret, { ...present, data })
+    : ctx.create(MetricsClientSecret, { metadata, data }));
   return cert;
 }

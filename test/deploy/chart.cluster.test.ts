@@ -278,6 +278,7 @@ test("only with gateway.enabled may the operator read Secrets, and then it has a
   expect(selects(monitor.selector, metadata.labels)).toBe(true);
   expect(spec.containers[0].ports.map(({ name }) => name)).toContain(monitor.podMetricsEndpoints[0].port);
   const name = METRICS_CLIENT;
+  expect((await get(`secret/${name}`)).metadata.annotations).toHaveProperty(["meta.helm.sh/release-name"]);
   expect(monitor.podMetricsEndpoints).toMatchObject([
     { scheme: "https", tlsConfig: { cert: { secret: { name } }, keySecret: { name } } },
   ]);

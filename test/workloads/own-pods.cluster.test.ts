@@ -23,6 +23,8 @@ async function open(cluster, settings) {
   const world = new World(cluster.kubeconfig);
   onTestFinished(() => world.close());
   world.namespace = await world.newNamespace();
+  // As the chart leaves it.
+  await world.create(Secret, "netloom-metrics-client");
   world.startOperator({ only: ["*", "functions"], ...settings });
   await network(world);
   await world.create(GatewayClass, world.namespace, { controllerName: CONTROLLER_NAME });
