@@ -1,7 +1,7 @@
 import { closeSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { sandboxOrSkip } from "../support/lab/fixture.ts";
+import { sandboxOrSkip } from "../support/lab/start.ts";
 import { scratchDir } from "../support/scratch.ts";
 import { skipLoudly } from "../support/skip.ts";
 import { runCyclonus } from "./cyclonus.ts";

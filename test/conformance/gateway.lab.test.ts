@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { sandboxOrSkip } from "../support/lab/fixture.ts";
+import { sandboxOrSkip } from "../support/lab/start.ts";
 import { skipLoudly } from "../support/skip.ts";
 import { runGatewaySuite } from "./gateway.ts";
 import { ensureGatewayTools } from "./tools.ts";

@@ -8,7 +8,7 @@ import { ensurePrograms } from "../../src/lab/programs.ts";
 import { packagePath } from "../../src/util/package.ts";
 import { run } from "../../src/util/programs.ts";
 import { command } from "../support/cli.ts";
-import { sandboxOrSkip } from "../support/lab/fixture.ts";
+import { sandboxOrSkip } from "../support/lab/start.ts";
 import { network } from "../support/objects.ts";
 import { scratchDir } from "../support/scratch.ts";
 import { test } from "../support/world.ts";

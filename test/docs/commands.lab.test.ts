@@ -10,7 +10,7 @@ import { CLUSTER_TOOLS, cacheFolder, ensurePrograms } from "../../src/lab/progra
 import { pollUntil } from "../../src/util/async.ts";
 import { run } from "../../src/util/programs.ts";
 import { command } from "../support/cli.ts";
-import { sandboxOrSkip } from "../support/lab/fixture.ts";
+import { sandboxOrSkip } from "../support/lab/start.ts";
 import { network } from "../support/objects.ts";
 import { scratchDir } from "../support/scratch.ts";
 import { skipLoudly } from "../support/skip.ts";

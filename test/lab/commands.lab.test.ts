@@ -10,7 +10,7 @@ import { NETLOOM } from "../../src/lab/operator.ts";
 import { belongsTo, readState } from "../../src/lab/state.ts";
 import { run } from "../../src/util/programs.ts";
 import { writeKubeconfig } from "../support/accounts.ts";
-import { sandboxOrSkip } from "../support/lab/fixture.ts";
+import { sandboxOrSkip } from "../support/lab/start.ts";
 import { network, nic } from "../support/objects.ts";
 import { scratchDir } from "../support/scratch.ts";
 import { World } from "../support/world.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { NETLOOM } from "../../src/lab/operator.ts";
 import { Daemon } from "../../src/lab/process.ts";
-import { sandboxOrSkip } from "../support/lab/fixture.ts";
+import { sandboxOrSkip } from "../support/lab/start.ts";
 import { scratchDir } from "../support/scratch.ts";
 
 function startTour(flags = [], env = {}) {

@@ -27,7 +27,8 @@ export function statusOf(
   return {
     phase,
     hostIP,
-    ...(ips.length > 0 && { podIP: ips[0], podIPs: ips.map((ip) => ({ ip })) }),
+    // A new sandbox has new addresses, which a patch would add to the old ones.
+    ...(ips.length > 0 && { podIP: ips[0], podIPs: [{ $patch: "replace" }, ...ips.map((ip) => ({ ip }))] }),
     conditions: [
       condition("Initialized", phase !== "Pending" || spec.initContainers.length === 0),
       condition("ContainersReady", areReady),

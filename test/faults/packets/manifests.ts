@@ -5,6 +5,7 @@ import { Namespace } from "../../../src/api/builtin.ts";
 import { ClusterNetworkPolicy } from "../../../src/api/cluster-network-policy.ts";
 import { EndpointService } from "../../../src/api/endpoint-service.ts";
 import { Gateway, GatewayClass, HTTPRoute } from "../../../src/api/gateway-api.ts";
+import { IP } from "../../../src/api/ip.ts";
 import { KubernetesPolicy } from "../../../src/api/kubernetes-policy.ts";
 import { LoadBalancer } from "../../../src/api/load-balancer.ts";
 import { NATGateway } from "../../../src/api/nat-gateway.ts";
@@ -35,8 +36,12 @@ import {
 
 const KEYS = { keys: "front" };
 const labelled = (app) => ({ matchLabels: { app } });
+
+/** With the fields that the operator's cache leaves out. */
+export const whole = (kind) => ({ ...kind, transform: undefined });
+
 const manifest = (kind, namespace, name, spec, metadata) => ({
-  kind,
+  kind: whole(kind),
   metadata: { namespace, name, ...metadata },
   spec,
 });
@@ -47,9 +52,12 @@ export const FIXTURES = [
     manifest(Namespace, undefined, tenant, undefined, { labels: annotated({ network: "prod" }) }),
     manifest(Network, tenant, "prod", { prefixes: [PREFIXES[tenant]] }),
   ]),
-  ...RIVALS.map((tenant) =>
-    manifest(NATGateway, tenant, "out", { ...inProd, ips: [{ name: "a", ip: NAT_ADDRESSES[tenant] }] }),
-  ),
+  ...RIVALS.flatMap((tenant) => [
+    manifest(IP, tenant, "service", { ip: SERVICE_ADDRESSES[tenant] }),
+    manifest(IP, tenant, "out", { ip: NAT_ADDRESSES[tenant] }),
+    manifest(NATGateway, tenant, "out", { ...inProd, ips: [{ name: "a", ipRef: { name: "out" } }] }),
+  ]),
+  manifest(IP, "red", "front", { ip: GATEWAY_ADDRESS }),
   { ...manifest(Secret, "red", "key", undefined, { labels: KEYS }), data: encoded({ api_key: API_KEY }) },
   manifest(GatewayClass, undefined, "netloom", { controllerName: CONTROLLER_NAME }),
   manifest(Gateway, "red", "front", {

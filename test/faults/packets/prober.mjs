@@ -1,11 +1,12 @@
 // Runs in the lab's sandbox, with sockets in every workload's network namespace. So it sees both ends of each probe,
 // and knows of a packet that arrives even if the answer does not.
 import { createSocket } from "node:dgram";
-import { statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { createServer, Socket } from "node:net";
 import { setImmediate as nextTurn, setTimeout } from "node:timers/promises";
 import { Netns } from "../../../dist/agent/linux/netns.js";
 import { connectFrom } from "../../../dist/agent/linux/sockets.js";
+import { attempt } from "../../../dist/util/errors.js";
 import { serveCommands } from "../../support/lab/commands.mjs";
 
 const { TCP_PORT, UDP_PORT, API_KEY } = JSON.parse(process.argv[2]);
@@ -27,7 +28,20 @@ let serial = 0;
 let timer;
 
 const ignore = () => undefined;
-const inodeOf = ({ path }) => statSync(path, { throwIfNoEntry: false })?.ino;
+const inodeOf = (path) => attempt(() => statSync(path).ino);
+
+/** The file that has the namespace's inode for as long as its workload runs. A Pod runs while its container does. */
+function anchorOf({ path }, isPod) {
+  if (!isPod) return path;
+  const inode = inodeOf(path);
+  const isContainer = (folder) =>
+    inodeOf(`${folder}/ns/net`) === inode &&
+    attempt(() => readFileSync(`${folder}/comm`, "utf8")) === "sleep\n";
+  const folder = readdirSync("/proc")
+    .map((pid) => `/proc/${pid}`)
+    .find(isContainer);
+  return folder && `${folder}/ns/net`;
+}
 
 /** Node.js makes the socket once it has looked the address up, and that must happen inside the namespace. */
 function udpIn(netns, port) {
@@ -35,9 +49,14 @@ function udpIn(netns, port) {
   return netns.enter(() => socket.on("error", ignore).bind(port, "0.0.0.0"));
 }
 
-function open({ id, born, netns: name }) {
+function open({ id, born, isPod, netns: name }) {
   const netns = new Netns(name);
+  const anchor = netns.exists && anchorOf(netns, isPod);
+  if (!anchor) return;
+  const inode = inodeOf(anchor);
+  const isRunning = () => inodeOf(anchor) === inode;
   const hear = (data, source) => {
+    if (!isRunning()) return;
     const tokens = [...String(data).matchAll(/probe=(\d+)/g)].map(([, token]) => Number(token));
     for (const token of tokens)
       probes
@@ -64,7 +83,7 @@ function open({ id, born, netns: name }) {
     udp.close();
     stations.delete(name);
   };
-  stations.set(name, { id, born, netns, inode: inodeOf(netns), close });
+  stations.set(name, { id, born, netns, isRunning, close });
 }
 
 async function dial({ netns }, { host, port }, timeoutMs) {
@@ -84,7 +103,10 @@ async function probe(station, target, timeoutMs, send) {
     if (record.isAnswered || target.path) answered.abort();
   };
   try {
-    const end = await send(text, onAnswer);
+    const sending = send(text, onAnswer);
+    // Once its container has ended, a Pod's network is taken apart, and nothing real sends from it.
+    if (!station.isRunning()) probes.delete(token);
+    const end = await sending;
     await setTimeout(timeoutMs, undefined, { signal: answered.signal }).catch(ignore);
     for (let turn = 0; turn < SPARE_TURNS && !answered.signal.aborted; turn++) await nextTurn();
     end(record);
@@ -131,12 +153,14 @@ function callAll(wanted, timeoutOf, isKept) {
 }
 
 const commands = {
+  /** Gives the namespaces in which it has sockets. */
   aim(newPlaces, newTargets) {
     [places, targets] = [newPlaces, newTargets];
-    for (const station of stations.values()) if (inodeOf(station.netns) !== station.inode) station.close();
+    for (const station of stations.values()) if (!station.isRunning()) station.close();
     for (const place of places)
       if (stations.has(place.netns)) stations.get(place.netns).born = place.born;
-      else if (new Netns(place.netns).exists) open(place);
+      else open(place);
+    return [...stations.keys()];
   },
   /** One probe of each target, on an idle machine. */
   sweep: () => callAll(targets, () => IDLE_TIMEOUT_MS),

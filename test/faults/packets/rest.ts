@@ -15,6 +15,7 @@ import { ENFORCED } from "../../../src/network/guardrails/controller.ts";
 import { titleOf } from "../history.ts";
 import { RIVALS, TENANTS, WORKLOADS } from "./estate.ts";
 import { judge } from "./judge.ts";
+import { whole } from "./manifests.ts";
 import { appKey, nodeKey } from "./model.ts";
 import { conditionIn } from "./tenants.ts";
 
@@ -36,7 +37,7 @@ const EXPECTED = [
 ];
 
 async function listOf({ client }, kind) {
-  const { items } = await client.list(kind);
+  const { items } = await client.list(whole(kind));
   return items.filter(({ metadata }) => !metadata.namespace || TENANTS.includes(metadata.namespace));
 }
 
@@ -80,7 +81,8 @@ export async function checkRest(site) {
     const problems = await look(site);
     if (problems.length > 0) return { problems };
   }
-  await site.observe();
+  const idle = await site.observe();
+  if (idle.length > 0) return { problems: idle.map(({ id }) => `${id} does not run`) };
   const probes = await site.prober.do("sweep");
   const { problems } = judge(site.tenants.timeline.settled(), probes);
   return { problems: [...problems.map(({ text }) => text), ...busyLinks(site)], probes };

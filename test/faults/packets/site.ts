@@ -7,8 +7,8 @@ import { loadAccess } from "../../../src/kube/kubeconfig.ts";
 import { Transport } from "../../../src/kube/transport.ts";
 import { Relay } from "../../../src/lab/relay.ts";
 import { inParallel, pollUntil } from "../../../src/util/async.ts";
-import { startLab } from "../../support/lab/fixture.ts";
 import { Program } from "../../support/lab/program.ts";
+import { startLab } from "../../support/lab/start.ts";
 import { GATEWAY_CRDS, NETWORK_POLICY_CRDS } from "../../support/upstream.ts";
 import { API_KEY, NODES, PORTS } from "./estate.ts";
 import { Link } from "./link.ts";
@@ -23,7 +23,8 @@ const OWN_LINKS = ["lo", "eth0", "eth1"];
 export class Site {
   links = new Map();
   #relays = new Map();
-  #operatorFlags = ["--gateway-replicas=1", "--leader-elect=false"];
+  // An address whose holder was deleted while no operator ran is free only after the grace period.
+  #operatorFlags = ["--gateway-replicas=1", "--leader-elect=false", "--gc-grace-period=500ms"];
 
   static async start(skip) {
     const site = new Site();
@@ -108,13 +109,14 @@ export class Site {
     return items[0];
   }
 
-  /** Follows the workloads as they come and go, and notes what their status says. */
+  /** Follows the workloads as they come and go, and notes what their status says. Gives those that do not run. */
   async observe() {
     const places = await this.tenants.places();
-    await this.prober.do("aim", places, targetsAmong(places));
-    for (const { isReady, version } of places)
-      if (isReady) version.confirmedAt = Math.min(version.confirmedAt, Date.now());
+    const open = await this.prober.do("aim", places, targetsAmong(places));
+    for (const { isReady, netns, version } of places)
+      if (isReady && open.includes(netns)) version.confirmedAt = Math.min(version.confirmedAt, Date.now());
     await this.tenants.confirmObjects();
+    return places.filter(({ netns }) => !open.includes(netns));
   }
 
   async close() {

@@ -1,5 +1,8 @@
 // Runs many seeds in one lab. Exits with 1 if any fails.
 
+import { cpSync, mkdtempSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { Command } from "commander";
 import { integerFrom } from "../../../src/cli/flags.ts";
 import { Site } from "./site.ts";
@@ -14,6 +17,13 @@ const { seeds, from, repeat } = new Command("npm run soak:packets --")
   .opts();
 
 const site = await Site.start((why) => Promise.reject(new Error(why)));
+
+function keepLogs() {
+  const [dir, kept] = [site.lab.cluster.path(""), mkdtempSync(join(tmpdir(), "netloom-logs-"))];
+  cpSync(dir, kept, { recursive: true, filter: (path) => path === dir || path.endsWith(".log") });
+  return kept;
+}
+
 const interrupted = new AbortController();
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interrupted.abort());
 const totals = { trials: 0, failed: 0 };
@@ -34,7 +44,11 @@ try {
     for (const [name, count] of Object.entries({ trials: 1, failed: Math.sign(problems.length), ...counts }))
       totals[name] = (totals[name] ?? 0) + count;
   }
+} catch (error) {
+  console.log(error.message);
+  totals.failed++;
 } finally {
+  if (totals.failed > 0) console.log(`The logs are in ${keepLogs()}`);
   console.log(JSON.stringify(totals));
   await site.close();
 }

@@ -112,7 +112,15 @@ export class Tenants {
         const first = versions.find(({ object, value }) => object === version.object && value === node);
         if (!netns || first !== version) return [];
         const isReady = conditionIn(nic, "Ready")?.status === "True";
-        return { id: workload.id, netns, podIP: podIPs?.[0], born: version.sentAt, isReady, version };
+        return {
+          id: workload.id,
+          isPod: workload.isPod,
+          netns,
+          podIP: podIPs?.[0],
+          born: version.sentAt,
+          isReady,
+          version,
+        };
       });
     };
     return [{ id: OUTSIDE.id, netns: OUTSIDE.id }, ...WORKLOADS.flatMap(placesOf)];

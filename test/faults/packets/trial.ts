@@ -9,7 +9,7 @@ const STEPS = 12;
 const OBSERVE_MS = 100;
 
 /** Waits until the latest version of everything is in force, and gives the probes that showed it. */
-async function rest(site, timeoutMs = 90_000) {
+async function rest(site, timeoutMs = 45_000) {
   let last;
   const isAtRest = async () => (last = await checkRest(site)).problems.length === 0;
   await pollUntil("rest", isAtRest, { timeoutMs }).catch((error) => {
@@ -33,9 +33,9 @@ export async function runTrial(site, firstSteps, play) {
   const isLabel = ({ key }) => key.includes("/app/");
   for (const group of [firstSteps.filter(isLabel), firstSteps.filter((step) => !isLabel(step))])
     await Promise.all(group.map((step) => tenants.perform(step)));
-  const reachable = (await rest(site)).filter(
-    ({ isAnswered, protocol, path }) => isAnswered && protocol === "TCP" && !path,
-  );
+  const reachable = (await rest(site))
+    .filter(({ isAnswered, protocol, path }) => isAnswered && protocol === "TCP" && !path)
+    .map(({ from, host, protocol, port }) => ({ from, host, protocol, port }));
   const timeline = (tenants.timeline = tenants.timeline.settled());
   await site.observe();
 

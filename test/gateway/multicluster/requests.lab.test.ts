@@ -14,7 +14,7 @@ import { issue, newAuthority } from "../../../src/util/certificates.ts";
 import { imported, to } from "../../support/gateway/objects.ts";
 import { Site, test } from "../../support/gateway/site.ts";
 import { join, readerOf } from "../../support/joining.ts";
-import { startLab } from "../../support/lab/fixture.ts";
+import { startLab } from "../../support/lab/start.ts";
 import { network } from "../../support/objects.ts";
 import { UPSTREAM_CRDS } from "../../support/upstream.ts";
 import { Secret } from "../../support/workloads.ts";

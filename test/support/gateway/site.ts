@@ -7,7 +7,7 @@ import { Gateway, GatewayClass, HTTPRoute, ReferenceGrant } from "../../../src/a
 import { RateLimitPolicy } from "../../../src/api/rate-limit-policy.ts";
 import { EndpointSlice, Pod, SERVICE_NAME_LABEL, Service } from "../../../src/api/workloads.ts";
 import { CONTROLLER_NAME } from "../../../src/gateway/names.ts";
-import { startLab } from "../lab/fixture.ts";
+import { startLab } from "../lab/start.ts";
 import { LabWorld } from "../lab/world.ts";
 import { network } from "../objects.ts";
 import { UPSTREAM_CRDS } from "../upstream.ts";
