@@ -1,18 +1,17 @@
 // Stories that once broke a promise.
 
 import { expect, test } from "vitest";
-import { Namespace } from "../../src/api/builtin.ts";
 import { IP } from "../../src/api/ip.ts";
 import { IPAddress } from "../../src/api/ip-address.ts";
 import { IPPool } from "../../src/api/ip-pool.ts";
 import { NATGateway } from "../../src/api/nat-gateway.ts";
 import { Network } from "../../src/api/network.ts";
-import { NetworkClass } from "../../src/api/network-class.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
 import { PrivateEndpoint } from "../../src/api/private-endpoint.ts";
 import { isLive } from "../faults/history.ts";
 import { inProd, make, unmake } from "../faults/story.ts";
-import { REGION, ZONES } from "../support/aws/cloud.ts";
+import { ZONES } from "../support/aws/cloud.ts";
+import { awsOpening } from "./aws/workload.ts";
 import { storyWith } from "./story.ts";
 import { simulate } from "./trial.ts";
 
@@ -71,14 +70,7 @@ test("an operator that has yet to see a retained address's user does not let its
 test("on AWS, a gateway gets back a request that it has just dropped", () =>
   play(
     [
-      make(Namespace, "kube-system"),
-      make(NetworkClass, "aws", {
-        provider: "AWS",
-        region: REGION,
-        zones: [ZONES[0]],
-        namespaceSelector: {},
-      }),
-      make(IPPool, "elastic", { className: "aws" }),
+      ...awsOpening([ZONES[0]]),
       make(Network, "prod", { className: "aws", prefixes: ["10.0.0.0/20"] }),
       make(NetworkInterface, "a", inProd),
       waiting(5000, gateway({ name: "a" })),

@@ -1,10 +1,13 @@
 import { expect, test } from "vitest";
+import { IP } from "../../src/api/ip.ts";
 import { Network } from "../../src/api/network.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
 import { packagePath } from "../../src/util/package.ts";
 import { run } from "../../src/util/programs.ts";
 import { countingAllocator, swapping, trustingCollector } from "../faults/broken.ts";
 import { inProd, make, unmake } from "../faults/story.ts";
+import { ZONES } from "../support/aws/cloud.ts";
+import { awsOpening } from "./aws/workload.ts";
 import { shrink, symptomOf } from "./shrink.ts";
 import { isOnAws, linesOf, storyOf, storyWith } from "./story.ts";
 import { digestOf } from "./transcript.ts";
@@ -88,4 +91,14 @@ test("shrinking keeps the operators, faults and lagging kinds that the same symp
     "Seed 1: 2 operators; late writes",
     "1. operator 2 sees no changes of networks for 300 ms",
   ]);
+});
+
+test("an Elastic IP that nothing collects is found", async () => {
+  const story = storyWith([
+    ...awsOpening(ZONES),
+    make(IP, "kept", { className: "aws", reclaimPolicy: "Retain" }),
+    unmake(IP, "kept"),
+  ]);
+  const { problems } = await simulate(story, { controllers: swapping("aws-gc"), patienceMs: 1000 });
+  expect(problems).toContainEqual(expect.stringMatching(/^leak: the eipalloc \S+ of IP\/red\/kept is left$/));
 });

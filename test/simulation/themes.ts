@@ -101,7 +101,7 @@ export const THEMES = [
   {
     name: "growing port blocks",
     opening: (dice) => [
-      { ...applying(dice, GROWING_GATEWAY, "red", "gateway-0", { ips: [{ name: "a" }] }), action: "replace" },
+      applying(dice, GROWING_GATEWAY, "red", "gateway-1", { ips: [{ name: "a" }], priority: 0 }),
       ...["nic-0", "nic-1"].map((name) =>
         applying(dice, RECIPES.get(NetworkInterface), "red", name, {}, NET_0),
       ),

@@ -45,15 +45,25 @@ const WEIGHTED = weighted([
   },
 ]);
 
-export function awsWorkload(dice) {
+export function awsOpening(zones) {
   const apply = (kind, name, editable) => ({ action: "apply", kind, metadata: { name }, editable });
-  const network = (tenant) => applying(dice, NETWORK, tenant, "net-0");
-  const zones = ZONES.slice(dice.below(2));
   return [
     // The provider names the cluster after it.
     apply(Namespace, "kube-system"),
     apply(NetworkClass, "aws", { provider: "AWS", region: REGION, zones, namespaceSelector: {} }),
     apply(IPPool, "elastic", ON_AWS),
+  ];
+}
+
+export function awsWorkload(dice) {
+  const network = (tenant) => {
+    const networkRef = { namespace: TENANTS.find((other) => other !== tenant), name: "net-0" };
+    return applying(dice, NETWORK, tenant, "net-0", {
+      peerings: dice.maybe(70, [{ name: "peer", networkRef }]),
+    });
+  };
+  return [
+    ...awsOpening(ZONES.slice(dice.below(2))),
     ...TENANTS.map(network),
     ...Array.from({ length: MOVES }, () =>
       dice.percent(2) ? turnover(dice, network) : randomStep(dice, WEIGHTED),
