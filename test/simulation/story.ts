@@ -45,6 +45,8 @@ function linuxWorkload(dice, seed) {
   return [
     ...workload(dice, 0, seed % 250 === 249 ? SHARD_ENTRIES + 10 : 0),
     ...themes.flatMap(({ opening }) => opening?.(dice) ?? []),
+    // Otherwise many stories would be half over before an operator has started.
+    { action: "wait", thenMs: dice.pick(0, 1000, 1000, 1000) },
     ...Array.from({ length: MOVES }, move).flat(),
   ];
 }
@@ -70,6 +72,8 @@ export function linesOf({ seed, operators, isElected, weather, steps }) {
 function wordsFor(step, operator) {
   const { action, kind, metadata, ms, position } = step;
   switch (action) {
+    case "wait":
+      return "do nothing";
     case "outage":
       return `the API server is down for ${ms} ms`;
     case "cut":

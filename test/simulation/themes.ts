@@ -35,11 +35,10 @@ const LIMIT = {
 
 const GROWING_GATEWAY = {
   ...RECIPES.get(NATGateway),
-  fixed: (dice) => ({
-    ...NET_0,
-    portsPerNetworkInterface: dice.pick(8064, 16_128),
-    maxPortsPerNetworkInterface: 48_384,
-  }),
+  fixed(dice) {
+    const size = dice.pick(2016, 8064);
+    return { ...NET_0, portsPerNetworkInterface: size, maxPortsPerNetworkInterface: 4 * size };
+  },
 };
 
 const SERVICE = {
@@ -101,7 +100,11 @@ export const THEMES = [
   {
     name: "growing port blocks",
     opening: (dice) => [
-      applying(dice, GROWING_GATEWAY, "red", "gateway-1", { ips: [{ name: "a" }], priority: 0 }),
+      applying(dice, GROWING_GATEWAY, "red", "gateway-1", {
+        ips: [{ name: "a" }],
+        priority: 0,
+        networkInterfaceSelector: null,
+      }),
       ...["nic-0", "nic-1"].map((name) =>
         applying(dice, RECIPES.get(NetworkInterface), "red", name, {}, NET_0),
       ),
@@ -109,7 +112,12 @@ export const THEMES = [
     move: (dice) =>
       dice.percent(15)
         ? randomStep(dice, [GROWING_GATEWAY])
-        : { action: "demand", position: dice.below(100), wanted: 1 + dice.below(4) },
+        : {
+            action: "demand",
+            position: dice.below(100),
+            wanted: 1 + dice.below(4),
+            thenMs: dice.pick(10, 300),
+          },
   },
   {
     name: "private endpoints",

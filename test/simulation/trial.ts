@@ -124,6 +124,8 @@ class SimulatedTrial extends Trial {
     const { members } = this.crew;
     const member = nth(members, step.operator);
     switch (step.action) {
+      case "wait":
+        return undefined;
       case "kill":
         return void (member.writesLeft ??= step.writes);
       case "freeze":
