@@ -41,6 +41,13 @@ const GROWING_GATEWAY = {
   },
 };
 
+const demand = (dice) => ({
+  action: "demand",
+  position: dice.below(100),
+  wanted: 1 + dice.below(4),
+  thenMs: dice.pick(10, 300),
+});
+
 const SERVICE = {
   kind: EndpointService,
   stem: "service",
@@ -99,25 +106,21 @@ export const THEMES = [
   },
   {
     name: "growing port blocks",
-    opening: (dice) => [
-      applying(dice, GROWING_GATEWAY, "red", "gateway-1", {
-        ips: [{ name: "a" }],
-        priority: 0,
-        networkInterfaceSelector: null,
-      }),
-      ...["nic-0", "nic-1"].map((name) =>
-        applying(dice, RECIPES.get(NetworkInterface), "red", name, {}, NET_0),
-      ),
-    ],
+    // Other steps soon take an interface's block, so each move makes sure of one first.
     move: (dice) =>
-      dice.percent(15)
-        ? randomStep(dice, [GROWING_GATEWAY])
-        : {
-            action: "demand",
-            position: dice.below(100),
-            wanted: 1 + dice.below(4),
-            thenMs: dice.pick(10, 300),
-          },
+      [
+        applying(dice, GROWING_GATEWAY, "red", "growing", {
+          ips: [{ name: "a" }],
+          priority: 0,
+          networkInterfaceSelector: null,
+        }),
+        {
+          ...applying(dice, RECIPES.get(NetworkInterface), "red", named(dice, "nic", 2), {}, NET_0),
+          thenMs: 300,
+        },
+        demand(dice),
+        demand(dice),
+      ].slice(dice.pick(0, 3, 3)),
   },
   {
     name: "private endpoints",
