@@ -128,7 +128,13 @@ async function ensure<T extends KubeObject>(
   const base = mode === "overlaid" ? overlay(existing, draft) : existing;
   const content = mode === "in-step" ? draft : undefined;
   const labels = { ...(content ?? base).metadata.labels, ...marks };
-  const updated = adoptedBy(owner, { ...base, ...content, metadata: { ...base.metadata, labels } });
+  const drafted = content?.metadata.annotations;
+  const annotations = drafted ? { ...base.metadata.annotations, ...drafted } : base.metadata.annotations;
+  const updated = adoptedBy(owner, {
+    ...base,
+    ...content,
+    metadata: { ...base.metadata, labels, annotations },
+  });
   if (!sameData(existing, updated)) await writer.update(kind, updated);
 }
 

@@ -14,6 +14,7 @@ import { parseAddressOrPrefix } from "../../util/ip/prefix.ts";
 import type { Filter, PeerSet, Step, Workload } from "../state.ts";
 import { exposedParts } from "./exposure.ts";
 import { guardrailsFor } from "./guardrails.ts";
+import { forPresentPeers } from "./listed-peers.ts";
 import type { Memo } from "./memo.ts";
 import type { BalancerInput, InterfaceInput, NetworkObjects, PolicyInput } from "./objects.ts";
 import { peerListOf, selectsPeer } from "./peer-lists.ts";
@@ -117,8 +118,10 @@ export class Filters {
 
   /** `places` are those of the guardrails' rules that apply. */
   #nameFor(all: readonly PolicyInput[], places: readonly number[], direction: Direction): string | undefined {
-    const rulesIn = ({ spec }: PolicyInput): Rule[] =>
-      enforcedRules(spec).filter((rule) => rule.direction === direction);
+    const rulesIn = (policy: PolicyInput): Rule[] =>
+      forPresentPeers(policy, enforcedRules(policy.spec), this.#objects.peers).filter(
+        (rule) => rule.direction === direction,
+      );
     const isolates = ({ spec }: PolicyInput): boolean => isolatedBy(spec).includes(direction);
     const policies = all.filter((policy) => isolates(policy) || rulesIn(policy).length > 0);
     const guarding = places.filter((at) => this.guardrails[at]?.direction === direction);

@@ -1,6 +1,6 @@
 // Reads what a router depends on. Conditions and counters are not selected, so they cause no sync.
 
-import { annotationOf, KUBERNETES_POLICY, POD, POD_UID } from "../../api/annotations.ts";
+import { annotationOf, KUBERNETES_POLICY, LISTED_PEERS, POD, POD_UID } from "../../api/annotations.ts";
 import type { LoadBalancer } from "../../api/load-balancer.ts";
 import { digestOfHashes, hashOfBackend, type LoadBalancerRouting } from "../../api/load-balancer-routing.ts";
 import { networkKeyOf } from "../../api/member.ts";
@@ -228,10 +228,10 @@ function generationOf<T extends KubeObject & { spec: unknown }>(object: T): With
 function policyOf(policy: NetworkPolicy): PolicyInput {
   const { metadata, ...rest } = generationOf(policy);
   const original = annotationOf(policy, KUBERNETES_POLICY);
-  return {
-    ...rest,
-    metadata: { ...metadata, annotations: original ? { [KUBERNETES_POLICY]: original } : undefined },
-  };
+  const annotations = original
+    ? { [KUBERNETES_POLICY]: original, [LISTED_PEERS]: annotationOf(policy, LISTED_PEERS) ?? "" }
+    : undefined;
+  return { ...rest, metadata: { ...metadata, annotations } };
 }
 
 const imposedOn = memoize(({ status: { guardrails, limits } }: Network): Imposed => ({ guardrails, limits }));

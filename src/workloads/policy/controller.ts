@@ -1,4 +1,4 @@
-import { KUBERNETES_POLICY, POD_NAMESPACE } from "../../api/annotations.ts";
+import { KUBERNETES_POLICY, LISTED_PEERS, POD_NAMESPACE } from "../../api/annotations.ts";
 import { Namespace } from "../../api/builtin.ts";
 import { KubernetesPolicy } from "../../api/kubernetes-policy.ts";
 import { podNamespaceOf } from "../../api/membership.ts";
@@ -61,10 +61,10 @@ export const kubernetesPolicyController = controller(Network, {
     const policies = listed.length > 0 && isUsed() ? listed : [];
 
     const translations = policies.map((policy) => {
-      const { parts, problems } = translate(policy, around);
+      const { parts, listedPeers, problems } = translate(policy, around);
       for (const problem of problems)
         ctx.warn(stalled("Unsupported", `NetworkPolicy ${keyOf(policy)}: ${problem}`));
-      return { policy, drafts: parts.map((part) => draftOf(network, policy, part)) };
+      return { policy, drafts: parts.map((part) => draftOf(network, policy, part, listedPeers)) };
     });
     const wanted = translations.flatMap(({ drafts }) => drafts);
     // A namespace that the Network is no longer shared with keeps its isolation until its interfaces have gone.
@@ -106,12 +106,16 @@ function draftOf(
   network: Network,
   policy: KubernetesPolicy,
   { id, spec }: Translation["parts"][number],
+  listedPeers: readonly string[] | undefined,
 ): Draft<NetworkPolicy> {
   const { namespace = "", name } = policy.metadata;
   return {
     metadata: {
       name: derivedName([name], ROLE, network.metadata.name, namespace, id),
-      annotations: { [KUBERNETES_POLICY]: keyOf(policy) },
+      annotations: {
+        [KUBERNETES_POLICY]: keyOf(policy),
+        ...(listedPeers && { [LISTED_PEERS]: listedPeers.join() }),
+      },
     },
     spec: { networkRef: { name: network.metadata.name }, ...spec },
   };

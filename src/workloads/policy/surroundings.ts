@@ -64,7 +64,7 @@ function podsOfPeers(read: Read, network: Network): PeeredPod[] {
       .flatMap(({ labels, ips, namespace: claimed }) => {
         const namespace = namespaces.find((one) => one.name === claimed);
         const reachable = ips.filter((ip) => has(exposed, parseAddress(ip)));
-        return namespace && reachable.length > 0 ? { namespace, labels, ips: reachable } : [];
+        return namespace && reachable.length > 0 ? { network: key, namespace, labels, ips: reachable } : [];
       });
   });
 }

@@ -30,6 +30,7 @@ const MAX_BYTES = 512 * 2 ** 10;
 
 /** A Pod of a peered Network, with the addresses that the peering exposes. */
 export interface PeeredPod {
+  network: string;
   namespace: MemberNamespace;
   labels: Labels;
   ips: string[];
@@ -46,9 +47,14 @@ export interface Surroundings {
 export interface Translation {
   /** The first isolates the targets. The others add what one policy cannot hold, and each has an ID that lasts. */
   parts: { id: string; spec: Spec }[];
+  /** The peered Networks whose Pods they list. */
+  listedPeers?: string[];
   /** What could not be translated, and so allows nothing. */
   problems: string[];
 }
+
+/** In a translation, every other ipBlock counts podIPs. */
+export const isPeeredPod = ({ ipBlock }: Peer): boolean => ipBlock !== undefined && !ipBlock.podIPs;
 
 interface Rule {
   direction: Direction;
@@ -91,7 +97,11 @@ export function translate(
     })),
   );
   if (parts.length <= MAX_PARTS && JSON.stringify(parts).length <= MAX_BYTES)
-    return { parts, problems: [...translator.problems] };
+    return {
+      parts,
+      listedPeers: nonEmpty([...translator.listedPeers].sort()),
+      problems: [...translator.problems],
+    };
   return {
     parts: [{ id: "", spec: specOf(targets, policyTypes, []) }],
     problems: ["it is too large, so it allows nothing; split it"],
@@ -100,6 +110,7 @@ export function translate(
 
 class RuleTranslator {
   readonly problems = new Set<string>();
+  readonly listedPeers = new Set<string>();
   readonly #namespace: string;
   readonly #around: Surroundings;
 
@@ -152,9 +163,10 @@ class RuleTranslator {
     // A selector of Netloom's sees one Network, so a peered Pod is listed by its addresses.
     const peered = this.#around
       .peeredPods()
-      .filter(({ namespace, labels }) => isChosen(namespace) && selects(pods, labels))
-      .flatMap(({ ips }) => ips.map((ip) => ({ ipBlock: { cidr: `${ip}/${ip.includes(":") ? 128 : 32}` } })));
-    return [...own, ...peered];
+      .filter(({ namespace, labels }) => isChosen(namespace) && selects(pods, labels));
+    for (const { network } of peered) this.listedPeers.add(network);
+    const hosts = peered.flatMap(({ ips }) => ips.map((ip) => `${ip}/${ip.includes(":") ? 128 : 32}`));
+    return [...own, ...hosts.map((cidr) => ({ ipBlock: { cidr } }))];
   }
 
   #blocks({ cidr, except = [] }: NonNullable<KubernetesPeer["ipBlock"]>): Peer[] {
@@ -193,7 +205,10 @@ function narrowed({ matchLabels, matchExpressions }: LabelSelector = {}, labels?
 
 /** Rules only allow, so one can be split in any way. With an empty list it goes, since that would mean all. */
 function withinLimits(rule: Rule): Rule[] {
-  const peers = rule.peers ? chunked(rule.peers, POLICY_LIMITS.peers) : [undefined];
+  // Peered Pods get rules of their own, which an agent can shorten without touching its sets for selectors.
+  const peers = rule.peers
+    ? [...groupBy(rule.peers, isPeeredPod).values()].flatMap((alike) => chunked(alike, POLICY_LIMITS.peers))
+    : [undefined];
   const ports = rule.ports ? chunked(rule.ports, POLICY_LIMITS.ports) : [undefined];
   return peers.flatMap((some) => ports.map((part) => ({ ...rule, peers: some, ports: part })));
 }

@@ -1,6 +1,6 @@
 // Holds each probe to the model, under every version of each object that could have been in force.
 
-import { unique } from "../../../src/util/collections.ts";
+import { getOrCreate, unique } from "../../../src/util/collections.ts";
 import { GATEWAY_ADDRESS, NAT_ADDRESSES, OUTSIDE, PROXY, partyOf } from "./estate.ts";
 import { appKey, nodeKey, waysOf } from "./model.ts";
 
@@ -22,8 +22,14 @@ function outcomes(decide, valuesOf) {
   return found;
 }
 
+const always = () => true;
+const never = () => false;
+/** A provider's status does not wait for its consumers' nodes. */
+const speaksForClients = (key) => key !== "green/balancer" && key !== "green/offer";
+
 /** What the nodes may have had in force between two moments. */
 class Interval {
+  /** `trustsStatus` says of which keys. */
   constructor(timeline, from, until, trustsStatus) {
     Object.assign(this, { timeline, from, until, trustsStatus });
   }
@@ -32,7 +38,9 @@ class Interval {
     return party.name ? this.timeline.versions(nodeKey(party), this.until) : [];
   }
 
-  isConfirmed = (version) => this.trustsStatus && version.confirmedAt < this.from;
+  isConfirmed(key, version) {
+    return this.trustsStatus(key) && version.confirmedAt < this.from;
+  }
 
   /** Whether a gate can be open, shut, or both. `born` is when its subject was made, if that is known. */
   outcomes({ isOpen, subject }, born = 0) {
@@ -45,7 +53,7 @@ class Interval {
     const isBornWith = (key) =>
       subject?.name && (key === appKey(subject) || /\/(policy|kubernetes)\//.test(key));
     const hasReplaced = (key) => (version) =>
-      (isSteady && this.isConfirmed(version)) || (isBornWith(key) && version.storedAt < born);
+      (isSteady && this.isConfirmed(key, version)) || (isBornWith(key) && version.storedAt < born);
     return outcomes(isOpen, (key) =>
       timeline.versions(key, until, hasReplaced(key)).map(({ value }) => value),
     );
@@ -67,9 +75,9 @@ function obstacles(interval, probe, { by, born }) {
 
 function whyNotAllowed(timeline, probe, delivery) {
   const [from, to] = [partyOf(probe.from), partyOf(delivery.by)];
-  if (to === OUTSIDE && delivery.source !== NAT_ADDRESSES[from.tenant])
+  if (to === OUTSIDE && delivery.source && delivery.source !== NAT_ADDRESSES[from.tenant])
     return `left with the address ${delivery.source}`;
-  const [shut, shutByStatus] = [false, true].map((trustsStatus) =>
+  const [shut, shutByStatus] = [never, always].map((trustsStatus) =>
     obstacles(new Interval(timeline, probe.sentAt, delivery.at, trustsStatus), probe, delivery),
   );
   const names = (gates) => gates.map(({ name }) => name).join(" and ");
@@ -82,10 +90,7 @@ function whyNotAllowed(timeline, probe, delivery) {
 
 function mustPass(interval, probe) {
   const from = partyOf(probe.from);
-  // A balancer's status does not speak for the nodes of its clients in other Networks.
-  const doubting = new Interval(interval.timeline, interval.from, interval.until, false);
-  const isAlways = (value) => (gate) =>
-    !(gate.role === "pick" ? doubting : interval).outcomes(gate).has(!value);
+  const isAlways = (value) => (gate) => !interval.outcomes(gate).has(!value);
   const isRuledOut = ({ to, gates }) =>
     gates.filter(({ role }) => role).some(isAlways(false)) ||
     (to.name && interval.places(to).every(({ value }) => value === null));
@@ -105,7 +110,7 @@ function mustPass(interval, probe) {
   // An interface's status speaks only for its own node.
   const isReadyBeside = (to) => {
     const [near, far] = [from, to].map((one) => interval.places(one).at(-1));
-    const isInPlace = (place) => place.sentAt === 0 || interval.isConfirmed(place);
+    const isInPlace = (place) => place.sentAt === 0 || interval.isConfirmed(nodeKey(to), place);
     const isPair = isDirect && from.tenant === to.tenant && near.value === far.value && near.value !== null;
     return (
       isPair && [near, far].every(isInPlace) && near.sentAt === probe.born && probe.openedAt === undefined
@@ -135,27 +140,29 @@ function describe({ from, protocol, host, path = "", hasKey, openedAt }) {
 
 /** Each broken promise once, with the time of its first probe, and counts of what the probes showed. */
 export function judge(timeline, probes) {
-  const problems = new Map();
+  const [problems, mixtures] = [new Map(), new Map()];
   const counts = { probes: probes.length, delivered: 0, required: 0, mixed: 0 };
   for (const probe of probes) {
-    const note = (text) => {
-      const problem = `${describe(probe)} ${text}`;
-      if (!problems.has(problem)) problems.set(problem, probe.sentAt);
-    };
+    const note = (text, found = problems) =>
+      getOrCreate(found, `${describe(probe)} ${text}`, () => probe.sentAt);
     for (const delivery of probe.deliveries) {
       const wrong = whyNotAllowed(timeline, probe, delivery);
       counts.delivered++;
       if (wrong) note(wrong);
-      else if (delivery.by !== probe.from && !isExplainedAtOnce(timeline, probe, delivery)) counts.mixed++;
+      else if (delivery.by !== probe.from && !isExplainedAtOnce(timeline, probe, delivery)) {
+        counts.mixed++;
+        note(`reached ${delivery.by}`, mixtures);
+      }
     }
     const isRequired = (trustsStatus) =>
       mustPass(new Interval(timeline, probe.openedAt ?? probe.sentAt, probe.endedAt, trustsStatus), probe);
-    if (probe.endedAt === undefined || !isRequired(true)) continue;
+    if (probe.endedAt === undefined || !isRequired(speaksForClients)) continue;
     counts.required++;
     if (!probe.isAnswered)
       note(
-        isRequired(false) ? "was cut, though every version allows it" : "failed, though status said Ready",
+        isRequired(never) ? "was cut, though every version allows it" : "failed, though status said Ready",
       );
   }
-  return { problems: [...problems].map(([text, at]) => ({ text, at })), counts };
+  const listed = (found) => [...found].map(([text, at]) => ({ text, at }));
+  return { problems: listed(problems), mixtures: listed(mixtures), counts };
 }

@@ -66,8 +66,10 @@ function open({ id, born, isPod, netns: name }) {
   const sockets = new Set();
   const tcp = createServer({ noDelay: true }, (socket) => {
     sockets.add(socket.on("error", ignore).on("close", () => sockets.delete(socket)));
+    // A connection that is reset already has none.
+    const source = socket.remoteAddress;
     socket.on("data", (data) => {
-      hear(data, socket.remoteAddress);
+      hear(data, source);
       if (String(data).startsWith("GET")) socket.end("HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n");
       else socket.write(data);
     });
@@ -77,13 +79,14 @@ function open({ id, born, isPod, netns: name }) {
     hear(data, address);
     udp.send(data, port, address, ignore);
   });
+  const hangUp = () => sockets.forEach((socket) => socket.resetAndDestroy());
   const close = () => {
-    for (const socket of sockets) socket.destroy();
+    hangUp();
     tcp.close();
     udp.close();
     stations.delete(name);
   };
-  stations.set(name, { id, born, netns, isRunning, close });
+  stations.set(name, { id, born, netns, isRunning, hangUp, close });
 }
 
 async function dial({ netns }, { host, port }, timeoutMs) {
@@ -179,7 +182,9 @@ const commands = {
   probes: () => [...probes.values()],
   stop() {
     clearInterval(timer);
-    for (const { socket } of held.splice(0)) socket.destroy();
+    for (const { socket } of held.splice(0)) socket.resetAndDestroy();
+    // A server's end whose client was cut off would get in the way of a later connection from the same port.
+    for (const station of stations.values()) station.hangUp();
   },
 };
 

@@ -51,9 +51,9 @@ export async function runTrial(site, firstSteps, play) {
   ended.abort();
   await observing;
   await prober.do("stop");
-  const { problems, counts } = judge(timeline, await prober.do("probes"));
+  const { problems, ...found } = judge(timeline, await prober.do("probes"));
   tenants.timeline = timeline.settled();
-  return { problems: [...problems, ...unfinished], counts, writes: timeline.writes };
+  return { problems: [...problems, ...unfinished], ...found, writes: timeline.writes };
 }
 
 /** The seed fixes the opening, the steps and the faults. How they interleave with the product's work is up to the machine. */
@@ -81,7 +81,7 @@ export async function runSeed(site, seed) {
 }
 
 /** The opening, and then the steps, faults and problems in order of time. */
-export function storyOf({ writes, faults = [], problems }) {
+export function storyOf({ writes, faults = [], problems, mixtures }) {
   const events = [
     ...writes.flatMap(({ key, value, sentAt, confirmedAt }) => [
       ...(sentAt > 0 || value ? [[sentAt, `${key} = ${JSON.stringify(value)}`]] : []),
@@ -92,6 +92,7 @@ export function storyOf({ writes, faults = [], problems }) {
       [endedAt, `FAULT ${target} is no longer ${name}`],
     ]),
     ...problems.map(({ text, at }) => [at, `BROKEN ${text}`]),
+    ...mixtures.map(({ text, at }) => [at, `MIXED ${text}`]),
   ].sort(([a], [b]) => a - b);
   const [start] = events.find(([at]) => at > 0);
   return events.map(([at, text]) => `${String(at ? at - start : "").padStart(6)} ${text}`).join("\n");
