@@ -38,6 +38,7 @@ export function pinsIn(table: Table): { tcp: Pins & { later: string }; udp: Pins
         `goto ${first}`,
       ]),
     },
-    udp: { lookUps: [lookUp(udp)], forget: `delete ${udp} ${entry}`, first: pin("pin_udp", udp) },
+    // Release 0.1.0 pinned UDP flows among the others, and they must outlast the upgrade.
+    udp: { lookUps: [udp, recent].map(lookUp), forget: `delete ${udp} ${entry}`, first: pin("pin_udp", udp) },
   };
 }

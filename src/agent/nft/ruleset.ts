@@ -13,7 +13,7 @@ function namesIn(listing: string, kinds: string): string[] {
 export class Ruleset {
   readonly #table: string;
   #isKnown = false;
-  #counters = new Set<string>();
+  #counters: ReadonlySet<string>;
   /** A set that is empty, or that the kernel fills, has no rows. */
   readonly #sets = new Map<string, Rows<string> | undefined>();
   readonly #chains = new Map<string, string | undefined>();
@@ -21,8 +21,23 @@ export class Ruleset {
   /** A terse listing gives names but no content, so the first script rewrites everything. */
   constructor(listing = "", name = TABLE) {
     this.#table = `inet ${name}`;
+    this.#counters = new Set(namesIn(listing, "counter"));
     for (const set of namesIn(listing, "set|map")) this.#sets.set(set, undefined);
     for (const chain of namesIn(listing, "chain")) this.#chains.set(chain, undefined);
+  }
+
+  /**
+   * A transaction to run first when it takes over a table that lacks some of these sets. The kernel shows a new
+   * set of concatenated ranges as empty until the end of its commit, some milliseconds after the rules that use it.
+   */
+  preparationFor({ sets }: Table): string[] {
+    if (this.#isKnown || this.#chains.size === 0) return [];
+    return [...sets]
+      .filter(([name, { declaration }]) => !this.#sets.has(name) && isConcatenatedRanges(declaration))
+      .flatMap(([name, { kind, declaration, elements = [] }]) => [
+        `add ${kind} ${this.#table} ${name} { ${declaration}; }`,
+        ...elementLines("add", this.#table, name, this.#update(name, elements).fresh),
+      ]);
   }
 
   /** The one transaction that leads to this table. It never makes the table or a base chain again, which would let packets slip through. */
@@ -36,9 +51,10 @@ export class Ruleset {
     for (const [name, { kind, declaration, elements }] of sets) {
       const isThere = this.#sets.has(name);
       if (!isThere || !this.#isKnown) declare.push(`add ${kind} ${table} ${name} { ${declaration}; }`);
+      const isUnread = !this.#isKnown && !this.#sets.get(name);
       const { gone, fresh } = this.#update(name, elements ?? []);
       const isChanged = gone.length + fresh.length > 0;
-      const refills = elements && isThere && (!this.#isKnown || (isChanged && isPlainRanges(declaration)));
+      const refills = elements && isThere && (isUnread || (isChanged && isPlainRanges(declaration)));
       empty.push(
         ...(refills ? [`flush ${kind} ${table} ${name}`] : elementLines("delete", table, name, gone)),
       );
@@ -59,6 +75,8 @@ export class Ruleset {
       (name) => !chains.has(name) && this.#chains.delete(name),
     );
     const staleSets = [...this.#sets.keys()].filter((name) => !sets.has(name) && this.#sets.delete(name));
+    // One that goes out of use later stays, so that its last drops can still be scraped.
+    const staleCounters = this.#isKnown ? [] : [...this.#counters].filter((name) => !counters.has(name));
     this.#counters = counters;
     this.#isKnown = true;
     return [
@@ -68,6 +86,7 @@ export class Ruleset {
       ...fill,
       ...staleSets.map((name) => `delete set ${table} ${name}`),
       ...staleChains.map((name) => `delete chain ${table} ${name}`),
+      ...staleCounters.map((name) => `delete counter ${table} ${name}`),
     ];
   }
 
@@ -86,6 +105,13 @@ export class Ruleset {
 /** Older releases of nft refuse a range that overlaps one that the same transaction deletes. */
 function isPlainRanges(declaration: string): boolean {
   return declaration.includes("flags interval") && !declaration.includes(" . ");
+}
+
+/** Without verdicts, which name chains that are not there yet. */
+function isConcatenatedRanges(declaration: string): boolean {
+  return (
+    declaration.includes("flags interval") && declaration.includes(" . ") && !declaration.includes("verdict")
+  );
 }
 
 function elementLines(

@@ -118,7 +118,8 @@ export class Router {
         this.#generation = this.#events?.takeGeneration();
         this.rewrites++;
       }
-      if (await this.#table.apply(table)) this.#generation = (this.#generation ?? 0) + 1;
+      const transactions = await this.#table.apply(table);
+      if (transactions > 0) this.#generation = (this.#generation ?? 0) + transactions;
       const made = await this.#wiring.apply(state);
       this.#hasNewUplink ||= made.some(({ name }) => name === OUTSIDE);
     } catch (error) {

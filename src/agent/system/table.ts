@@ -33,14 +33,16 @@ export class KernelTable {
     this.#ruleset = undefined;
   }
 
-  /** Changes what differs, in one transaction. Resolves false if nothing does. */
-  async apply(table: Table): Promise<boolean> {
+  /** Changes what differs, with all rules in one transaction. Resolves with the number of transactions. */
+  async apply(table: Table): Promise<number> {
     const known = this.#ruleset;
     this.distrust();
     const ruleset = known ?? new Ruleset(await listTable(this.#netns, this.#name), this.#name);
-    const script = ruleset.scriptFor(table);
-    if (script.length > 0) await nft(this.#netns, script);
+    const scripts = [ruleset.preparationFor(table), ruleset.scriptFor(table)].filter(
+      ({ length }) => length > 0,
+    );
+    for (const script of scripts) await nft(this.#netns, script);
     this.#ruleset = ruleset;
-    return script.length > 0;
+    return scripts.length;
   }
 }
