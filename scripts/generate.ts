@@ -6,8 +6,8 @@ import { KINDS } from "../src/api/kinds.ts";
 import { toCustomResourceDefinition } from "../src/api/schema/crd.ts";
 import { iamPolicy, latticeIamPolicy } from "../src/aws/iam.ts";
 import { packageVersion } from "../src/util/package.ts";
+import { KNOWN_KEYS } from "../src/workloads/known-keys.ts";
 import { renderAlerts } from "./chart/alerts.ts";
-import { KNOWN_KEYS } from "./chart/keys.ts";
 import { plainManifest } from "./chart/manifest.ts";
 import { roles } from "./chart/rbac.ts";
 import { valuesSchema, valuesYaml } from "./chart/values.ts";
@@ -73,7 +73,7 @@ emit(
 emit(`${CHART}/values.yaml`, `${header("scripts/chart/values.ts")}\n${valuesYaml()}`);
 emit(`${CHART}/values.schema.json`, toJson(valuesSchema()));
 emit(`${CHART}/generated/rbac.yaml`, toYaml("what the controllers declare", roles()));
-emit(`${CHART}/generated/keys.yaml`, toYaml("scripts/chart/keys.ts", KNOWN_KEYS));
+emit(`${CHART}/generated/keys.yaml`, toYaml("src/workloads/known-keys.ts", KNOWN_KEYS));
 emit(
   `${CHART}/generated/crds.jsonl`,
   KINDS.map((kind) => `${JSON.stringify(toCustomResourceDefinition(kind))}\n`).join(""),

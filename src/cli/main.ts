@@ -20,6 +20,7 @@ import { addProxyCommand } from "./proxy.ts";
 import { addRuntimeCommand } from "./runtime.ts";
 import { addStatusCommand } from "./status.ts";
 import { addTourCommand } from "./tour.ts";
+import { addUpgradeCommand } from "./upgrade.ts";
 import { addValidateCommand } from "./validate.ts";
 import { addWhoisCommand } from "./whois.ts";
 
@@ -43,6 +44,7 @@ addWhoisCommand(program);
 addAuditCommand(program);
 addBundleCommand(program);
 addValidateCommand(program);
+addUpgradeCommand(program);
 addAwsCommand(program);
 addOperatorCommand(program);
 addAgentCommand(program);

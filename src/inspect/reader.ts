@@ -30,12 +30,13 @@ export class ClusterReader {
   }
 
   /** For kinds that a cluster may lack, or a role may not cover. */
-  async readIfOffered(kinds: readonly Kind[], namespace: string | undefined, into: Snapshot): Promise<void> {
-    const unlessAbsent = (error: unknown): boolean =>
-      (error instanceof ApiError && error.code === 404) || unlessForbidden(error);
-    await this.#explained(() =>
-      Promise.all(kinds.map((kind) => this.#list([kind], namespace, into).catch(unlessAbsent))),
-    );
+  readIfOffered(kinds: readonly Kind[], namespace: string | undefined, into: Snapshot): Promise<void> {
+    return this.#readUnless([403, 404], kinds, namespace, into);
+  }
+
+  /** For kinds that a cluster may lack, where an answer without those that it has would be wrong. */
+  readIfInstalled(kinds: readonly Kind[], into: Snapshot): Promise<void> {
+    return this.#readUnless([404], kinds, undefined, into);
   }
 
   get<T extends KubeObject>(kind: Kind<T>, name: string): Promise<T | undefined> {
@@ -77,6 +78,20 @@ export class ClusterReader {
 
   close(): Promise<void> {
     return this.#client.transport.close();
+  }
+
+  async #readUnless(
+    codes: readonly number[],
+    kinds: readonly Kind[],
+    namespace: string | undefined,
+    into: Snapshot,
+  ): Promise<void> {
+    const pass = (error: unknown): void => {
+      if (!(error instanceof ApiError && codes.includes(error.code))) throw error;
+    };
+    await this.#explained(() =>
+      Promise.all(kinds.map((kind) => this.#list([kind], namespace, into).catch(pass))),
+    );
   }
 
   async #list(kinds: readonly Kind[], where: string | Scope | undefined, into: Snapshot): Promise<void> {

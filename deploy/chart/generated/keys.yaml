@@ -1,4 +1,4 @@
-# Generated from scripts/chart/keys.ts by `npm run generate`.
+# Generated from src/workloads/known-keys.ts by `npm run generate`.
 Pod:
   - annotation netloom.dev/network
   - annotation netloom.dev/subnet

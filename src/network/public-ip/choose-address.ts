@@ -130,7 +130,10 @@ function whyAtQuota(pool: PoolOffer, family: Family, poolState: PoolState): Cond
 }
 
 /** By family, since one IPv6 prefix would otherwise lift the limit on IPv4. A pool whose cloud chooses has no size. */
-function defaultShare({ spec, addresses }: PoolOffer, family: Family): number | undefined {
+export function defaultShare(
+  { spec, addresses }: Pick<PoolOffer, "spec" | "addresses">,
+  family: Family,
+): number | undefined {
   if (spec.prefixes === undefined) return undefined;
   const half = Number(sizeOf(intersect(addresses, WHOLE_FAMILY[family])) / 2n);
   // A single address cannot be shared.

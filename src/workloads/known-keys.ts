@@ -1,9 +1,9 @@
 // The keys under netloom.dev/ that mean something on Kubernetes' own kinds. The chart's policy refuses all others.
 
-import { CLUSTER_ACCESS, CLUSTER_SERVICES, NETWORK, NETWORK_NAMESPACE } from "../../src/api/annotations.ts";
-import { PROXY_LABEL, RUNTIME_LABEL } from "../../src/api/workloads.ts";
-import { OWNER_LABEL, ROLE_LABEL } from "../../src/controller/children.ts";
-import { podAnnotations, serviceAnnotations } from "../../src/workloads/annotations.ts";
+import { CLUSTER_ACCESS, CLUSTER_SERVICES, NETWORK, NETWORK_NAMESPACE } from "../api/annotations.ts";
+import { PROXY_LABEL, RUNTIME_LABEL } from "../api/workloads.ts";
+import { OWNER_LABEL, ROLE_LABEL } from "../controller/children.ts";
+import { podAnnotations, serviceAnnotations } from "./annotations.ts";
 
 /** The class in examples/aws selects namespaces by it, and so do the classes that were copied from there. */
 const AWS_LABEL = "netloom.dev/aws";
