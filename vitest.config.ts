@@ -18,8 +18,8 @@ function inOneLab(name: string, groupOrder: number, files: { include: string[]; 
   };
 }
 
-/** Packaging, the tour and the fault harness. */
-const SLOW = ["test/deploy/*.cluster.test.ts", "test/lab/*.cluster.test.ts", "test/faults/*.cluster.test.ts"];
+/** Packaging, the tour, the fault harness and the last release's backup. */
+const SLOW = ["deploy", "lab", "faults", "upgrade"].map((folder) => `test/${folder}/*.cluster.test.ts`);
 
 /** Pools and IDs are cluster-wide, so each worker has an API server of its own. */
 function withApiServers(name: string, groupOrder: number, files: { include: string[]; exclude?: string[] }) {

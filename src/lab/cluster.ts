@@ -17,6 +17,8 @@ export interface ClusterOptions {
   programs: ClusterPrograms;
   /** Leaves it to the caller to install the CRDs. */
   withoutCrds?: boolean;
+  /** The folder of Netloom's CRDs. Defaults to this build's. */
+  ownCrds?: string;
   /** Folders or files with other projects' CRDs, to install with Netloom's. */
   crds?: readonly string[];
   /** For measurements. Otherwise etcd skips fsync, requests are not queued fairly, and memory is spent to save CPU. */
@@ -83,7 +85,8 @@ export class Cluster {
     await this.startApiServer();
     // Kubernetes' garbage collector takes half a minute to notice CRDs that arrive after it.
     if (!this.#options.withoutCrds) {
-      const files = [packagePath("crds"), ...(this.#options.crds ?? [])].map((path) => `--filename=${path}`);
+      const { ownCrds = packagePath("crds"), crds = [] } = this.#options;
+      const files = [ownCrds, ...crds].map((path) => `--filename=${path}`);
       await this.kubectl(["apply", "--server-side", ...files]);
       await this.kubectl(["wait", "--for=condition=Established", "crd", "--all"]);
     }

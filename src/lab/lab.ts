@@ -67,11 +67,8 @@ export class Lab {
 
   async start(): Promise<void> {
     const { cluster, sandbox, nodes } = this;
-    const { singleNic = false, certificates } = this.#options;
-    if (this.pods) await writeKubeletCredentials(this.#options.dir);
-    await this.#flowRelay.listen();
-    await inParallel([() => cluster.start(), () => buildFabric(sandbox, nodes, singleNic)], (step) => step());
-    if (this.#options.beside) await joinFabrics(this.#options.beside, sandbox);
+    const { certificates } = this.#options;
+    await this.startMachines();
     if (this.#options.aws) cluster.awsEndpoint = await startMoto(cluster, process.env);
     const extras = cluster.awsEndpoint ? await this.#aws?.start(cluster.awsEndpoint, nodes) : undefined;
     await this.#installation.apply();
@@ -100,6 +97,16 @@ export class Lab {
     );
     await cluster.kubectl(["wait", "--for=jsonpath={.status.index}", "nlnode", "--all"]);
     if (this.pods) await this.pods.whenOpen();
+  }
+
+  /** The control plane and the nodes, with nothing of Netloom but its CRDs. */
+  protected async startMachines(): Promise<void> {
+    const { cluster, sandbox, nodes } = this;
+    const { dir, singleNic = false, beside } = this.#options;
+    if (this.pods) await writeKubeletCredentials(dir);
+    await this.#flowRelay.listen();
+    await inParallel([() => cluster.start(), () => buildFabric(sandbox, nodes, singleNic)], (step) => step());
+    if (beside) await joinFabrics(beside, sandbox);
   }
 
   async launchOperator(name?: string): Promise<LaunchedOperator> {

@@ -9,3 +9,9 @@ export function programOf(image: string, images: Images): Mount | undefined {
   const source = Object.hasOwn(images, name) ? images[name] : undefined;
   return source === undefined ? undefined : { source, target: `/${name}`, readOnly: true };
 }
+
+/** An image's program also takes the place of `netloom`, so that a Pod can run another build. */
+export function commandOf(command: readonly string[], program: Mount | undefined): string[] {
+  const [first = "netloom", ...args] = command;
+  return program && first === "netloom" ? [program.target, ...args] : [...command];
+}

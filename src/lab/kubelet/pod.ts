@@ -11,7 +11,7 @@ import { messageOf } from "../../util/errors.ts";
 import type { Logger } from "../../util/log.ts";
 import { Attachment, type CniFolders } from "./cni.ts";
 import { Container } from "./container.ts";
-import { type Images, programOf } from "./images.ts";
+import { commandOf, type Images, programOf } from "./images.ts";
 import { Inputs } from "./inputs.ts";
 import { resolvConf } from "./resolver.ts";
 import { baseEnvironment, type Mount, rootFlags } from "./root.ts";
@@ -173,7 +173,7 @@ export class PodRunner {
     const resolver = this.#writeResolver();
     for (const one of [...spec.initContainers, ...spec.containers]) {
       const program = programOf(one.image, this.#kubelet.images);
-      const command = one.command.length === 0 && program ? [program.target] : one.command;
+      const command = commandOf(one.command, program);
       if (command.length === 0)
         throw new Error(`the lab has no image ${one.image}, so container ${one.name} needs a command`);
       const env = {

@@ -14,7 +14,8 @@ export interface Mount {
   readOnly?: boolean;
 }
 
-const MACHINE = "/.machine";
+/** Where a container sees all of the machine's files. */
+export const MACHINE = "/.machine";
 /** Some of what runtimes leave a container. */
 const CAPABILITIES = [
   "CHOWN",

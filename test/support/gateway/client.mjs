@@ -4,6 +4,7 @@ import * as http from "node:http";
 import { connect } from "node:http2";
 import * as https from "node:https";
 import { text } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
 
 const TIMEOUT_MS = 5000;
 const MAX_REQUESTS = 500_000;
@@ -63,13 +64,15 @@ function note(counts, { backend, status, error }) {
 }
 
 /** Sends POSTs, which nobody may retry, on kept and on new connections. */
-export function startLoad(options) {
+export function startLoad({ pauseMs, ...options }) {
   const stop = new AbortController();
   const load = { counts: {}, stop };
   const agent = new http.Agent({ keepAlive: true });
   const work = async (through) => {
-    for (let sent = 0; sent < MAX_REQUESTS && !stop.signal.aborted; sent++)
+    for (let sent = 0; sent < MAX_REQUESTS && !stop.signal.aborted; sent++) {
       note(load.counts, await request({ ...options, method: "POST", agent: through }));
+      if (pauseMs) await setTimeout(pauseMs);
+    }
   };
   load.done = Promise.all([agent, agent, agent, false].map(work)).then(() => agent.destroy());
   return loads.push(load) - 1;
