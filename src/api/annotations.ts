@@ -22,7 +22,7 @@ export const CLUSTER_SERVICES = "netloom.dev/cluster-services";
 /** On a NetworkPolicy that the operator made: the key of Kubernetes' NetworkPolicy that it stands for. */
 export const KUBERNETES_POLICY = "netloom.dev/kubernetes-policy";
 
-/** On such a NetworkPolicy: the peered Networks whose Pods it lists by their addresses, separated by commas. */
+/** On such a NetworkPolicy: where the peered Pods that it lists by address are, as `NETWORK=PREFIX,…`. */
 export const LISTED_PEERS = "netloom.dev/listed-peers";
 
 /** On a Gateway or an HTTPRoute on Lattice: the IAM roles and users that may call it. */

@@ -3,8 +3,8 @@
 
 import { annotationOf, LISTED_PEERS } from "../../api/annotations.ts";
 import type { Rule } from "../../network/policy/rules.ts";
-import { intersects } from "../../util/ip/intervals.ts";
-import { covered } from "../../util/ip/prefix.ts";
+import { type IntervalSet, intersects, subtract, union } from "../../util/ip/intervals.ts";
+import { covered, tryParsePrefix } from "../../util/ip/prefix.ts";
 import { isPeeredPod } from "../../workloads/policy/translate.ts";
 import type { PeerNetwork } from "../state.ts";
 import type { PolicyInput } from "./objects.ts";
@@ -12,12 +12,15 @@ import type { PolicyInput } from "./objects.ts";
 /** The policy's rules, less the addresses that were meant for Pods of another peer. */
 export function forPresentPeers(policy: PolicyInput, rules: Rule[], peers: readonly PeerNetwork[]): Rule[] {
   const listed = annotationOf(policy, LISTED_PEERS);
-  const unlisted = listed ? peers.filter(({ key }) => !listed.split(",").includes(key)) : [];
+  if (!listed) return rules;
+  const entries = listed.split(",").map((entry) => entry.split("="));
+  const listedOf = (peer: string): IntervalSet =>
+    covered(entries.flatMap(([key, prefix = ""]) => (key === peer && tryParsePrefix(prefix) ? prefix : [])));
+  const unlisted = union(...peers.map(({ key, theirs }) => subtract(covered(theirs), listedOf(key))));
   if (unlisted.length === 0) return rules;
-  const theirs = covered(unlisted.flatMap((peer) => peer.theirs));
   return rules.flatMap((rule) => {
     const kept = rule.peers.filter(
-      (peer) => !(peer.ipBlock && isPeeredPod(peer) && intersects(covered([peer.ipBlock.cidr]), theirs)),
+      (peer) => !(peer.ipBlock && isPeeredPod(peer) && intersects(covered([peer.ipBlock.cidr]), unlisted)),
     );
     if (kept.length === rule.peers.length) return rule;
     // Without peers, it would match everyone.

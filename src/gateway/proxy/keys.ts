@@ -61,7 +61,8 @@ export function keysTask(link: Link, shared: Shared): Controller {
           (keys): Fetched => ({ keys }),
           (error: unknown): Fetched => ({
             keys: memory.keys,
-            error: truncate(`${source.url} failed: ${messageOf(error)}`, 300),
+            // Its path may hold a secret, and this goes into a status.
+            error: truncate(`${source.url.split("/", 3).join("/")} failed: ${messageOf(error)}`, 300),
           }),
         );
         memory.keys = fetched.keys;

@@ -89,7 +89,7 @@ function surroundingsOf(world: World, network: Network): Surroundings {
     return podsIn(world, peer).flatMap((nic) => {
       const namespace = namespaces.find(({ name }) => name === podNamespaceOf(nic));
       const ips = (nic.status.ips ?? []).filter((ip) => peeringTo(network, ip) === peering);
-      return namespace ? { network: keyOf(peer), namespace, labels: nic.metadata.labels ?? {}, ips } : [];
+      return namespace ? { namespace, labels: nic.metadata.labels ?? {}, ips } : [];
     });
   });
   const labelled = [

@@ -13,6 +13,7 @@ import type { Reader } from "../../kube/reader.ts";
 import { Tally } from "../../kube/tally.ts";
 import { entryFor, isDown, judgeNodes, reportsByNetwork } from "../../node/reports.ts";
 import { type NodeState, nodeStates } from "../../node/state.ts";
+import { memoize } from "../../util/collections.ts";
 import { classOf } from "../cloud/classes.ts";
 import { outcomeOf, provisions } from "../cloud/provision.ts";
 import { networkNotFound } from "../members.ts";
@@ -93,6 +94,10 @@ function writeShards(
   return shards.own(ctx, policy, shardSpecsOf(policy));
 }
 
+const policiesIn = memoize(
+  ({ spec }: NodeReport) => new Map(spec.inForce?.policies.map((one) => [one.name, one])),
+);
+
 function judgeTargets(
   read: Reader<NodeReport | NodeState>,
   policy: NetworkPolicy,
@@ -100,10 +105,13 @@ function judgeTargets(
 ): ConditionResult {
   const network = networkKeyOf(policy);
   // After an edit of its selector, an older version may be in force where this one has no targets.
-  const nodeIfOutdated = ({ spec: { inForce, nodeName } }: NodeReport): string | false =>
-    !entryFor(inForce?.policies, policy) &&
-    (inForce?.policies ?? []).some(({ name }) => name === policy.metadata.name) &&
-    nodeName;
+  const { name, uid, generation } = policy.metadata;
+  const nodeIfOutdated = (report: NodeReport): string | false => {
+    const entry = policiesIn(report).get(name);
+    return (
+      entry !== undefined && (entry.uid !== uid || entry.generation !== generation) && report.spec.nodeName
+    );
+  };
   const outdated = read.list(reportsByNetwork, network, nodeIfOutdated).filter((node) => node !== false);
   const result = judgeNodes(
     read,

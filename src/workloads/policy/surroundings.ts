@@ -57,14 +57,18 @@ function podsOfPeers(read: Read, network: Network): PeeredPod[] {
   return readyPeersOf(network).flatMap(({ key, prefixes }) => {
     const peer = read.get(Network, key, specOf);
     if (!peer) return [];
-    const [exposed, namespaces] = [covered(prefixes), namespacesIn(read, peer)];
+    const namespaces = namespacesIn(read, peer);
+    const exposed = prefixes.map((prefix) => ({ prefix, range: covered([prefix]) }));
+    const prefixOf = (ip: string): string | undefined =>
+      exposed.find(({ range }) => has(range, parseAddress(ip)))?.prefix;
     return read
       .list(podInterfacesByNetwork, key, podOf)
       .sort(by((pod) => pod.key))
       .flatMap(({ labels, ips, namespace: claimed }) => {
         const namespace = namespaces.find((one) => one.name === claimed);
-        const reachable = ips.filter((ip) => has(exposed, parseAddress(ip)));
-        return namespace && reachable.length > 0 ? { network: key, namespace, labels, ips: reachable } : [];
+        const reachable = ips.filter(prefixOf);
+        const origin = { network: key, prefixes: reachable.flatMap((ip) => prefixOf(ip) ?? []) };
+        return namespace && reachable.length > 0 ? { origin, namespace, labels, ips: reachable } : [];
       });
   });
 }

@@ -30,7 +30,8 @@ const MAX_BYTES = 512 * 2 ** 10;
 
 /** A Pod of a peered Network, with the addresses that the peering exposes. */
 export interface PeeredPod {
-  network: string;
+  /** Its Network's key, and the exposed prefixes that hold those addresses. */
+  origin?: { network: string; prefixes: string[] };
   namespace: MemberNamespace;
   labels: Labels;
   ips: string[];
@@ -47,7 +48,7 @@ export interface Surroundings {
 export interface Translation {
   /** The first isolates the targets. The others add what one policy cannot hold, and each has an ID that lasts. */
   parts: { id: string; spec: Spec }[];
-  /** The peered Networks whose Pods they list. */
+  /** Where the peered Pods that they list are, each as `NETWORK=PREFIX`. */
   listedPeers?: string[];
   /** What could not be translated, and so allows nothing. */
   problems: string[];
@@ -164,7 +165,8 @@ class RuleTranslator {
     const peered = this.#around
       .peeredPods()
       .filter(({ namespace, labels }) => isChosen(namespace) && selects(pods, labels));
-    for (const { network } of peered) this.listedPeers.add(network);
+    for (const { network, prefixes } of peered.flatMap(({ origin }) => origin ?? []))
+      for (const prefix of prefixes) this.listedPeers.add(`${network}=${prefix}`);
     const hosts = peered.flatMap(({ ips }) => ips.map((ip) => `${ip}/${ip.includes(":") ? 128 : 32}`));
     return [...own, ...hosts.map((cidr) => ({ ipBlock: { cidr } }))];
   }

@@ -69,8 +69,7 @@ function obstacles(interval, probe, { by, born }) {
   const shutOn = ({ gates }) =>
     gates.filter((gate) => applies(gate) && !interval.outcomes(gate, bornOf(gate)).has(true));
   const way = waysOf(from, probe).find(({ to }) => to.id === by);
-  // A backend that is picked for its own connection sees the balancer as its client.
-  return way && (by === from.id ? [] : shutOn(way));
+  return way && shutOn(way);
 }
 
 function whyNotAllowed(timeline, probe, delivery) {
@@ -97,7 +96,7 @@ function mustPass(interval, probe) {
   const ways = waysOf(from, probe).filter(
     (way) => !isRuledOut(way) && (probe.peer ?? way.to.id) === way.to.id,
   );
-  if (ways.length === 0 || probe.podIPOf) return false;
+  if (ways.length === 0) return false;
 
   const out = interval.timeline.wasOut(interval.until);
   const isDirect = ways.every(({ to }) => to.address === probe.host) && probe.host !== OUTSIDE.address;
@@ -105,7 +104,8 @@ function mustPass(interval, probe) {
     what === PROXY.id
       ? probe.host === GATEWAY_ADDRESS
       : // Any node may be the one that takes in a public address or picks a backend.
-        !isDirect || [from, ways[0].to].some((one) => interval.places(one).at(-1).value === what);
+        !(isDirect || probe.podIPOf) ||
+        [from, ways[0].to].some((one) => interval.places(one).at(-1).value === what);
   const stays = (party) => interval.places(party).length <= 1;
   // An interface's status speaks only for its own node.
   const isReadyBeside = (to) => {
@@ -119,8 +119,7 @@ function mustPass(interval, probe) {
   return (
     !out.some(isAffected) &&
     ways.every(
-      ({ to, gates }) =>
-        to !== from && ((stays(from) && stays(to)) || isReadyBeside(to)) && gates.every(isAlways(true)),
+      ({ to, gates }) => ((stays(from) && stays(to)) || isReadyBeside(to)) && gates.every(isAlways(true)),
     )
   );
 }
@@ -149,7 +148,7 @@ export function judge(timeline, probes) {
       const wrong = whyNotAllowed(timeline, probe, delivery);
       counts.delivered++;
       if (wrong) note(wrong);
-      else if (delivery.by !== probe.from && !isExplainedAtOnce(timeline, probe, delivery)) {
+      else if (!isExplainedAtOnce(timeline, probe, delivery)) {
         counts.mixed++;
         note(`reached ${delivery.by}`, mixtures);
       }

@@ -129,6 +129,8 @@ export function waysOf(from, probe) {
     return backends(tenantWith(SERVICE_ADDRESSES), (to, pick) => way(to, pick, ingress(to, from, probe)));
   if (tenantWith(CLUSTER_IPS))
     return backends(tenantWith(CLUSTER_IPS), (to, pick) => direct(from, to, probe, pick));
-  const holders = podIPOf ? podsOf(from.tenant) : WORKLOADS.filter(({ address }) => address === host);
+  const holders = podIPOf
+    ? podsOf(from.tenant).filter(({ id }) => id === podIPOf)
+    : WORKLOADS.filter(({ address }) => address === host);
   return holders.map((to) => direct(from, to, probe));
 }

@@ -1,4 +1,3 @@
-import { rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { NetworkInterface } from "../../../src/api/network-interface.ts";
 import { PROXY_LABEL } from "../../../src/api/workloads.ts";
@@ -73,7 +72,7 @@ export class Site {
 
   /** Ends the node's processes, and takes away what a reboot would. */
   async powerOff(name) {
-    const { sandbox, pods, cluster } = this.lab;
+    const { sandbox, pods } = this.lab;
     await Promise.all([this.daemon(name).stop(), pods.kubelets.get(name).stop()]);
     const ask = async (...words) => JSON.parse(await sandbox.run(name, ["ip", "-json", ...words]));
     const isOwn = (netns) =>
@@ -92,7 +91,6 @@ export class Site {
     await sandbox.run(name, ["ip", "neigh", "flush", "proxy"]);
     await sandbox.run(name, ["nft", "flush", "ruleset"]);
     await sandbox.run(name, ["rm", "-rf", pods.foldersOf(this.#node(name)).stateDir]);
-    rmSync(cluster.path(`${name}-root/ipam`), { recursive: true, force: true });
   }
 
   async powerOn(name) {

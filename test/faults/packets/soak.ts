@@ -1,6 +1,6 @@
 // Runs many seeds in one lab. Exits with 1 if any fails.
 
-import { cpSync, mkdtempSync } from "node:fs";
+import { copyFileSync, mkdtempSync, readdirSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command } from "commander";
@@ -18,9 +18,14 @@ const { seeds, from, repeat } = new Command("npm run soak:packets --")
 
 const site = await Site.start((why) => Promise.reject(new Error(why)));
 
-function keepLogs() {
-  const [dir, kept] = [site.lab.cluster.path(""), mkdtempSync(join(tmpdir(), "netloom-logs-"))];
-  cpSync(dir, kept, { recursive: true, filter: (path) => path === dir || path.endsWith(".log") });
+/** The logs of every process and container, and the objects. */
+async function keepEvidence() {
+  const { cluster } = site.lab;
+  const kept = mkdtempSync(join(tmpdir(), "netloom-evidence-"));
+  for (const path of readdirSync(cluster.path(""), { recursive: true }).filter((one) => one.endsWith(".log")))
+    copyFileSync(cluster.path(path), join(kept, path.replaceAll("/", "_")));
+  const kinds = "netloom,nlreport,pods,services,gateways,httproutes,configmaps,secrets";
+  writeFileSync(join(kept, "objects.yaml"), await cluster.kubectl(["get", kinds, "-A", "-o=yaml"]));
   return kept;
 }
 
@@ -48,8 +53,8 @@ try {
   console.log(error.message);
   totals.failed++;
 } finally {
-  if (totals.failed > 0) console.log(`The logs are in ${keepLogs()}`);
   console.log(JSON.stringify(totals));
+  if (totals.failed > 0) console.log(`The evidence is in ${await keepEvidence().catch(String)}`);
   await site.close();
 }
 process.exitCode = totals.failed > 0 ? 1 : 0;

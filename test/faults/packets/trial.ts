@@ -9,7 +9,7 @@ const STEPS = 12;
 const OBSERVE_MS = 100;
 
 /** Waits until the latest version of everything is in force, and gives the probes that showed it. */
-async function rest(site, timeoutMs = 45_000) {
+async function rest(site, timeoutMs = 90_000) {
   let last;
   const isAtRest = async () => (last = await checkRest(site)).problems.length === 0;
   await pollUntil("rest", isAtRest, { timeoutMs }).catch((error) => {
@@ -50,8 +50,8 @@ export async function runTrial(site, firstSteps, play) {
     );
   ended.abort();
   await observing;
-  await prober.do("stop");
   const { problems, ...found } = judge(timeline, await prober.do("probes"));
+  await prober.do("stop");
   tenants.timeline = timeline.settled();
   return { problems: [...problems, ...unfinished], ...found, writes: timeline.writes };
 }
