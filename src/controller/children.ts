@@ -30,6 +30,8 @@ export class NameTaken extends Error {
 
 export interface ChildSet<T extends KubeObject> {
   owner: Identity<"deletionTimestamp">;
+  /** Needed if the owner is not the object that is being reconciled. */
+  ownerKind?: Kind;
   /** Tells these children from the owner's others of the kind, and from those of other kinds of owner. */
   role: string;
   /** A child that is as it should be may stand for its own draft, which saves comparing the two. */

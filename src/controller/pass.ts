@@ -1,4 +1,5 @@
-import { type Kind, type KubeObject, parseKey } from "../api/object.ts";
+import { type Kind, type KubeObject, keyOf, parseKey } from "../api/object.ts";
+import { StaleRead } from "../kube/errors.ts";
 import type { Notice } from "../kube/events.ts";
 import type { Tracker } from "../kube/reader.ts";
 import type { ScopedIndex } from "../kube/scoped-index.ts";
@@ -75,7 +76,14 @@ export class Pass extends Writer implements Context<unknown, unknown> {
   }
 
   async own<T extends KubeObject>(kind: Kind<T>, childSet: ChildSet<T>): Promise<void> {
-    const unwanted = await syncChildren(this.keyState, this, kind, childSet, () => this.confirm());
+    const { owner, ownerKind } = childSet;
+    const confirmOwner = async (): Promise<void> => {
+      if (!ownerKind) return this.confirm();
+      const live = await this.fetch(ownerKind, keyOf(owner));
+      if (live?.metadata.uid !== owner.metadata.uid)
+        throw new StaleRead(`${ownerKind.name} ${keyOf(owner)} has changed`);
+    };
+    const unwanted = await syncChildren(this.keyState, this, kind, childSet, confirmOwner);
     this.#deletions.push(...unwanted.map((child) => () => this.delete(kind, child)));
   }
 

@@ -5,6 +5,7 @@ import { IP } from "../../src/api/ip.ts";
 import { IPAddress } from "../../src/api/ip-address.ts";
 import { IPPool } from "../../src/api/ip-pool.ts";
 import { NATGateway } from "../../src/api/nat-gateway.ts";
+import { NATGatewayAutoscaler } from "../../src/api/nat-gateway-autoscaler.ts";
 import { Network } from "../../src/api/network.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
 import { PrivateEndpoint } from "../../src/api/private-endpoint.ts";
@@ -45,6 +46,21 @@ test.for([
     ],
   ],
   [
+    "a new gateway does not give its extra address to the old one",
+    [
+      make(IPPool, "public", { prefixes: ["203.0.113.0/28"] }),
+      prod,
+      gateway({ name: "a" }),
+      waiting(
+        1000,
+        make(NATGatewayAutoscaler, "egress", { natGatewayRef: { name: "egress" }, minPublicIPs: 2 }),
+      ),
+      { ...lag(NATGateway), ms: 8000 },
+      waiting(3000, unmake(NATGateway, "egress")),
+      gateway({ name: "a" }),
+    ],
+  ],
+  [
     "an interface does not let its Network go",
     [prod, lag(NetworkInterface), make(NetworkInterface, "a", inProd), unmake(Network, "prod")],
   ],
@@ -64,6 +80,7 @@ test("an operator that has yet to see a retained address's user does not let its
   );
   const goneAt = (kind) => changes.findIndex((change) => change.kind === kind && !change.object);
   const freedAt = changes.findLastIndex(({ kind, object }) => kind === IPAddress && object?.spec.usedBy);
+  expect(freedAt).toBeGreaterThan(0);
   expect(goneAt(IP)).toBeGreaterThan(freedAt);
 });
 

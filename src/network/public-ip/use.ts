@@ -1,6 +1,7 @@
 import type { AddressHistory } from "../../api/address-history.ts";
 import { IP } from "../../api/ip.ts";
 import type { AddressUse, IPAddress } from "../../api/ip-address.ts";
+import { NATGateway } from "../../api/nat-gateway.ts";
 import { refKey } from "../../api/object.ts";
 import type { Context } from "../../controller/context.ts";
 import { StaleRead } from "../../kube/errors.ts";
@@ -43,6 +44,7 @@ export async function useAddresses(
   // An IP stays while its owner uses it: it may be draining, or a request may now name its address.
   await ctx.own(IP, {
     owner: user,
+    ownerKind: autoscaler && NATGateway,
     role,
     mode: "create-only",
     wanted: answers.flatMap(({ target }) => target?.own ?? []),

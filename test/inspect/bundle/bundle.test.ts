@@ -20,6 +20,8 @@ test.for([
   ["a -----BEGIN EC PRIVATE KEY-----\nabc\n-----END EC PRIVATE KEY----- b", "a [removed] b"],
   ["cut off: -----BEGIN PRIVATE KEY-----\nabc", "cut off: [removed]"],
   ["Secret shop/tls has no key; did you mean tls.key?", undefined],
+  [`password: "correct horse" ok`, `password: "[removed]" ok`],
+  ["password = hunter2 ok", "password = [removed] ok"],
   ["registry.example/app@sha256:abc at https://10.0.0.1:443/api", undefined],
 ])("scrubbing %j", ([text, expected = text]) => {
   expect(scrub(text)).toBe(expected);
