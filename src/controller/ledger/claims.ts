@@ -1,5 +1,6 @@
 import type { ClaimRef } from "../../api/ledger.ts";
 import { type Kind, type KubeObject, refKey, type WithMeta } from "../../api/object.ts";
+import { StaleRead } from "../../kube/errors.ts";
 import { inParallel } from "../../util/async.ts";
 import { by } from "../../util/collections.ts";
 import { sameData } from "../../util/json.ts";
@@ -80,8 +81,12 @@ export async function settleClaims<C extends Claim>(
   const { kept, surplus } = chooseClaim(claims, claimRequest);
   const { inStatus } = claimRequest;
   // Status names a claim that the cache lacks. The cache is more likely wrong than the status.
-  if (inStatus !== undefined && kept?.metadata.name !== inStatus)
-    await ctx.confirm((read) => read.get(kind, inStatus));
+  if (inStatus !== undefined && kept?.metadata.name !== inStatus) {
+    const shown = await ctx.confirm((read) => read.get(kind, inStatus));
+    // It may have reached the cache since the caller listed the claims.
+    if (shown?.spec.claimRef.uid === claimRequest.uid)
+      throw new StaleRead(`${kind.name} ${inStatus} has arrived`);
+  }
 
   const stamped = kept && protect(claimRequest.stamp(kept));
   const changed = stamped !== undefined && !sameData(stamped, kept);
