@@ -129,14 +129,18 @@ function writeEdits(
     async ([name, group]) => {
       const block = known.get(name);
       const holders = applyEdits(block?.spec.holders ?? [], group);
-      if (block) return saveShard(ctx, AddressBlock, { ...block, spec: { ...block.spec, holders } });
-
       const range = group[0]?.range;
-      if (!range || holders.length === 0) return;
+      if (!range) return;
+      // A block that has been emptied, and not yet deleted, has kept nobody out of its prefix either.
+      const tentative = (isWide(range) && !block?.spec.holders.length && holders.length > 0) || undefined;
+      if (block)
+        return saveShard(ctx, AddressBlock, { ...block, spec: { ...block.spec, tentative, holders } });
+
+      if (holders.length === 0) return;
       const prefix = formatPrefix(blockPrefixFor(range));
       await ctx.create(AddressBlock, {
         metadata: { namespace, name, finalizers: [LEDGER_FINALIZER] },
-        spec: { networkRef: { name: networkName }, prefix, tentative: isWide(range) || undefined, holders },
+        spec: { networkRef: { name: networkName }, prefix, tentative, holders },
       });
     },
   );
