@@ -97,7 +97,7 @@ function whyNotProvided(account, state, { kind, metadata, spec, status }) {
     isLive({ metadata }) && unmet?.type === "Programmed" && !another && (!network || isLive(network));
   const isOn = (ip) => account.list("eipalloc").some((one) => one.PublicIp === ip && one.user === providerID);
   return [
-    providerID && !resource && `shows ${providerID}, which is gone`,
+    providerID && !resource && isLive({ metadata }) && `shows ${providerID}, which is gone`,
     resource &&
       shown &&
       shown !== (resource.PublicIp ?? resource.PrivateIpAddress) &&
