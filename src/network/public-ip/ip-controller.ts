@@ -132,10 +132,10 @@ async function giveBack(
   if (user) return waiting("InUse", `deletion waits until ${user.kind} ${user.name} lets go of the address`);
   const provided = whyStillProvided(ip);
   if (provided) return provided;
-  // No write to a retained claim would fail if it has got a user that the cache has yet to see.
-  const retained = claims.filter(isRetained);
-  if (retained.length > 0)
-    await ctx.confirm((read) => retained.map((claim) => read.get(IPAddress, keyOf(claim))));
+  // These claims were read after the first confirmation, so they may be a later namesake's.
+  // And no write to a retained one would fail if it has got a user that the cache has yet to see.
+  if (claims.length > 0)
+    await ctx.confirm((read) => claims.filter(isRetained).map((claim) => read.get(IPAddress, keyOf(claim))));
   const unretained = claims.filter((claim) => !isRetained(claim));
   await inParallel(unretained, (claim) => releaseAddress(ctx, claim));
   return undefined;

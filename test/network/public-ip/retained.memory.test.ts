@@ -75,3 +75,32 @@ test("a retained address that is deleted by hand stays with its user, even if it
   await world.remove(NATGateway, "egress");
   await world.expectGone(IPAddress, ip);
 });
+
+test("an operator that stalls while it deletes an IP leaves the address of the next IP of that name", async ({
+  world,
+}) => {
+  await pool(world);
+  await allocatedIP(world, "www", { reclaimPolicy: "Retain" });
+  await world.stopOperators();
+  await world.edit(IP, "www", { reclaimPolicy: "Delete" });
+  await world.remove(IP, "www");
+
+  const { transport } = world.startOperator({ only: ["ip"] }).manager.runtime.client;
+  const request = transport.request;
+  let resume;
+  transport.request = async (sent) => {
+    const reply = await request(sent);
+    if (!resume && sent.method === "PUT" && sent.path.includes("/ipaddresses/"))
+      await new Promise((resolve) => (resume = resolve));
+    return reply;
+  };
+  await expect.poll(() => resume).toBeDefined();
+  world.startOperator();
+  await world.expectGone(IP, "www");
+  const ip = await allocatedIP(world, "www");
+  const claim = await world.get(IPAddress, ip);
+
+  resume();
+  await world.settle();
+  expect((await world.get(IPAddress, ip))?.metadata.uid).toBe(claim.metadata.uid);
+});
