@@ -24,6 +24,7 @@ const PATIENCE_MS = 75_000;
 export class Trial {
   patienceMs = PATIENCE_MS;
   stillMs = STILL_MS;
+  stillTries = STILL_TRIES;
 
   constructor({ cluster, history, client, crew }) {
     this.cluster = cluster;
@@ -109,7 +110,7 @@ export class Trial {
     const unfinished = await this.rest();
     if (unfinished.length > 0) return unfinished;
     for (let tries = 1; !(await this.#isQuietFor(this.stillMs)); tries++)
-      if (tries === STILL_TRIES) return ["writes do not cease"];
+      if (tries === this.stillTries) return ["writes do not cease"];
 
     const { changes } = this.history;
     const known = changes.length;

@@ -58,7 +58,8 @@ class SimulatedTrial extends Trial {
     this.#server = server;
     this.#cloud = cloud;
     // The provider may look for a lost create for a minute, and then back off for another.
-    if (cloud.isInUse) this.stillMs = awsSeconds(130);
+    // It keeps trying for five minutes if a client token gives it a resource that an earlier operator deleted.
+    if (cloud.isInUse) Object.assign(this, { stillMs: awsSeconds(130), stillTries: 6 });
   }
 
   async tell({ operators, isElected, weather, steps }) {
