@@ -12,7 +12,7 @@ export function addWhoisCommand(program: Command): void {
       "whois 203.0.113.2:17200",
       "whois '[2001:db8:113::1]:1024' -o json",
       "whois 10.0.1.5 -n shop",
-      "whois 203.0.113.2:17200 --at 2030-01-31T14:05:09Z",
+      "whois 203.0.113.2:17200 --at 2026-01-31T14:05:09Z",
     ],
   })
     .argument("<address>", "IP or IP:PORT")

@@ -31,7 +31,7 @@ export function parseMoment(text: string, now: number): Moment {
   const at = date ? Date.parse(`${date} ${clock} ${zone.replace(/^z$/i, "UTC")}`) : Number.NaN;
   if (Number.isNaN(at) || !isInCalendar(date))
     throw new UsageError(
-      `"${text}" is not a time with its zone, such as 2030-01-31T14:05:09Z or "2030-01-31 15:05 +01:00"`,
+      `"${text}" is not a time with its zone, such as 2026-01-31T14:05:09Z or "2026-01-31 15:05 +01:00"`,
     );
   if (at > now) throw new UsageError(`${new Date(at).toISOString()} is in the future`);
   const [, decimals = ""] = clock.split(".");

@@ -140,6 +140,7 @@ test("logs has a container's output, and follows it to its end", async ({ world 
   await expect.poll(() => kubectl(["logs", "talker"])).toBe("one\ntwo\n");
   const followed = kubectl(["logs", "--follow", "talker"]);
   expect(await kubectl(["logs", "--tail=1", "talker"])).toBe("two\n");
+  expect(await kubectl(["logs", "--tail=1", "--limit-bytes=2", "talker"])).toBe("tw");
   expect(await kubectl(["logs", "--since=1h", "talker"])).toBe("one\ntwo\n");
   await expect.poll(() => kubectl(["logs", "--since=1s", "talker"]), { interval: 250 }).toBe("");
   await expect(kubectl(["logs", "--timestamps", "talker"])).rejects.toThrow(

@@ -6,7 +6,7 @@ import type { Container } from "./container.ts";
 const FOLLOW_MS = 200;
 
 /** The log is one file for all of a container's runs, and its lines have no times. */
-export const UNSUPPORTED_LOG_OPTIONS = ["previous", "timestamps", "limitBytes"];
+export const UNSUPPORTED_LOG_OPTIONS = ["previous", "timestamps"];
 
 function lastLines(log: Buffer, count: number): Buffer {
   const lines = log.toString("latin1").split(/(?<=\n)/);
@@ -27,12 +27,15 @@ export async function* logOf(
 ): AsyncGenerator<Buffer> {
   const tail = query.get("tailLines");
   let start = startOf(container, query);
+  let bytesLeft = Number(query.get("limitBytes") ?? Number.POSITIVE_INFINITY);
   for (let isFirst = true; !signal.aborted; isFirst = false) {
     const isLast = query.get("follow") !== "true" || !container.isRunning;
     const added = await buffer(createReadStream(container.subject.room.logPath, { start }));
     start += added.length;
-    yield isFirst && tail !== null ? lastLines(added, Number(tail)) : added;
-    if (isLast) return;
+    const part = (isFirst && tail !== null ? lastLines(added, Number(tail)) : added).subarray(0, bytesLeft);
+    bytesLeft -= part.length;
+    yield part;
+    if (isLast || bytesLeft === 0) return;
     await pause(FOLLOW_MS, signal);
   }
 }

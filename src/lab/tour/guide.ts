@@ -63,3 +63,8 @@ export class Guide {
 export function holds(object: { status: CommonStatus }, type: string): boolean {
   return conditionOf(object, type)?.status === "True";
 }
+
+/** Without agents it never becomes Ready, and has another reason. */
+export function hasSettled(object: { status: CommonStatus }): boolean {
+  return (conditionOf(object, "Ready")?.reason ?? "Programming") !== "Programming";
+}

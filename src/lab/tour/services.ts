@@ -5,7 +5,7 @@ import { Network } from "../../api/network.ts";
 import { NetworkPolicy } from "../../api/network-policy.ts";
 import { Node } from "../../api/node.ts";
 import type { Guide } from "./guide.ts";
-import { holds } from "./guide.ts";
+import { hasSettled, holds } from "./guide.ts";
 
 export async function showHandMadeNodes(guide: Guide): Promise<void> {
   guide.heading("With no agents to register Nodes, these are made by hand.");
@@ -22,6 +22,7 @@ export async function showBalancers(guide: Guide): Promise<void> {
         holds(balancer, "Allocated") && holds(balancer, "Scheduled") && balancer.status.backends?.total,
     ),
   );
+  await guide.until(LoadBalancer, (balancers) => balancers.every(hasSettled));
   await guide.kubectl("get nllb,nlinst,nlrouting -n shop");
 }
 
@@ -40,7 +41,7 @@ export async function showPlacement(guide: Guide): Promise<void> {
 export async function showPolicy(guide: Guide): Promise<void> {
   guide.heading("A policy applies to the interfaces that it selects.");
   await guide.apply("09-policy.yaml");
-  await guide.until(NetworkPolicy, (policies) => policies.every((policy) => holds(policy, "Compiled")));
+  await guide.until(NetworkPolicy, (policies) => policies.every(hasSettled));
   await guide.kubectl("get nlnp -n shop");
 }
 
