@@ -44,5 +44,5 @@ export const WORKLOADS = [
 export const OUTSIDE = { id: "outside", address: OUTSIDE_HOST.IPv4 };
 export const partyOf = (id) => [...WORKLOADS, OUTSIDE].find((one) => one.id === id);
 
-/** The proxy of red's Gateway. Netloom chooses its address, and no ipBlock here tells such addresses apart. */
+/** The proxy of red's Gateway. It keeps its address when it is replaced. */
 export const PROXY = { id: "red/proxy", tenant: "red", address: "10.0.0.1", isPod: true };

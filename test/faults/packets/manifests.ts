@@ -29,6 +29,7 @@ import {
   NAT_ADDRESSES,
   PORTS,
   PREFIXES,
+  PROXY,
   RIVALS,
   SERVICE_ADDRESSES,
   TENANTS,
@@ -62,6 +63,7 @@ export const FIXTURES = [
   manifest(GatewayClass, undefined, "netloom", { controllerName: CONTROLLER_NAME }),
   manifest(Gateway, "red", "front", {
     gatewayClassName: "netloom",
+    infrastructure: { annotations: annotated({ ips: PROXY.address }) },
     addresses: [{ type: "IPAddress", value: GATEWAY_ADDRESS }],
     listeners: [http("http", 80)],
   }),
