@@ -18,7 +18,8 @@ export function ipAddressCollector(options: GcOptions): Controller {
   return claimCollector("ip-address-gc", IPAddress, IP, options, {
     // A user may take a retained address just as its IP goes. Deleting the claim by hand must not cut that user off.
     stays: (claim) => isRetained(claim) || (isTerminating(claim) && claim.spec.usedBy !== undefined),
-    canBeInherited: ({ spec }) => !spec.released,
+    canBeInherited: ({ spec: { released, transferTo, claimRef } }) =>
+      !released && refKey(transferTo ?? claimRef) === refKey(claimRef),
     beforeRelease: archiveClaim,
   });
 }
@@ -60,7 +61,7 @@ function claimCollector<C extends Claim>(
       const gone = await findGone(holderKind, {
         namespace: claimRef.namespace,
         holders: [claimRef],
-        isSuccessor: () => canBeInherited(claim),
+        isSuccessor: ({ metadata }) => metadata.uid === claimRef.uid || canBeInherited(claim),
       });
       if (gone.length === 0) return;
       await beforeRelease?.(ctx, claim);

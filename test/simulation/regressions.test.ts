@@ -98,3 +98,12 @@ test("on AWS, a gateway gets back a request that it has just dropped", () =>
     ],
     1,
   ));
+
+test("a claim that is deleted during its transfer goes, though its IP has a namesake", () =>
+  play([
+    make(IPPool, "public", { prefixes: ["203.0.113.0/28"] }),
+    waiting(1000, make(IP, "moving", {})),
+    { action: "transfer", position: 0, to: { namespace: "missing", name: "moved" }, deletesHolder: true },
+    make(IP, "moving", {}),
+    { action: "deleteAny", kind: IPAddress, position: 0 },
+  ]));

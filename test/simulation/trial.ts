@@ -77,6 +77,10 @@ class SimulatedTrial extends Trial {
         this.#server.downUntil,
       );
       await pause(thawsAt - this.#scheduler.now);
+      // While the Lease of a dead leader runs out, nothing is written either.
+      await pollUntil("an operator to lead", async () =>
+        crew.members.some(({ manager }) => manager?.isLeading),
+      );
       return this.restDeeply();
     });
     const left = this.#server.storage.all().map(([, object]) => object);

@@ -6,7 +6,7 @@ import { NATGateway } from "../../api/nat-gateway.ts";
 import { NATGatewayAutoscaler } from "../../api/nat-gateway-autoscaler.ts";
 import { NATTable } from "../../api/nat-table.ts";
 import { Network } from "../../api/network.ts";
-import { NetworkInterface } from "../../api/network-interface.ts";
+import { NetworkInterface, type PortBlock } from "../../api/network-interface.ts";
 import { isTerminating, keyNear, keyOf, parseKey } from "../../api/object.ts";
 import { waiting } from "../../controller/condition-result.ts";
 import type { Context } from "../../controller/context.ts";
@@ -144,7 +144,12 @@ async function removeStrayTables(
   if (strays.length === 0) return;
   // The addresses are a view of these claims.
   await ctx.confirm((read) => strays.map((table) => read.get(IPAddress, claimKey(table.spec.ip))));
-  await fenceInterfaces(ctx, strays);
+  // An operator that lags may have given out blocks of an address that the gateway has lost. Status drops those first.
+  const isLost = ({ gateway: name, ip }: PortBlock): boolean =>
+    name === gateway.metadata.name && !used.has(ip) && strays.some(({ spec }) => spec.ip === ip);
+  await fenceInterfaces(ctx, strays, ({ status }) => {
+    if (status.nat?.some(isLost)) throw new StaleRead("a status still shows a block of a lost address");
+  });
   await removeTables(ctx, strays);
 }
 
