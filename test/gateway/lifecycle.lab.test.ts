@@ -279,14 +279,13 @@ test("the example serves, under the restricted Pod Security profile for its prox
   await site.kubectl(["apply", ...files]);
   const ip = await site.programmed("shop/front");
   const key = bearer("change-me");
-  await site.expectAnswers(
-    [
-      ["/", 200],
-      ["/api", 401],
-      [{ path: "/api", headers: key }, 200],
-    ],
-    { ip, host: "shop.example" },
-  );
+  // One at a time, since calls with the key would use up its rate limit while the backends start.
+  for (const row of [
+    ["/", 200],
+    ["/api", 401],
+    [{ path: "/api", headers: key }, 200],
+  ])
+    await site.expectAnswers([row], { ip, host: "shop.example" });
   await site.expectAnswers([["/", 200]], { ip: "203.0.113.80" });
 
   const label = [
