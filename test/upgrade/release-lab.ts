@@ -95,7 +95,7 @@ export class ReleaseLab extends Lab {
       `--cni-plugin=${join(this.release, "plugin")}`,
     ]);
     const { PATH, LD_LIBRARY_PATH } = sandbox.env;
-    const agent = cluster.launch(node.name, ...command, { PATH, LD_LIBRARY_PATH });
+    const agent = cluster.launch(`released-${node.name}`, ...command, { PATH, LD_LIBRARY_PATH });
     this.agents.set(node.name, agent);
     const from = agent.log.length;
     await agent.until(() => agent.log.includes('"msg":"started"', from));

@@ -21,6 +21,8 @@ import {
 } from "./tenants.ts";
 
 const PROXIES = "netloom.dev/proxy-of=front";
+/** Its role lacks a permission, and its agents report the requests that their own shutdown cuts off. */
+const FLAWS_OF_THE_RELEASE = /cannot set an ownerRef|The client is destroyed/;
 /** What `netloom upgrade check` must find among the release's examples. */
 const AFFECTED = {
   "rate-limits": ["RateLimitPolicy api"],
@@ -96,10 +98,9 @@ test("an upgrade from the last release keeps every address and connection", { ti
   expect.soft({ status, ...Object.fromEntries(json.changes.map(named)) }).toEqual({ status: 1, ...AFFECTED });
 
   const [first, second, last] = lab.nodes;
+  const releasedAgents = [...lab.agents.values()];
   await step("the CRDs", () => lab.upgradeCrds());
   await step("the manifest", () => lab.upgradeManifest());
-  // The release's own role lacks a permission, which its agents complain of.
-  const earlierErrors = world.agentErrors();
   await step("the operator", () => lab.upgradeOperator());
   await step("a restart of an old agent", async () => {
     await lab.agents.get(last.name).stop("SIGTERM");
@@ -126,7 +127,9 @@ test("an upgrade from the last release keeps every address and connection", { ti
   });
   expect.soft(await world.names(RetainedIP, "blog")).toEqual(["203.0.113.200"]);
   expect.soft(await world.names(NetworkPolicyRule)).toEqual([]);
-  expect.soft(world.agentErrors()).toEqual(earlierErrors);
+  expect.soft(world.agentErrors()).toEqual([]);
+  const complaints = releasedAgents.flatMap(({ log }) => log.match(/.*"level":"error".*/g) ?? []);
+  expect.soft(complaints.filter((line) => !FLAWS_OF_THE_RELEASE.test(line))).toEqual([]);
   expect.soft(lab.operator.daemon.log).not.toContain('"level":"error"');
   await expectNothingStale(lab);
 });
