@@ -48,6 +48,8 @@ export class HAProxy {
   #pools: Pools = new Map();
   #following = Promise.resolve();
   #loaded?: { rendering: Rendering; worker: number };
+  /** A reload that went unanswered may still have happened. */
+  #isReloadDue = false;
 
   constructor(options: HAProxyOptions) {
     this.#options = options;
@@ -68,7 +70,7 @@ export class HAProxy {
   async load(rendering: Rendering, pools: Pools): Promise<void> {
     const { head, sections } = this.#loaded?.rendering ?? {};
     const isSame = head === rendering.head && sameData(sections, rendering.sections);
-    if (!isSame || !(await this.#renew(rendering))) await this.#reload(rendering, pools);
+    if (this.#isReloadDue || !isSame || !(await this.#renew(rendering))) await this.#reload(rendering, pools);
   }
 
   async setEndpoints(pools: Pools): Promise<void> {
@@ -111,7 +113,9 @@ export class HAProxy {
 
     await this.#keepTunnels(pools, rendering.sections);
     const master = this.#master ?? new Master(this.#options);
+    this.#isReloadDue = true;
     const worker = await (this.#master ? master.reload() : master.started());
+    this.#isReloadDue = false;
     if (!this.#master) master.ended.catch((error: unknown) => this.#onCrash?.(error));
     this.#master = master;
     this.#loaded = { rendering, worker };

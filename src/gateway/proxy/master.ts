@@ -81,12 +81,18 @@ export class Master {
     return this.#firstAlert ?? "see the log";
   }
 
-  /** Resolves with its worker, once that answers. */
-  started(): Promise<number> {
-    return this.#outcome(0);
+  /** Resolves with its worker, once that answers. If this throws, HAProxy has ended. */
+  async started(): Promise<number> {
+    try {
+      return await this.#outcome(0);
+    } catch (error) {
+      // It would share its ports with the next one, and serve this configuration for ever.
+      await this.stop("SIGTERM");
+      throw error;
+    }
   }
 
-  /** As `started`. If HAProxy refuses the file, this throws and the worker before serves on. */
+  /** Resolves with the new worker. If HAProxy refuses the file, this throws and the worker before serves on. */
   async reload(): Promise<number> {
     const { reloads } = await this.processes();
     this.#firstAlert = undefined;

@@ -78,13 +78,10 @@ const OF_THE_API_SERVER = {
   frozen: ({ lab: { cluster } }) => freeze((signal) => cluster.signalApiServer(signal)),
 };
 
-/** Its processes are those of the lab in its Pod's network namespace. */
 async function proxySignallers(site, { status }) {
   takeOut(site, PROXY.id);
-  const pids = await site.lab.sandbox.run(undefined, ["ip", "netns", "pids", status.attachment.netns]);
-  return (pids.match(/\d+/g) ?? []).map(
-    (pid) => (signal) => attempt(() => process.kill(Number(pid), signal)),
-  );
+  const pids = await site.processesIn(status.attachment.netns);
+  return pids.map((pid) => (signal) => attempt(() => process.kill(pid, signal)));
 }
 
 const OF_THE_PROXY = {

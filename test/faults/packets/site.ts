@@ -6,6 +6,7 @@ import { loadAccess } from "../../../src/kube/kubeconfig.ts";
 import { Transport } from "../../../src/kube/transport.ts";
 import { Relay } from "../../../src/lab/relay.ts";
 import { inParallel, pollUntil } from "../../../src/util/async.ts";
+import { attempt } from "../../../src/util/errors.ts";
 import { Program } from "../../support/lab/program.ts";
 import { startLab } from "../../support/lab/start.ts";
 import { GATEWAY_CRDS, NETWORK_POLICY_CRDS } from "../../support/upstream.ts";
@@ -80,6 +81,9 @@ export class Site {
       (netns.name.startsWith("cni-") && "id" in netns);
     const links = (await ask("link")).filter(({ ifname }) => !OWN_LINKS.includes(ifname));
     const namespaces = (await ask("netns", "list")).filter(isOwn);
+    // What a container started outlives the kubelet, since the lab's containers share their process IDs.
+    for (const netns of namespaces)
+      for (const pid of await this.processesIn(netns.name)) attempt(() => process.kill(pid, "SIGKILL"));
     await sandbox.ip(name, [
       ...links.map(({ ifname }) => `link set ${ifname} group 9`),
       "link delete group 9",
@@ -91,6 +95,12 @@ export class Site {
     await sandbox.run(name, ["ip", "neigh", "flush", "proxy"]);
     await sandbox.run(name, ["nft", "flush", "ruleset"]);
     await sandbox.run(name, ["rm", "-rf", pods.foldersOf(this.#node(name)).stateDir]);
+  }
+
+  /** The lab's processes in one of its network namespaces. */
+  async processesIn(netns) {
+    const pids = await this.lab.sandbox.run(undefined, ["ip", "netns", "pids", netns]);
+    return (pids.match(/\d+/g) ?? []).map(Number);
   }
 
   async powerOn(name) {
