@@ -21,6 +21,7 @@ export interface TrackedFlow {
   /** The source port after translation, or an echo's ID. */
   replyPort?: number;
   mark: number;
+  isAnswered: boolean;
 }
 
 const factsOfRun = ({ local }: BlockRun): string[] =>
@@ -34,7 +35,7 @@ function factsOfWorkload({ link, podIPs, prefixes, publicIPs }: Workload): strin
 }
 
 function factsOfService({ address, protocol, port, backends }: ServicePort): string[] {
-  const endpoints = protocol === "UDP" ? backends.map((one) => JSON.stringify(one)) : [];
+  const endpoints = backends.map((one) => JSON.stringify(one));
   return ["", ...endpoints].map((fact) => `${address} ${protocol} ${port} ${fact}`);
 }
 
@@ -128,16 +129,19 @@ export function staleFlows(state: RouterState): (flow: TrackedFlow) => boolean {
   };
 }
 
-/** A TCP connection may finish on an endpoint that has left its Service. */
+/**
+ * A TCP connection may finish on an endpoint that has left its Service.
+ * One that was never answered must go, or the next connection from its port would follow it there.
+ */
 function reachesEndpoint(
   ports: readonly ServicePort[],
-  { protocol, port, replySource, targetPort }: TrackedFlow,
+  { protocol, port, replySource, targetPort, isAnswered }: TrackedFlow,
 ): boolean {
   const served = ports.find((one) => one.protocol.toLowerCase() === protocol && one.port === port);
   const isListed = served?.backends.some(
     (one) => [one.ip, one.podIP].includes(replySource) && one.port === targetPort,
   );
-  return served !== undefined && (protocol !== "udp" || isListed === true);
+  return served !== undefined && (isListed === true || (protocol !== "udp" && isAnswered));
 }
 
 function entriesFor({ ports }: Vip, { protocol, port: dialled = 0 }: TrackedFlow): VipPort[] {

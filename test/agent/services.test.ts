@@ -123,3 +123,15 @@ test.for([
   const state = routerOf({ services: [serviceOf([ready("far")])] });
   expect(staleFlows(state)({ ...flow, ...changes })).toBe(isEnded);
 });
+
+test.for([
+  ["open, to an endpoint that has left", "10.244.2.3", true, false],
+  ["unanswered, to an endpoint that has left", "10.244.2.3", false, true],
+  ["unanswered, to an endpoint that is listed", "10.244.2.2", false, false],
+])("a TCP connection through a ClusterIP that is %s", ([, replySource, isAnswered, isEnded]) => {
+  const state = routerOf({ services: [serviceOf([ready("far")])] });
+  const services = state.services.map((port) => ({ ...port, protocol: "TCP" }));
+  const dialled = { protocol: "tcp", source: "10.244.1.2", destination: "10.96.0.5", port: 53, mark: 0 };
+  const flow = { ...dialled, replySource, targetPort: 5353, replyDestination: "10.244.1.2", isAnswered };
+  expect(staleFlows({ ...state, services })(flow)).toBe(isEnded);
+});

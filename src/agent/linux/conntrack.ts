@@ -6,7 +6,8 @@ import { ANY_FAMILY, attributesIn, type Message, NETLINK, NLM_F, nested, type Re
 import { type Netns, readSysctl } from "./netns.ts";
 
 const IPCTNL_MSG_CT = { NEW: 0x100, GET: 0x101, DELETE: 0x102, GET_STATS_CPU: 0x104 };
-const CTA = { TUPLE_ORIG: 1, TUPLE_REPLY: 2, MARK: 8 };
+const CTA = { TUPLE_ORIG: 1, TUPLE_REPLY: 2, STATUS: 3, MARK: 8 };
+const IPS_SEEN_REPLY = 2;
 const CTA_TUPLE = { IP: 1, PROTO: 2 };
 const CTA_IP = { V4_SRC: 1, V4_DST: 2, V6_SRC: 3, V6_DST: 4 };
 const CTA_PROTO = { NUM: 1, SRC_PORT: 2, DST_PORT: 3, ICMP_ID: 4, ICMPV6_ID: 7 };
@@ -35,10 +36,10 @@ export const NFNLGRP_CONNTRACK_NEW = 1;
 type ListedFlow = TrackedFlow & { protocolNumber: number; sourcePort?: number };
 
 function readFlow(body: Buffer): ListedFlow {
-  const { [CTA.TUPLE_ORIG]: tuple, [CTA.TUPLE_REPLY]: back, [CTA.MARK]: mark } = attributesIn(body, 4);
+  const attributes = attributesIn(body, 4);
   const [{ protocolNumber, source, destination, sourcePort, port }, reply] = [
-    readTuple(tuple),
-    readTuple(back),
+    readTuple(attributes[CTA.TUPLE_ORIG]),
+    readTuple(attributes[CTA.TUPLE_REPLY]),
   ];
   return {
     protocol: PROTOCOLS[protocolNumber] ?? "other",
@@ -51,7 +52,8 @@ function readFlow(body: Buffer): ListedFlow {
     targetPort: reply.sourcePort,
     replyDestination: reply.destination,
     replyPort: reply.port ?? reply.echoId,
-    mark: mark?.readUInt32BE() ?? 0,
+    mark: attributes[CTA.MARK]?.readUInt32BE() ?? 0,
+    isAnswered: ((attributes[CTA.STATUS]?.readUInt32BE() ?? 0) & IPS_SEEN_REPLY) !== 0,
   };
 }
 
