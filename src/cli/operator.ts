@@ -39,7 +39,7 @@ export function addOperatorCommand(program: Command): void {
     .command("operator")
     .description("run the controllers")
     .option("--namespace <name>", "its own namespace, for Leases (default: the Pod's or the context's)")
-    .option("--leader-elect [bool]", "run only while holding the leader Lease", boolean, false)
+    .option("--leader-elect [bool]", "run only while holding the leader Lease", boolean, true)
     .addOption(durationOption("--leader-election-lease-duration <time>", "how long a standby waits", "15s"))
     .addOption(
       durationOption("--leader-election-renew-deadline <time>", "how long a leader tries to renew", "10s"),
@@ -101,10 +101,7 @@ export function addOperatorCommand(program: Command): void {
     .option("--max-vni <id>", "the highest network ID", vni, DEFAULT_SETTINGS.maxVni);
   addDaemonOptions(operator, { metrics: ":8080", probes: ":8081" })
     .addOption(metricsSecureOption())
-    .addHelpText(
-      "after",
-      "\nExample:\n  netloom operator --kubeconfig ~/.kube/config --leader-elect --log-encoding console",
-    )
+    .addHelpText("after", "\nExample:\n  netloom operator --kubeconfig ~/.kube/config --log-encoding console")
     .action(run);
 }
 

@@ -20,7 +20,7 @@ export async function launchOperator(
   cluster: Pick<Cluster, "kubeconfig" | "launch" | "awsEndpoint">,
   flags: readonly string[] = [],
   name = "operator",
-  args: readonly string[] = ["operator"],
+  args: readonly string[] = ["operator", "--leader-elect=false"],
 ): Promise<LaunchedOperator> {
   const [probes, metrics] = (await freePorts(2)).map((port) => `127.0.0.1:${port}`);
   const daemon = cluster.launch(
