@@ -71,7 +71,9 @@ export function applyTask(
         const written = routingIn(secret);
         ctx.publish(keySources, sourcesOf(written));
         const { routing, unfetched } = withKeys(ctx, written, shared);
-        if (secret !== current?.secret || !sameData(routing.auth, current.routing.auth)) {
+        const isLoaded = secret === current?.secret && sameData(routing.auth, current.routing.auth);
+        // After a failure, HAProxy may have either version.
+        if (!isLoaded || state.report.error) {
           await haproxy.load(render(routing, link, Math.min(availableParallelism(), MAX_THREADS)), pools());
           current = { secret, routing };
         }

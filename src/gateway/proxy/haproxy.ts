@@ -1,7 +1,7 @@
 import { readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { chunked } from "../../util/collections.ts";
-import { messageOf } from "../../util/errors.ts";
+import { messageOf, UserError } from "../../util/errors.ts";
 import { sameData } from "../../util/json.ts";
 import type { Logger } from "../../util/log.ts";
 import type { Environment } from "../../util/programs.ts";
@@ -48,8 +48,8 @@ export class HAProxy {
   #pools: Pools = new Map();
   #following = Promise.resolve();
   #loaded?: { rendering: Rendering; worker: number };
-  /** A reload that went unanswered may still have happened. */
-  #isReloadDue = false;
+  /** HAProxy neither confirmed nor refused it, so it may be what serves. */
+  #unanswered?: Rendering;
 
   constructor(options: HAProxyOptions) {
     this.#options = options;
@@ -70,7 +70,7 @@ export class HAProxy {
   async load(rendering: Rendering, pools: Pools): Promise<void> {
     const { head, sections } = this.#loaded?.rendering ?? {};
     const isSame = head === rendering.head && sameData(sections, rendering.sections);
-    if (this.#isReloadDue || !isSame || !(await this.#renew(rendering))) await this.#reload(rendering, pools);
+    if (this.#unanswered || !isSame || !(await this.#renew(rendering))) await this.#reload(rendering, pools);
   }
 
   async setEndpoints(pools: Pools): Promise<void> {
@@ -78,7 +78,8 @@ export class HAProxy {
     if (!master || !loaded) return;
     this.#pools = pools;
     await this.#keepTunnels(pools);
-    if (!(await this.#repair(master, loaded.worker))) await this.#reload(loaded.rendering, pools);
+    if (this.#unanswered || !(await this.#repair(master, loaded.worker)))
+      await this.#reload(this.#unanswered ?? loaded.rendering, pools);
     // One that ends just then leaves its question unanswered, so nothing waits for this.
     this.#following = this.#following.then(() => this.#repairLeaving(master)).catch(() => undefined);
   }
@@ -113,9 +114,11 @@ export class HAProxy {
 
     await this.#keepTunnels(pools, rendering.sections);
     const master = this.#master ?? new Master(this.#options);
-    this.#isReloadDue = true;
-    const worker = await (this.#master ? master.reload() : master.started());
-    this.#isReloadDue = false;
+    const worker = await (this.#master ? master.reload() : master.started()).catch((error: unknown) => {
+      if (!(error instanceof UserError)) this.#unanswered = rendering;
+      throw error;
+    });
+    this.#unanswered = undefined;
     if (!this.#master) master.ended.catch((error: unknown) => this.#onCrash?.(error));
     this.#master = master;
     this.#loaded = { rendering, worker };
