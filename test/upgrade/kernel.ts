@@ -20,6 +20,16 @@ function nftLines(ruleset) {
   });
 }
 
+/** Packets and time fill and empty the sets that are left out. */
+function elementLines(json) {
+  return JSON.parse(json)
+    .nftables.flatMap(({ set, map }) => set ?? map ?? [])
+    .filter(({ flags = [] }) => !/dynamic|timeout/.test(String(flags)))
+    .flatMap(({ table, name, elem = [] }) =>
+      elem.map((one) => `${table} ${name} has ${JSON.stringify(one)}`),
+    );
+}
+
 async function routersOf({ sandbox }, { number }) {
   const names = (await sandbox.run(undefined, ["ls", "/run/netns"])).split("\n");
   return names.filter((name) => new RegExp(`^node${number}-\\d+$`).test(name));
@@ -27,11 +37,14 @@ async function routersOf({ sandbox }, { number }) {
 
 export async function kernelOf(lab, node) {
   const linesIn = async (netns) => {
-    const [ruleset, entries] = await Promise.all([
+    const [ruleset, json, entries] = await Promise.all([
       lab.sandbox.run(netns, ["nft", "--stateless", "--terse", "list", "ruleset"]),
+      lab.sandbox.run(netns, ["nft", "--stateless", "--json", "list", "ruleset"]),
       lab.sandbox.run(netns, ["sh", "-c", `${LISTINGS.join("\n")}\ntrue`]),
     ]);
-    return [...nftLines(ruleset), ...entries.split("\n")].map((line) => `${netns}: ${line.trim()}`);
+    return [...nftLines(ruleset), ...elementLines(json), ...entries.split("\n")].map(
+      (line) => `${netns}: ${line.trim()}`,
+    );
   };
   return (await Promise.all([node.name, ...(await routersOf(lab, node))].map(linesIn))).flat();
 }

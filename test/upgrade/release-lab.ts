@@ -119,8 +119,9 @@ export class ReleaseLab extends Lab {
     await daemon.until(() => daemon.log.includes('"msg":"started"'));
   }
 
-  async upgradeAgent(node) {
+  async upgradeAgent(node, meanwhile) {
     await this.agents.get(node.name).stop("SIGTERM");
+    await meanwhile?.();
     await this.startAgent(node);
   }
 

@@ -176,11 +176,11 @@ export async function startTraffic(world, probes) {
 }
 
 /** The database's agent must learn of a new peer, and then of its loss. */
-export async function changePolicyPeers(world) {
+export async function changePolicyPeers(world, around = (revoke) => revoke()) {
   const [worker, db] = await Promise.all(["worker-2", "db"].map((name) => world.attached(name)));
   await world.label(NetworkInterface, "worker-2", GUEST_OF_DB);
   await worker.reaches(db.v4, 5432, {}, { protocol: "UDP" });
-  await world.label(NetworkInterface, "worker-2", { db: null });
+  await around(() => world.label(NetworkInterface, "worker-2", { db: null }));
   await worker.losesReach(db.v4, 5432);
 }
 

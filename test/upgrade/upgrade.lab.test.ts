@@ -51,6 +51,7 @@ async function expectNothingStale(lab) {
   const look = async () => (await Promise.all(lab.nodes.map((node) => kernelOf(lab, node)))).flat();
   const upgraded = await look();
   expect(upgraded).toContainEqual(expect.stringMatching(/^node3-\d+: table inet netloom . chain forward/));
+  expect(upgraded).toContainEqual(expect.stringMatching(/^node3-\d+: netloom \w+ has /));
   await Promise.all(
     lab.nodes.map(async (node) => {
       await lab.agents.get(node.name).stop();
@@ -108,8 +109,10 @@ test("an upgrade from the last release keeps every address and connection", { ti
   });
   await step("the first agent", () => lab.upgradeAgent(first));
   await step("a change that an old agent must follow", () => changePolicyPeers(world));
-  await step("the second agent", () => lab.upgradeAgent(second));
-  await step("the last agent", () => lab.upgradeAgent(last));
+  for (const node of [second, last])
+    await step(`the agent of ${node.name}, while a policy loses a peer`, () =>
+      changePolicyPeers(world, (revoke) => lab.upgradeAgent(node, revoke)),
+    );
   await step("the Gateway's proxies", async () => {
     await rollOut(world);
     const names = async () => (await podsOf(world, PROXIES)).map(({ metadata }) => metadata.name);

@@ -40,16 +40,26 @@ export interface PodSource {
 
 export const isOwn = ({ labels = {} }: PodMeta): boolean => PROXY_LABEL in labels || RUNTIME_LABEL in labels;
 
-/** Without those of Gateways and Runtimes, which the operator brings up to date. */
+/** A Deployment's ReplicaSets have its name, and then a hash. */
+function makerOf(object: KubeObject): string {
+  const { kind = "", name = "" } = controllerOf(object) ?? {};
+  const { namespace } = object.metadata;
+  return kind === "ReplicaSet"
+    ? `Deployment ${namespace}/${name.replace(/-[^-]+$/, "")}`
+    : `${kind} ${namespace}/${name}`;
+}
+
+/** A Pod stands for itself if its controller is of another kind. Without those of Gateways and Runtimes, which the operator brings up to date. */
 export function podSources(objects: Snapshot): PodSource[] {
-  const workloads = WORKLOAD_KINDS.flatMap((kind) => objects.all(kind))
-    .filter((object) => controllerOf(object)?.kind !== "CronJob")
+  const all = WORKLOAD_KINDS.flatMap((kind) => objects.all(kind));
+  const known = new Set(all.map(({ kind, metadata }) => `${kind} ${metadata.namespace}/${metadata.name}`));
+  const isCovered = (object: KubeObject): boolean => known.has(makerOf(object));
+  const workloads = all
+    .filter((object) => !isCovered(object))
     .map((object) => ({
       object,
       pods: (object.spec.jobTemplate?.spec ?? object.spec).template?.metadata ?? {},
     }));
-  const isCovered = (pod: Pod): boolean =>
-    ["ReplicaSet", ...WORKLOAD_KINDS.map(({ name }) => name)].includes(controllerOf(pod)?.kind ?? "");
   const bare = objects.all(Pod).filter((pod) => !isCovered(pod) && !hasEnded(pod));
   return [...workloads, ...bare.map((object) => ({ object, pods: object.metadata }))].filter(
     ({ pods }) => !isOwn(pods),
