@@ -87,16 +87,16 @@ export function staleFlows(state: RouterState): (flow: TrackedFlow) => boolean {
   const revoked = subtract(subtract(covered(SOURCE_PREFIXES), admitted), covered(state.prefixes));
 
   return (flow) => {
-    const { protocol, source, destination, replySource, replyDestination, replyPort, mark } = flow;
+    const { source, destination, replySource, replyDestination, replyPort, mark } = flow;
     const [caller, callee] = [workloadAt(source), workloadAt(replySource)];
     const parts = vips.get(destination) ?? [];
     const vip = parts.find((part) => entriesFor(part, flow).length > 0) ?? parts[0];
-    const isUdp = protocol === "udp";
+    const hasLostRouter = !mayFinish(flow) && !vip?.buckets.includes(mark);
 
     const endpoint = endpoints.get(destination);
     if (endpoint) {
       const isSame = replySource === endpoint.target && replyDestination === endpoint.source;
-      return !caller || !isSame || (isUdp && !vip?.buckets.includes(mark));
+      return !caller || !isSame || hasLostRouter;
     }
     // The next consumer to get a range must not inherit the connections of the last.
     if (vip && !caller && has(revoked, tryParseAddress(source) ?? -1n)) return true;
@@ -105,9 +105,8 @@ export function staleFlows(state: RouterState): (flow: TrackedFlow) => boolean {
     if (ports && flow.port && !reachesEndpoint(ports, flow)) return true;
     // What is left of a ClusterIP's flow may still have left through NAT.
     if (replySource !== destination && !ports) {
-      // A TCP connection may finish on a backend that has left the balancer. UDP has no end to wait for.
       const isBacked = vip
-        ? callee && (!isUdp || vip.backends.includes(replySource)) && listensOn(vip, flow)
+        ? callee && (mayFinish(flow) || vip.backends.includes(replySource)) && listensOn(vip, flow)
         : callee?.publicIPs.some(({ ip }) => ip === destination);
       return !isBacked;
     }
@@ -122,26 +121,25 @@ export function staleFlows(state: RouterState): (flow: TrackedFlow) => boolean {
         );
       return !isBacked;
     }
-    if (mark > 0 && mark < FIRST_VERDICT_MARK && (!vip || (isUdp && !vip.buckets.includes(mark))))
-      return true;
+    if (mark > 0 && mark < FIRST_VERDICT_MARK && (!vip || hasLostRouter)) return true;
     // The next holder of an address must not inherit the replies of the last.
     return !caller && !callee;
   };
 }
 
 /**
- * A TCP connection may finish on an endpoint that has left its Service.
- * One that was never answered must go, or the next connection from its port would follow it there.
+ * A TCP connection may finish on a backend that has left. UDP has no end to wait for.
+ * A connection that was never answered must go too, or the next one from its port would follow it there.
  */
-function reachesEndpoint(
-  ports: readonly ServicePort[],
-  { protocol, port, replySource, targetPort, isAnswered }: TrackedFlow,
-): boolean {
+const mayFinish = ({ protocol, isAnswered }: TrackedFlow): boolean => protocol !== "udp" && isAnswered;
+
+function reachesEndpoint(ports: readonly ServicePort[], flow: TrackedFlow): boolean {
+  const { protocol, port, replySource, targetPort } = flow;
   const served = ports.find((one) => one.protocol.toLowerCase() === protocol && one.port === port);
   const isListed = served?.backends.some(
     (one) => [one.ip, one.podIP].includes(replySource) && one.port === targetPort,
   );
-  return served !== undefined && (isListed === true || (protocol !== "udp" && isAnswered));
+  return served !== undefined && (isListed === true || mayFinish(flow));
 }
 
 function entriesFor({ ports }: Vip, { protocol, port: dialled = 0 }: TrackedFlow): VipPort[] {
@@ -154,5 +152,5 @@ function entriesFor({ ports }: Vip, { protocol, port: dialled = 0 }: TrackedFlow
 function listensOn(vip: Vip, flow: TrackedFlow): boolean {
   const leadsThere = ({ targetPort = flow.port, only }: VipPort): boolean =>
     targetPort === flow.targetPort && only?.includes(flow.replySource) !== false;
-  return entriesFor(vip, flow).some((entry) => flow.protocol !== "udp" || leadsThere(entry));
+  return entriesFor(vip, flow).some((entry) => mayFinish(flow) || leadsThere(entry));
 }

@@ -314,3 +314,20 @@ test("a UDP flow that moves leaves the TCP connection with the same ports where 
   await expect.poll(() => nameOn(udp)).toBe("b");
   expect(await nameOn(tcp)).toBe("a");
 });
+
+test.for(TYPES)(
+  "%s: a connection that its backend never answered moves when that leaves",
+  async (type, { world }) => {
+    const a = await backend(world, "a", 2);
+    const { client, v4, spread } = await balanced(world, type);
+    await expect.poll(spread).toEqual(["a"]);
+    const deaf = "table inet deaf { chain input { type filter hook input priority 0; policy drop; }; }";
+    await world.lab.sandbox.run(a.netns, ["nft", deaf]);
+    const id = await client.do("open", { host: v4, port: 443 });
+    expect(await client.do("ask", id, { timeoutMs: 200 })).toEqual({ silent: true });
+
+    await backend(world, "b", 3);
+    await world.label(NetworkInterface, "a", { app: null });
+    expect(await client.do("ask", id, { timeoutMs: 10_000 })).toMatchObject({ name: "b" });
+  },
+);
