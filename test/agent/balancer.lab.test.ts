@@ -322,11 +322,12 @@ test.for(TYPES)(
     const { client, v4, spread } = await balanced(world, type);
     await expect.poll(spread).toEqual(["a"]);
     const deaf = "table inet deaf { chain input { type filter hook input priority 0; policy drop; }; }";
-    await world.lab.sandbox.run(a.netns, ["nft", deaf]);
+    await a.run("nft", deaf);
     const id = await client.do("open", { host: v4, port: 443 });
     expect(await client.do("ask", id, { timeoutMs: 200 })).toEqual({ silent: true });
 
-    await backend(world, "b", 3);
+    // The backend's router remembers the choice, and so does that of a client in the Network.
+    await backend(world, "b", type === "Public" ? 2 : 3);
     await world.label(NetworkInterface, "a", { app: null });
     expect(await client.do("ask", id, { timeoutMs: 10_000 })).toMatchObject({ name: "b" });
   },
