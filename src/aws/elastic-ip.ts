@@ -2,7 +2,7 @@ import { IP } from "../api/ip.ts";
 import { IPAddress } from "../api/ip-address.ts";
 import { NetworkClass } from "../api/network-class.ts";
 import { isTerminating, keyOf } from "../api/object.ts";
-import { met, stalled, waiting } from "../controller/condition-result.ts";
+import { met, pending, stalled, waiting } from "../controller/condition-result.ts";
 import type { KindReader } from "../controller/confirm.ts";
 import type { Reader } from "../kube/reader.ts";
 import { claimKey, claimsByIP, ipOf } from "../network/public-ip/claims.ts";
@@ -57,11 +57,15 @@ export const elasticIPController = provisioner(IP, {
   },
   async dispose(ip, ctx, job) {
     const isRetaining = reclaimPolicyOf(ctx, ip, job.className) === "Retain";
+    const isUndecided = (claim: IPAddress): boolean =>
+      !isRetaining && claim.spec.transferTo === undefined && !isTerminating(claim);
+    const claims = claimsOf(ctx, ip);
+    if (claims.length > 0 && claims.every(isUndecided))
+      throw new NotYet(pending("Deleting", "waiting for the ledger to give up the address"));
+
     const isUnwanted = (read: KindReader<IPAddress>, one: Resource<"address">): boolean => {
       const claim = read.get(IPAddress, claimKey(one.ip));
-      if (!claim) return true;
-      const staysClaimed = (isRetaining || claim.spec.transferTo !== undefined) && !isTerminating(claim);
-      return claim.spec.claimRef.uid === ip.metadata.uid && !staysClaimed;
+      return !claim || (claim.spec.claimRef.uid === ip.metadata.uid && isTerminating(claim));
     };
     const unwanted = job.owned("address").filter((one) => isUnwanted(ctx, one));
     if (unwanted.length > 0) await ctx.confirm((read) => unwanted.filter((one) => isUnwanted(read, one)));

@@ -107,3 +107,19 @@ test("a claim that is deleted during its transfer goes, though its IP has a name
     make(IP, "moving", {}),
     { action: "deleteAny", kind: IPAddress, position: 0 },
   ]));
+
+test.for([0, 10, 20, 30])(
+  "on AWS, an IP that turns to Retain %i ms into its deletion does not retain a released address",
+  (delayMs) => {
+    const ip = (reclaimPolicy) => make(IP, "late", { className: "aws", reclaimPolicy });
+    return play(
+      [
+        ...awsOpening([ZONES[0]]),
+        waiting(2000, ip("Delete")),
+        waiting(delayMs, unmake(IP, "late")),
+        ip("Retain"),
+      ],
+      1,
+    );
+  },
+);

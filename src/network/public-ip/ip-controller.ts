@@ -130,13 +130,14 @@ async function giveBack(
   const claims = ctx.list(claimsByIP, keyOf(ip));
   const user = claims.find((claim) => claim.spec.usedBy)?.spec.usedBy;
   if (user) return waiting("InUse", `deletion waits until ${user.kind} ${user.name} lets go of the address`);
-  const provided = whyStillProvided(ip);
-  if (provided) return provided;
   // These claims were read after the first confirmation, so they may be a later namesake's.
   // And no write to a retained one would fail if it has got a user that the cache has yet to see.
   if (claims.length > 0)
     await ctx.confirm((read) => claims.filter(isRetained).map((claim) => read.get(IPAddress, keyOf(claim))));
   const unretained = claims.filter((claim) => !isRetained(claim));
-  await inParallel(unretained, (claim) => releaseAddress(ctx, claim));
-  return undefined;
+  const provided = whyStillProvided(ip);
+  if (!provided) await inParallel(unretained, (claim) => releaseAddress(ctx, claim));
+  // The cloud waits for this, after which no edit can retain the address. The claim's finalizer keeps it meanwhile.
+  else for (const claim of unretained) if (!isTerminating(claim)) await ctx.delete(IPAddress, claim);
+  return provided;
 }
