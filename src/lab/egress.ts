@@ -11,7 +11,7 @@ createServer()
       target.write(head);
       target.pipe(client).pipe(target);
     });
-    target.on("error", () => client.destroy());
+    target.on("error", () => client.destroy()).on("close", () => client.end(() => client.destroy()));
     client.on("error", () => target.destroy()).on("close", () => target.destroy());
   })
   .listen(process.argv[2], () => console.log("listening"));

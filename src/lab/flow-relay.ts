@@ -51,6 +51,8 @@ export class LabFlowRelay {
         const target = port ? connect(Number(port), "127.0.0.1") : connect(inner);
         client.pause().on("close", () => target.destroy());
         target.unref().on("error", () => client.destroy());
+        // Nothing reads from the client now, so it would never see the end and close by itself.
+        target.on("close", () => client.destroySoon());
         target.on("connect", () => {
           if (port) client.write("HTTP/1.1 200 OK\r\n\r\n");
           else target.write(request);
