@@ -27,7 +27,12 @@ test("the last release's backup restores with the same addresses, IDs, port bloc
   const saved = new Map(LEDGER.map((kind) => [kind, ledger.filter((one) => one.kind === kind.name)]));
   const held = spelt(recordedHoldings(saved));
   world.namespace = await world.newNamespace();
-  world.startOperator();
+  // With no private address in its cache, the operator could take an interface to have no use for its port block.
+  const proxy = await world.newProxy();
+  world.startOperator({ access: proxy.access });
+  await world.settle();
+  const catchUp = proxy.holdWatches("addressblocks");
+  const from = proxy.requests.length;
 
   await create(others.filter(({ kind }) => kind === "Namespace"));
   const files = ["ledger.json", "holders.json"].map((file) => `--filename=${join(BACKUP, file)}`);
@@ -38,6 +43,10 @@ test("the last release's backup restores with the same addresses, IDs, port bloc
   );
   expect(refusals.filter((line) => !line.includes("already exists"))).toEqual([]);
   await create(others.filter(({ kind }) => kind !== "Namespace"));
+  const isAboutBlocks = ({ verb, resource }) =>
+    resource === "nattables" ? verb === "update" : resource === "addressblocks" && verb === "list";
+  await expect.poll(() => proxy.requests.slice(from).some(isAboutBlocks)).toBe(true);
+  catchUp();
 
   // No AWS account answers here, so what it held is compared in the ledger alone.
   const onLinux = held.filter((line) => !line.includes("cloud-shop") && !line.startsWith("blog/kept "));

@@ -1,3 +1,4 @@
+import { AddressBlock } from "../../api/address-block.ts";
 import { CachedHistory } from "../../api/address-history.ts";
 import { IPAddress } from "../../api/ip-address.ts";
 import { NATGateway } from "../../api/nat-gateway.ts";
@@ -11,7 +12,9 @@ import { inParallel } from "../../util/async.ts";
 import { unique } from "../../util/collections.ts";
 import { type Archiving, saveTable } from "../history/writes.ts";
 import { allocations } from "../interface/allocations.ts";
-import { readAssignmentInputs } from "./assignment-inputs.ts";
+import { privateClaims } from "../ipam/claims.ts";
+import type { NatAssignment } from "./assignment.ts";
+import { confirmPrivateAddresses, readAssignmentInputs } from "./assignment-inputs.ts";
 import { assignmentsIn, growingByGateway, outdatedByGateway, waitingByGateway } from "./by-gateway.ts";
 import { capacities, NO_CAPACITY } from "./capacity.ts";
 import { logBlockChanges } from "./journal.ts";
@@ -24,7 +27,7 @@ const MAX_CORRECTIONS = 128;
 /** Keeps a gateway's NATTables. All who wait are served in one pass, with one write for each table. */
 export const portAllocator = controller(NATGateway, {
   name: "nat-ports",
-  reads: [NetworkInterface, IPAddress, allocations, capacities],
+  reads: [NetworkInterface, IPAddress, AddressBlock, privateClaims, allocations, capacities],
   writes: [NATTable, CachedHistory],
   permissions: toFence(NetworkInterface),
   workers: 64,
@@ -48,10 +51,17 @@ export const portAllocator = controller(NATGateway, {
     const nics = unique(keys).flatMap((one) => ctx.getForWrite(NetworkInterface, one) ?? []);
     if (keys.length > 0) {
       // The assignments are a view of these objects.
-      await ctx.confirm((read) => {
-        for (const one of keys) read.get(NetworkInterface, one);
-        readAssignmentInputs(ctx, read, gateway, keys);
-      });
+      await Promise.all([
+        ctx.confirm((read) => {
+          for (const one of keys) read.get(NetworkInterface, one);
+          readAssignmentInputs(ctx, read, gateway, keys);
+        }),
+        confirmPrivateAddresses(
+          ctx,
+          gateway,
+          nics.filter((nic) => outdated.some((one) => disinherits(one, nic))),
+        ),
+      ]);
     }
     await inParallel(nics, (nic) => {
       const surplus = outdated
@@ -63,6 +73,11 @@ export const portAllocator = controller(NATGateway, {
     await inParallel(plans, (plan) => writeTable(ctx, gateway, plan));
   },
 });
+
+/** It would take from the interface the blocks of an earlier one of its name, and give it none. */
+function disinherits({ uid, gateway, surplus }: NatAssignment, nic: NetworkInterface): boolean {
+  return uid === nic.metadata.uid && !gateway && surplus.some(({ holder }) => holder.uid !== uid);
+}
 
 async function writeTable(ctx: Archiving<NATTable>, gateway: NATGateway, plan: TablePlan): Promise<void> {
   const { name, existing, spec } = plan;
