@@ -18,6 +18,7 @@ test("Nodes with names of 253 characters get certificates, carry traffic and ser
     await lab.agents.get(node.name).stop();
     await world.remove(Node, node.name);
     await lab.startAgent(node, [`--node-name=${NAMES[at]}`]);
+    await expect.poll(() => world.get(Node, NAMES[at])).toBeDefined();
     await world.ready(Node, NAMES[at]);
   }
   await nic(world, "client", { nodeRef: { name: NAMES[0] } });

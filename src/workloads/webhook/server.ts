@@ -33,6 +33,8 @@ const CERTIFICATE_CHECK_MS = 10_000;
 const MAX_BODY_BYTES = 4 * 2 ** 20;
 /** The API server waits no longer than this for an answer. */
 const REQUEST_TIMEOUT_MS = 30_000;
+/** The API server keeps an idle connection for 90 s, and fails a request that it sends on one that is closing. */
+const KEEP_ALIVE_MS = 120_000;
 
 const metadata = z
   .object({ name: z.string().optional(), annotations: z.record(z.string(), z.string()).optional() })
@@ -61,14 +63,18 @@ export class Webhook {
     const { address } = this.#options;
     // One body at a time from each client bounds the memory that a Pod can make us hold.
     const clients = new KeyedLock();
-    const server = createServer({ requestTimeout: REQUEST_TIMEOUT_MS }, (request, response) => {
-      clients
-        .run(request.socket.remoteAddress ?? "", () => this.#answer(request))
-        .then(
-          (body) => response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(body)),
-          (error: unknown) => response.writeHead(400).end(messageOf(error)),
-        );
-    });
+    const server = createServer(
+      { requestTimeout: REQUEST_TIMEOUT_MS, keepAliveTimeout: KEEP_ALIVE_MS },
+      (request, response) => {
+        clients
+          .run(request.socket.remoteAddress ?? "", () => this.#answer(request))
+          .then(
+            (body) =>
+              response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(body)),
+            (error: unknown) => response.writeHead(400).end(messageOf(error)),
+          );
+      },
+    );
     await once(server.listen(address.port, address.host), "listening").catch((error: unknown) => {
       throw new UserError(`cannot serve the webhook: ${messageOf(error)}`);
     });
