@@ -14,6 +14,7 @@ import { BACKUP } from "./backup.ts";
 import { LEDGER, lacking, spelt } from "./holdings.ts";
 
 const test = base.extend({ cluster: privateCluster });
+const LAGGING = ["networkids", "ipaddresses", "addressblocks"];
 const itemsIn = (file) => JSON.parse(readFileSync(join(BACKUP, file), "utf8")).items;
 const peersOf = (snapshot) => snapshot.get(NetworkID).map(({ spec }) => spec.peers);
 
@@ -27,11 +28,11 @@ test("the last release's backup restores with the same addresses, IDs, port bloc
   const saved = new Map(LEDGER.map((kind) => [kind, ledger.filter((one) => one.kind === kind.name)]));
   const held = spelt(recordedHoldings(saved));
   world.namespace = await world.newNamespace();
-  // With no private address in its cache, the operator could take an interface to have no use for its port block.
+  // The operator sees the holders come back before their records, which it must ask for.
   const proxy = await world.newProxy();
   world.startOperator({ access: proxy.access });
   await world.settle();
-  const catchUp = proxy.holdWatches("addressblocks");
+  const catchUps = LAGGING.map((resource) => [resource, proxy.holdWatches(resource)]);
   const from = proxy.requests.length;
 
   await create(others.filter(({ kind }) => kind === "Namespace"));
@@ -43,10 +44,11 @@ test("the last release's backup restores with the same addresses, IDs, port bloc
   );
   expect(refusals.filter((line) => !line.includes("already exists"))).toEqual([]);
   await create(others.filter(({ kind }) => kind !== "Namespace"));
-  const isAboutBlocks = ({ verb, resource }) =>
-    resource === "nattables" ? verb === "update" : resource === "addressblocks" && verb === "list";
-  await expect.poll(() => proxy.requests.slice(from).some(isAboutBlocks)).toBe(true);
-  catchUp();
+  for (const [resource, catchUp] of catchUps) {
+    const isList = (request) => request.verb === "list" && request.resource === resource;
+    await expect.poll(() => proxy.requests.slice(from).some(isList)).toBe(true);
+    catchUp();
+  }
 
   // No AWS account answers here, so what it held is compared in the ledger alone.
   const onLinux = held.filter((line) => !line.includes("cloud-shop") && !line.startsWith("blog/kept "));

@@ -98,6 +98,24 @@ export async function settleClaims<C extends Claim>(
   return changed ? ctx.update(kind, stamped) : kept;
 }
 
+/**
+ * Throws if the ledger has a claim in the holder's name besides those that it was settled with.
+ * No write would fail for it, and a restored holder would get another value.
+ */
+export async function confirmNoOtherClaim<C extends Claim>(
+  ctx: Context<C, never>,
+  kind: Kind<C>,
+  holder: ClaimRef,
+  known: readonly C[],
+): Promise<void> {
+  const live = await ctx.fetchAll(kind, { fieldSelector: `spec.claimRef.namespace=${holder.namespace}` });
+  const isKnown = ({ metadata }: C): boolean => known.some((one) => one.metadata.name === metadata.name);
+  const isNamesake = ({ spec: { claimRef } }: C): boolean =>
+    sameData({ ...claimRef, uid: holder.uid }, holder);
+  const unseen = live.find((claim) => isNamesake(claim) && !isKnown(claim));
+  if (unseen) throw new StaleRead(`${kind.name} ${unseen.metadata.name} is not in the cache yet`);
+}
+
 /** The value that was given last, as far as the ledger can tell. Allocation goes on from it after a restart. */
 export function newestValue<C extends WithMeta<"creationTimestamp">>(
   claims: Iterable<C>,

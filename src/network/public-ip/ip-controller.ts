@@ -16,7 +16,15 @@ import { outcomeOf, providerIDOf, provisions, whyStillProvided } from "../cloud/
 import { type Archiving, archiveClaim, releaseAddress } from "../history/writes.ts";
 import { familyOfIP, suitsClass } from "./choose-address.ts";
 import { type ClaimContext, type Cursors, claimAddress } from "./claim-address.ts";
-import { addressOf, claimKey, claimsByIP, claimsByRecipient, ipOf, isRetained } from "./claims.ts";
+import {
+  addressOf,
+  claimKey,
+  claimsByIP,
+  claimsByRecipient,
+  claimsNaming,
+  ipOf,
+  isRetained,
+} from "./claims.ts";
 import { orders, reclaimPolicyOf } from "./orders.ts";
 import { poolOffers, poolUsage } from "./pools.ts";
 import { isOrphaned, isVacant } from "./retention.ts";
@@ -46,6 +54,7 @@ export function ipController(): Controller {
     async reconcile(ip, ctx) {
       // Read together with its claims, since a transfer moves a claim from the one list to the other.
       const arrival = whyAwaitingTransfer(ip, ctx);
+      const known = ctx.list(claimsNaming, keyOf(ip));
       const held = await settle(ip, ctx);
       if (held || isTerminating(ip)) ctx.publish(orders, []);
       if (!held && isTerminating(ip))
@@ -53,7 +62,7 @@ export function ipController(): Controller {
       const claim =
         held ??
         arrival ??
-        (await namespaces.run(ip.metadata.namespace ?? "", () => claimAddress(ip, ctx, cursors)));
+        (await namespaces.run(ip.metadata.namespace ?? "", () => claimAddress(ip, ctx, cursors, known)));
       if ("state" in claim) return { status: {}, conditions: { Allocated: claim } };
 
       const { usedBy, className } = claim.spec;

@@ -1,14 +1,16 @@
 import type { AddressHistory } from "../../api/address-history.ts";
 import { IP } from "../../api/ip.ts";
-import type { AddressUse, IPAddress } from "../../api/ip-address.ts";
+import { type AddressUse, IPAddress } from "../../api/ip-address.ts";
 import { NATGateway } from "../../api/nat-gateway.ts";
-import { refKey } from "../../api/object.ts";
+import { keyOf, refKey } from "../../api/object.ts";
+import { childrenOf, controllerOf } from "../../controller/children.ts";
 import type { Context } from "../../controller/context.ts";
+import { claimRefTo, confirmNoOtherClaim } from "../../controller/ledger/claims.ts";
 import { StaleRead } from "../../kube/errors.ts";
 import { inParallel } from "../../util/async.ts";
 import { sameData } from "../../util/json.ts";
 import { saveUse } from "../history/writes.ts";
-import { claimsUsedBy } from "./claims.ts";
+import { claimsNaming, claimsUsedBy } from "./claims.ts";
 import type { AddressUser, Answer } from "./requests.ts";
 
 export type AddressContext = Context<IP | IPAddress, IP | IPAddress | AddressHistory>;
@@ -41,6 +43,11 @@ export async function useAddresses(
     );
   await record(false);
 
+  // A restored IP has no owner yet. It would seem unused if the cache lacked its claim.
+  const restored = childrenOf(ctx, IP, user, role).filter((ip) => !controllerOf(ip));
+  await inParallel(restored, (ip) =>
+    confirmNoOtherClaim(ctx, IPAddress, claimRefTo(IP, ip), ctx.list(claimsNaming, keyOf(ip))),
+  );
   // An IP stays while its owner uses it: it may be draining, or a request may now name its address.
   await ctx.own(IP, {
     owner: user,
