@@ -49,7 +49,10 @@ function makerOf(object: KubeObject): string {
     : `${kind} ${namespace}/${name}`;
 }
 
-/** A Pod stands for itself if its controller is of another kind. Without those of Gateways and Runtimes, which the operator brings up to date. */
+/**
+ * A Pod stands for itself if its controller is of another kind.
+ * Those of Gateways and Runtimes are left out, since the operator brings them up to date.
+ */
 export function podSources(objects: Snapshot): PodSource[] {
   const all = WORKLOAD_KINDS.flatMap((kind) => objects.all(kind));
   const known = new Set(all.map(({ kind, metadata }) => `${kind} ${metadata.namespace}/${metadata.name}`));
