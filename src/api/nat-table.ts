@@ -29,6 +29,8 @@ export const NATTable = defineKind({
   role: "ledger",
   description: "The holders of a run of a gateway's port blocks.",
   spec: withImmutable(spec, "networkRef", "ip", "firstPort", "portsPerNetworkInterface"),
+  // Whoever sees a new block must also see the one that a restore brought back for its holder.
+  ordered: true,
   pageSize: 64,
   selectableFields: [".spec.networkRef.name"],
   columns: [

@@ -1,5 +1,6 @@
 import * as fc from "fast-check";
 import { expect } from "vitest";
+import { AddressBlock } from "../../src/api/address-block.ts";
 import { ClusterNetwork } from "../../src/api/cluster-network.ts";
 import { Instance } from "../../src/api/instance.ts";
 import { IP } from "../../src/api/ip.ts";
@@ -7,6 +8,7 @@ import { IPAddress } from "../../src/api/ip-address.ts";
 import { IPPool } from "../../src/api/ip-pool.ts";
 import { NATGateway } from "../../src/api/nat-gateway.ts";
 import { NATGatewayAutoscaler } from "../../src/api/nat-gateway-autoscaler.ts";
+import { NATTable } from "../../src/api/nat-table.ts";
 import { Network } from "../../src/api/network.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
 import { recordedHoldings, shownHoldings, statusProblems } from "../support/invariants.ts";
@@ -179,3 +181,43 @@ test("a drain goes on after a restore", async ({ world }) => {
     original.get(IPAddress)[0].spec.usedBy.drainUntil,
   );
 });
+
+test.for([AddressBlock, NATTable])(
+  "an interface keeps what it had, though it was given more while the watch on $plural lagged",
+  async (kind, { bare: world }) => {
+    const proxy = await world.newProxy();
+    world.startOperator({ access: proxy.access });
+    await pool(world);
+    await network(world, { prefixes: ["10.0.0.0/16"] });
+    await gateway(world, "egress", { ...blocks(1), ips: [{ name: "a" }, { name: "b" }] });
+    await world.expectStatus(NATGateway, "egress", { capacity: 2 });
+    // Its address and its ports are not in the shards that come first, so no name collides.
+    await nic(world, "gap", { prefixes: ["10.0.0.0/26"] });
+    await expectAllHave(world, "nat", 1);
+    await nic(world, "kept");
+    await expectAllHave(world, "nat", 2);
+    await world.remove(NetworkInterface, "gap");
+    const original = await settled(world);
+    await world.stopOperators();
+    await world.wipe();
+    world.startOperator({ access: proxy.access });
+    await world.settle();
+
+    const catchUp = proxy.holdWatches(kind.plural);
+    const restoreAll = (isWanted) =>
+      restore(
+        world,
+        backUp(original).filter((entry) => isWanted(entry.kind)),
+      );
+    await restoreAll(({ role }) => role === "ledger");
+    await restoreAll((one) => one.role === "user" && one !== NetworkInterface);
+    await world.expectStatus(NATGateway, "egress", { capacity: 2 });
+    await restoreAll((one) => one === NetworkInterface);
+    await expect.poll(() => world.list(kind)).toHaveLength(original.get(kind).length + 1);
+    // Time enough to show what it was given, if the operator were to.
+    await allocatedIP(world, "later");
+    await world.remove(IP, "later");
+    catchUp();
+    await expect.poll(async () => values(await settled(world))).toEqual(values(original));
+  },
+);
