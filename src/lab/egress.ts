@@ -2,6 +2,7 @@
 
 import { createServer } from "node:http";
 import { connect } from "node:net";
+import { tie } from "./tie.ts";
 
 createServer()
   .on("connect", ({ url = "" }, client, head) => {
@@ -11,7 +12,6 @@ createServer()
       target.write(head);
       target.pipe(client).pipe(target);
     });
-    target.on("error", () => client.destroy()).on("close", () => client.end(() => client.destroy()));
-    client.on("error", () => target.destroy()).on("close", () => target.destroy());
+    tie(client, target);
   })
   .listen(process.argv[2], () => console.log("listening"));

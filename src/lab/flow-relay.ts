@@ -13,6 +13,7 @@ import { type Installation, LAB_NAMESPACE } from "./install.ts";
 import { NOT_RUN } from "./kubelet/spec.ts";
 import { NETLOOM } from "./operator.ts";
 import { enter, type Sandbox } from "./sandbox.ts";
+import { tie } from "./tie.ts";
 
 const NAME = "netloom-flows";
 const PORT = 9443;
@@ -49,10 +50,7 @@ export class LabFlowRelay {
       client.unref().once("data", (request) => {
         const port = /^CONNECT 127\.0\.0\.1:(\d+) /.exec(request.toString())?.[1];
         const target = port ? connect(Number(port), "127.0.0.1") : connect(inner);
-        client.pause().on("close", () => target.destroy());
-        target.unref().on("error", () => client.destroy());
-        // Nothing reads from the client now, so it would never see the end and close by itself.
-        target.on("close", () => client.destroySoon());
+        tie(client.pause(), target.unref());
         target.on("connect", () => {
           if (port) client.write("HTTP/1.1 200 OK\r\n\r\n");
           else target.write(request);

@@ -5,6 +5,7 @@ import { UserError } from "../util/errors.ts";
 import { packagePath } from "../util/package.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { enter } from "./sandbox.ts";
+import { tie } from "./tie.ts";
 
 /** Carries connections between a node and the machine's loopback, with no link between their namespaces. */
 export class Relay {
@@ -18,8 +19,12 @@ export class Relay {
     server.on("connection", (inner) => {
       if (this.#isCut) return void inner.destroy();
       const outer = connect(target);
-      this.#join(inner, outer);
-      this.#join(outer, inner);
+      for (const socket of [inner, outer]) {
+        this.#sockets.add(socket);
+        socket.setNoDelay().on("close", () => this.#sockets.delete(socket));
+      }
+      tie(inner, outer);
+      inner.pipe(outer).pipe(inner);
     });
   }
 
@@ -66,16 +71,5 @@ export class Relay {
   close(): void {
     this.cut();
     this.#server.close();
-  }
-
-  #join(from: Socket, to: Socket): void {
-    this.#sockets.add(from);
-    from.setNoDelay().pipe(to);
-    from.on("error", () => to.destroy());
-    from.on("close", () => {
-      this.#sockets.delete(from);
-      // Nothing reads from it now, so it would never see the end and close by itself.
-      to.destroySoon();
-    });
   }
 }
