@@ -182,42 +182,67 @@ test("a drain goes on after a restore", async ({ world }) => {
   );
 });
 
+/** Backs up and wipes an interface that is not in the first shards, so that a new grant collides with no name. */
+async function prepareLaggingRestore(world) {
+  const proxy = await world.newProxy();
+  world.startOperator({ access: proxy.access });
+  await pool(world);
+  await network(world, { prefixes: ["10.0.0.0/16"] });
+  await gateway(world, "egress", { ...blocks(1), ips: [{ name: "a" }, { name: "b" }] });
+  await world.expectStatus(NATGateway, "egress", { capacity: 2 });
+  await nic(world, "gap", { prefixes: ["10.0.0.0/26"] });
+  await expectAllHave(world, "nat", 1);
+  await nic(world, "kept");
+  await expectAllHave(world, "nat", 2);
+  await world.remove(NetworkInterface, "gap");
+  // It would win by its name, if the interface had no block yet.
+  await gateway(world, "a-equal", { ips: [{ name: "c" }] });
+  await world.expectStatus(NATGateway, "a-equal", { capacity: 126 });
+  const original = await settled(world);
+  await world.stopOperators();
+  await world.wipe();
+  world.startOperator({ access: proxy.access });
+  await world.settle();
+  return { original, proxy, restoreAll: (isWanted) => restore(world, backUp(original).filter(isWanted)) };
+}
+
+/** A round trip through the operator, which cannot be settled while one of its watches is held. */
+async function letOperatorWork(world) {
+  await world.create(Network, "other");
+  await world.expectCondition(Network, "other", "Allocated", true);
+  await world.remove(Network, "other");
+}
+
 test.for([AddressBlock, NATTable])(
   "an interface keeps what it had, though it was given more while the watch on $plural lagged",
-  async (kind, { bare: world }) => {
-    const proxy = await world.newProxy();
-    world.startOperator({ access: proxy.access });
-    await pool(world);
-    await network(world, { prefixes: ["10.0.0.0/16"] });
-    await gateway(world, "egress", { ...blocks(1), ips: [{ name: "a" }, { name: "b" }] });
+  async (lagging, { bare: world }) => {
+    const { original, proxy, restoreAll } = await prepareLaggingRestore(world);
+    const catchUp = proxy.holdWatches(lagging.plural);
+    await restoreAll(({ kind }) => kind.role === "ledger");
+    await restoreAll(({ kind }) => kind.role === "user" && kind !== NetworkInterface);
     await world.expectStatus(NATGateway, "egress", { capacity: 2 });
-    // Its address and its ports are not in the shards that come first, so no name collides.
-    await nic(world, "gap", { prefixes: ["10.0.0.0/26"] });
-    await expectAllHave(world, "nat", 1);
-    await nic(world, "kept");
-    await expectAllHave(world, "nat", 2);
-    await world.remove(NetworkInterface, "gap");
-    const original = await settled(world);
-    await world.stopOperators();
-    await world.wipe();
-    world.startOperator({ access: proxy.access });
-    await world.settle();
-
-    const catchUp = proxy.holdWatches(kind.plural);
-    const restoreAll = (isWanted) =>
-      restore(
-        world,
-        backUp(original).filter((entry) => isWanted(entry.kind)),
-      );
-    await restoreAll(({ role }) => role === "ledger");
-    await restoreAll((one) => one.role === "user" && one !== NetworkInterface);
-    await world.expectStatus(NATGateway, "egress", { capacity: 2 });
-    await restoreAll((one) => one === NetworkInterface);
-    await expect.poll(() => world.list(kind)).toHaveLength(original.get(kind).length + 1);
-    // Time enough to show what it was given, if the operator were to.
-    await allocatedIP(world, "later");
-    await world.remove(IP, "later");
+    await world.expectStatus(NATGateway, "a-equal", { capacity: 126 });
+    await restoreAll(({ kind }) => kind === NetworkInterface);
+    await expect.poll(() => world.list(lagging)).toHaveLength(original.get(lagging).length + 1);
+    await letOperatorWork(world);
     catchUp();
     await expect.poll(async () => values(await settled(world))).toEqual(values(original));
   },
 );
+
+test("an interface keeps its port block, though the watch has brought only the gateway's other address", async ({
+  bare: world,
+}) => {
+  const { original, proxy, restoreAll } = await prepareLaggingRestore(world);
+  const isFirstAddress = ({ kind, draft }) => kind === IPAddress && draft.spec.usedBy.request === "a";
+  await restoreAll(isFirstAddress);
+  await world.settle();
+  const catchUp = proxy.holdWatches(IPAddress.plural);
+  await restoreAll((entry) => entry.kind.role === "ledger" && !isFirstAddress(entry));
+  await restoreAll(({ kind }) => kind.role === "user");
+  await world.expectStatus(NATGateway, "egress", { capacity: 1 });
+  await expectAllHave(world, "ips", 1);
+  await letOperatorWork(world);
+  catchUp();
+  await expect.poll(async () => values(await settled(world))).toEqual(values(original));
+});

@@ -2,6 +2,7 @@ import { AddressBlock } from "../../api/address-block.ts";
 import { IPAddress } from "../../api/ip-address.ts";
 import { type Member, networkKeyOf } from "../../api/member.ts";
 import { NATGateway } from "../../api/nat-gateway.ts";
+import type { NATTable } from "../../api/nat-table.ts";
 import { NetworkInterface } from "../../api/network-interface.ts";
 import { identityOf, keyOf, parseKey } from "../../api/object.ts";
 import type { KindReader } from "../../controller/confirm.ts";
@@ -10,7 +11,8 @@ import { StaleRead } from "../../kube/errors.ts";
 import type { Reader } from "../../kube/reader.ts";
 import { type PrivateClaim, privateClaimsOf } from "../ipam/claims.ts";
 import { gatewaysByNetwork, inNetwork } from "../members.ts";
-import { claimsUsedBy } from "../public-ip/claims.ts";
+import { claimKey, claimsUsedBy } from "../public-ip/claims.ts";
+import type { GatewayAddress } from "./capacity.ts";
 
 /** Reads, for `ctx.confirm`, what can reassign these interfaces: gateways, and their own public addresses. */
 export function readAssignmentInputs(
@@ -43,4 +45,15 @@ export async function confirmPrivateAddresses(
     const own = holders.filter(({ kind, name }) => kind === nic.kind && name === nic.metadata.name);
     if (own.length > count) throw new StaleRead(`${nic.metadata.name} has more addresses`);
   }
+}
+
+/** Throws if the gateway only seems to have lost the address of a table, whose holders would then move. */
+export async function confirmAddressesGone(
+  ctx: Context<IPAddress, never>,
+  tables: readonly NATTable[],
+  addresses: readonly GatewayAddress[],
+): Promise<void> {
+  const stranded = tables.filter(({ spec }) => !addresses.some(({ ip }) => ip === spec.ip));
+  if (stranded.length === 0) return;
+  await ctx.confirm((read) => stranded.map(({ spec }) => read.get(IPAddress, claimKey(spec.ip))));
 }

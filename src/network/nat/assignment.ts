@@ -48,12 +48,15 @@ export function assignmentOf(nic: NetworkInterface, inputs: Inputs): NatAssignme
   const placeInStatus = (claim: PortClaim): number =>
     nic.status.nat?.findIndex(({ ip, port }) => ip === claim.ip && port === claim.port) ?? -1;
   const isInStatus = (claim: PortClaim): boolean => placeInStatus(claim) >= 0;
+  // A restored block may have been joined by another while the cache lacked it.
+  const [oldest] = claims.toSorted(by((claim) => claim.holder.since, idOfBlock));
   const gateway = eligible
     ? chooseGateway(
         nic,
         family,
         gateways,
         (one) => claims.some((claim) => isBlockOf(one, claim) && isInStatus(claim)),
+        (one) => oldest !== undefined && isBlockOf(one, oldest),
         (one) => claims.some((claim) => isBlockOf(one, claim)),
       )
     : undefined;
