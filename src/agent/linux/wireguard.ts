@@ -56,7 +56,7 @@ export function readDevice(link: string): Promise<Device> {
   });
 }
 
-function readPeer(bytes: Buffer): WireGuardPeer {
+export function readPeer(bytes: Buffer): WireGuardPeer {
   const found = attributesIn(bytes);
   const address = attributesIn(listIn(found[WGPEER_A.ALLOWEDIPS])[0])[WGALLOWEDIP_A.IPADDR];
   return {

@@ -48,7 +48,7 @@ export async function fetchKeys(source: KeySource, link: Link, stop: AbortSignal
   }
 }
 
-function keysAddressIn(json: string, { url, discoveryOf }: KeySource): string {
+export function keysAddressIn(json: string, { url, discoveryOf }: KeySource): string {
   const found = configuration.safeParse(attempt((): unknown => JSON.parse(json))).data;
   if (!found) throw new UserError("the answer is no OpenID configuration");
   if (found.issuer !== discoveryOf) throw new UserError("the OpenID configuration is another issuer's");

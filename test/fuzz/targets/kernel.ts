@@ -4,11 +4,12 @@ import assert from "node:assert/strict";
 import { isIP } from "node:net";
 import * as fc from "fast-check";
 import { readEvent } from "../../../src/agent/flows/events.ts";
-import { be16, be32, cString, join, u8, u16, u32 } from "../../../src/agent/linux/bytes.ts";
+import { be16, be32, cString, join, socketAddress, u8, u16, u32 } from "../../../src/agent/linux/bytes.ts";
 import { decodeLink } from "../../../src/agent/linux/links.ts";
 import { attribute, attributesIn, listIn, messagesIn, nested } from "../../../src/agent/linux/netlink.ts";
 import { portsOf, readPacket, withChecksum } from "../../../src/agent/linux/packet.ts";
 import { decodeEntry, encodeEntry } from "../../../src/agent/linux/rtnetlink.ts";
+import { readPeer } from "../../../src/agent/linux/wireguard.ts";
 import { ipBytes, readIP } from "../../../src/util/ip/address.ts";
 import { bytesNear, bytesOf, fuzz } from "../support.ts";
 
@@ -83,6 +84,14 @@ const link = flow.map(({ from, ports }) =>
     ),
   ),
 );
+
+const KEY = Buffer.alloc(32, 7);
+const peerOf = ({ to, ports }) =>
+  join(
+    attribute(1, KEY),
+    attribute(4, socketAddress(to, ports[0])),
+    nested(9, nested(0, attribute(2, ipBytes(to)))),
+  );
 
 /** The kernel is trusted to give a field its size. A read past one's end must still throw, and make nothing up. */
 function unlessCutShort(decode) {
@@ -179,6 +188,16 @@ export const properties = {
       for (const { ip } of event ? [event.source, event.target] : []) assert(ip === "" || isIP(ip), ip);
     },
   ),
+
+  "a WireGuard peer gives its key, address and port": fuzz(200, flow, (given) => {
+    const expected = { publicKey: KEY.toString("base64"), address: given.to, port: given.ports[0] };
+    assert.deepEqual(readPeer(peerOf(given)), expected);
+  }),
+
+  "a damaged WireGuard peer gives an address or nothing": fuzz(600, bytesNear(flow.map(peerOf)), (bytes) => {
+    const found = unlessCutShort(() => readPeer(bytes))?.address;
+    assert(!found || isIP(found), found);
+  }),
 
   "routes, rules and neighbours come back as they were written": fuzz(200, entry, (given) => {
     const found = JSON.parse(JSON.stringify(decodeEntry(encodeEntry(given, 2, false), () => "eth0")));

@@ -6,15 +6,19 @@ import { createSecureContext } from "node:tls";
 import * as fc from "fast-check";
 import { parseAuthority } from "../../../src/gateway/multicluster/authority.ts";
 import { signingKeysOf } from "../../../src/gateway/policy/jwks.ts";
+import { keysAddressIn } from "../../../src/gateway/proxy/fetch-keys.ts";
 import { authoritiesAt, certificateAt } from "../../../src/gateway/translate/certificates.ts";
 import { newAuthority, selfSigned } from "../../../src/util/certificates.ts";
-import { bytesNear, fuzz, jsonNear, textNear } from "../support.ts";
+import { UserError } from "../../../src/util/errors.ts";
+import { bytesNear, fuzz, jsonNear, textNear, unless } from "../support.ts";
 
 const PAIR = await selfSigned("a.example");
 const AUTHORITY = await newAuthority("other");
 const EC = createPublicKey(PAIR.cert).export({ format: "jwk" });
 const RSA = { kty: "RSA", n: Buffer.alloc(256, 0xc5).toString("base64url"), e: "AQAB" };
 const keySet = fc.subarray([EC, RSA, { kty: "oct", k: "AAAA" }], { minLength: 1 }).map((keys) => ({ keys }));
+const ISSUER = "https://id.example";
+const DISCOVERY = { issuer: ISSUER, jwks_uri: `${ISSUER}/keys` };
 
 function pemNear(pem) {
   const [first, ...body] = pem.trim().split("\n");
@@ -45,6 +49,18 @@ export const properties = {
     },
     // With the exponent 1, a message is its own signature.
     ["AQ", ""].map((e) => JSON.stringify({ keys: [{ ...RSA, e }] })),
+  ),
+
+  "an OpenID configuration is refused, or is the issuer's own and keeps to TLS": fuzz(
+    600,
+    jsonNear(fc.constant(DISCOVERY)),
+    (json) => {
+      const source = { url: `${ISSUER}/.well-known/openid-configuration`, discoveryOf: ISSUER };
+      const url = unless(UserError, () => keysAddressIn(json, source));
+      if (url === undefined) return assert.notEqual(json, JSON.stringify(DISCOVERY));
+      assert.deepEqual([JSON.parse(json).issuer, new URL(url).protocol], [ISSUER, "https:"]);
+    },
+    [JSON.stringify({ ...DISCOVERY, jwks_uri: "http://id.example/keys" })],
   ),
 
   "a certificate and its key give a problem, or nothing but PEM that OpenSSL serves": fuzz(

@@ -6,7 +6,7 @@ import { isIP } from "node:net";
 import { Duplex } from "node:stream";
 import * as fc from "fast-check";
 import { Metrics } from "../../../src/controller/metrics.ts";
-import { Counts, entry } from "../../../src/gateway/proxy/limiter/counts.ts";
+import { Counts, entry, parseChecks } from "../../../src/gateway/proxy/limiter/counts.ts";
 import { Peer } from "../../../src/gateway/proxy/limiter/peer.ts";
 import { parseEndpoint } from "../../../src/gateway/proxy/link-sockets.ts";
 import { parseProcesses } from "../../../src/gateway/proxy/master.ts";
@@ -44,6 +44,7 @@ async function hear(chunks) {
   return { peer, counts, hasHungUp: !socket.readableEnded };
 }
 
+const QUESTION = "8fa9fcabb3:1:5:0A1B/b2bf3502a3:60:100:0A1B\n";
 const PROCESSES = `#<PID> <type> <reloads> <uptime> <version>
 7 master 2 [failed: 0] 0d00h01m 2.6
 # workers
@@ -96,6 +97,18 @@ export const properties = {
     const value = Buffer.alloc(2 ** 20, unit);
     assert((await hear({ [Symbol.iterator]: () => ({ next: () => ({ value }) }) })).hasHungUp);
   }),
+
+  "HAProxy's question about limits is refused, or leaves counts that other peers accept": fuzz(
+    600,
+    textNear(fc.constant(QUESTION), ":/\n -e.09"),
+    (line) => {
+      const [checks, counts] = [parseChecks(line), new Counts("own")];
+      if (!checks) return assert.notEqual(line, QUESTION);
+      counts.add(checks, 1000);
+      for (const one of counts.takeChanges()) entry.parse(JSON.parse(JSON.stringify(one)));
+    },
+    ["t:0:5:a\n", "t\n"],
+  ),
 
   "HAProxy's list of processes gives only workers that it names": fuzz(
     300,

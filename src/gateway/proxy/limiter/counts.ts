@@ -18,6 +18,17 @@ export const check = z.object({
   caller: z.string(),
 });
 export type Check = z.output<typeof check>;
+const checkList = z.array(check);
+
+/** As the lines of `limitLines` put them together. */
+export function parseChecks(line: string): Check[] | undefined {
+  const parts = line.trim().split("/");
+  const found = parts.map((part) => {
+    const [table, seconds, limit, caller] = part.split(":");
+    return { table, seconds: Number(seconds), limit: Number(limit), caller };
+  });
+  return checkList.safeParse(found).data;
+}
 
 /** What one process admitted in one slot of time. Only that process adds to it, so the larger count is the later. */
 const cell = z.object({ origin: z.string(), slot: z.int(), count: z.int(), until: z.number() });

@@ -4,7 +4,7 @@ import { rmSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { LIMITER_SOCKET } from "../../haproxy/limits.ts";
-import { type Check, Counts } from "./counts.ts";
+import { type Check, Counts, parseChecks } from "./counts.ts";
 import { type Membership, Mesh, type Place } from "./mesh.ts";
 import type { Peer } from "./peer.ts";
 
@@ -81,7 +81,10 @@ export class Limiter {
     socket.on("error", () => socket.destroy());
     socket.on("data", (chunk) => {
       text += chunk.toString();
-      if (text.endsWith("\n")) void this.#admit(parseChecks(text)).then((wait) => socket.end(`${wait}\n`));
+      if (!text.endsWith("\n")) return;
+      const checks = parseChecks(text);
+      if (checks) void this.#admit(checks).then((wait) => socket.end(`${wait}\n`));
+      else socket.destroy();
     });
   }
 
@@ -107,15 +110,4 @@ export class Limiter {
     if (wait === 0) this.#counts.add(checks, now);
     return wait;
   }
-}
-
-/** As the lines of `limitLines` put them together. */
-function parseChecks(text: string): Check[] {
-  return text
-    .trim()
-    .split("/")
-    .map((part) => {
-      const [table = "", seconds, limit, caller = ""] = part.split(":");
-      return { table, seconds: Number(seconds), limit: Number(limit), caller };
-    });
 }
