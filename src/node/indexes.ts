@@ -3,7 +3,7 @@ import { Node } from "../api/node.ts";
 import { NodeIndex } from "../api/node-index.ts";
 import { keyOf } from "../api/object.ts";
 import type { Context } from "../controller/context.ts";
-import { claimRefTo, holderKey, settleClaims } from "../controller/ledger/claims.ts";
+import { claimRefTo, confirmNoOtherClaim, holderKey, settleClaims } from "../controller/ledger/claims.ts";
 import { LEDGER_FINALIZER } from "../controller/ledger/protection.ts";
 import { ALL, everything, index } from "../kube/collection.ts";
 import { nextFree } from "../util/ip/intervals.ts";
@@ -17,7 +17,8 @@ export class NodeIndexes {
   async of(node: Node, ctx: Context<NodeIndex, NodeIndex>): Promise<number | undefined> {
     const claimRef = claimRefTo(Node, node);
     const inStatus = node.status.index?.toString();
-    const held = await settleClaims(ctx, NodeIndex, ctx.list(indexesByNode, keyOf(node)), {
+    const known = ctx.list(indexesByNode, keyOf(node));
+    const held = await settleClaims(ctx, NodeIndex, known, {
       uid: node.metadata.uid,
       inStatus,
       fits: () => true,
@@ -25,6 +26,7 @@ export class NodeIndexes {
     });
     if (held || !node.spec.address) return held && Number(held.metadata.name);
 
+    await confirmNoOtherClaim(ctx, NodeIndex, claimRef, known);
     const claims = ctx.members(everything(NodeIndex), ALL, keyOf);
     const range = { first: 1n, last: BigInt(MAX_NODE_INDEX) };
     this.#cursor = nextFree([range], this.#cursor, (value) =>

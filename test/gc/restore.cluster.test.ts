@@ -1,17 +1,13 @@
 import * as fc from "fast-check";
 import { expect } from "vitest";
-import { AddressBlock } from "../../src/api/address-block.ts";
-import { ClusterNetwork } from "../../src/api/cluster-network.ts";
 import { Instance } from "../../src/api/instance.ts";
 import { IP } from "../../src/api/ip.ts";
 import { IPAddress } from "../../src/api/ip-address.ts";
 import { IPPool } from "../../src/api/ip-pool.ts";
 import { NATGateway } from "../../src/api/nat-gateway.ts";
 import { NATGatewayAutoscaler } from "../../src/api/nat-gateway-autoscaler.ts";
-import { NATTable } from "../../src/api/nat-table.ts";
 import { Network } from "../../src/api/network.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
-import { recordedHoldings, shownHoldings, statusProblems } from "../support/invariants.ts";
 import {
   allocatedIP,
   blocks,
@@ -25,6 +21,7 @@ import {
 } from "../support/objects.ts";
 import { balancer, nodes } from "../support/placement.ts";
 import { test } from "../support/world.ts";
+import { backUp, restore, settled, values } from "./restore.support.ts";
 
 /** Leaves gaps everywhere, so that allocating afresh could not give the same values by chance. */
 async function populate(world) {
@@ -78,42 +75,8 @@ async function expectLosers(world) {
   await world.expectStalled(NATGatewayAutoscaler, "a-loser", "Conflict");
 }
 
-async function settled(world) {
-  await expect.poll(async () => statusProblems(await world.settle())).toEqual([]);
-  return world.settle();
-}
-
-const values = (snapshot) => {
-  const sorted = (holdings) =>
-    holdings.map(({ space, first, last, holder }) => `${space} ${holder} ${first}-${last}`).sort();
-  return { shown: sorted(shownHoldings(snapshot)), recorded: sorted(recordedHoldings(snapshot)) };
-};
-
-/** What a backup tool keeps: no UID, status or owner references. */
-function backUp(snapshot) {
-  return [...snapshot]
-    .filter(([kind]) => kind !== ClusterNetwork)
-    .flatMap(([kind, objects]) =>
-      objects.map(({ metadata: { name, namespace, labels, finalizers, ownerReferences }, spec }) => ({
-        kind,
-        isChild: ownerReferences !== undefined,
-        draft: { metadata: { name, namespace, labels, finalizers }, spec },
-      })),
-    );
-}
-
 const shuffled = (items, seed) =>
   fc.sample(fc.shuffledSubarray(items, { minLength: items.length }), { seed, numRuns: 1 })[0];
-
-async function restore(world, entries, afterEach = async () => {}) {
-  for (const { kind, draft, isChild } of entries) {
-    // The operator may have made a child again before its turn came.
-    await world.client
-      .create(kind, draft)
-      .catch((error) => expect([isChild, error.code]).toEqual([true, 409]));
-    await afterEach();
-  }
-}
 
 async function expectRestored(world, original) {
   await expect.poll(async () => values(await settled(world))).toEqual(values(original));
@@ -180,69 +143,4 @@ test("a drain goes on after a restore", async ({ world }) => {
   expect((await world.list(IPAddress))[0].spec.usedBy.drainUntil).toBe(
     original.get(IPAddress)[0].spec.usedBy.drainUntil,
   );
-});
-
-/** Backs up and wipes an interface that is not in the first shards, so that a new grant collides with no name. */
-async function prepareLaggingRestore(world) {
-  const proxy = await world.newProxy();
-  world.startOperator({ access: proxy.access });
-  await pool(world);
-  await network(world, { prefixes: ["10.0.0.0/16"] });
-  await gateway(world, "egress", { ...blocks(1), ips: [{ name: "a" }, { name: "b" }] });
-  await world.expectStatus(NATGateway, "egress", { capacity: 2 });
-  await nic(world, "gap", { prefixes: ["10.0.0.0/26"] });
-  await expectAllHave(world, "nat", 1);
-  await nic(world, "kept");
-  await expectAllHave(world, "nat", 2);
-  await world.remove(NetworkInterface, "gap");
-  // It would win by its name, if the interface had no block yet.
-  await gateway(world, "a-equal", { ips: [{ name: "c" }] });
-  await world.expectStatus(NATGateway, "a-equal", { capacity: 126 });
-  const original = await settled(world);
-  await world.stopOperators();
-  await world.wipe();
-  world.startOperator({ access: proxy.access });
-  await world.settle();
-  return { original, proxy, restoreAll: (isWanted) => restore(world, backUp(original).filter(isWanted)) };
-}
-
-/** A round trip through the operator, which cannot be settled while one of its watches is held. */
-async function letOperatorWork(world) {
-  await world.create(Network, "other");
-  await world.expectCondition(Network, "other", "Allocated", true);
-  await world.remove(Network, "other");
-}
-
-test.for([AddressBlock, NATTable])(
-  "an interface keeps what it had, though it was given more while the watch on $plural lagged",
-  async (lagging, { bare: world }) => {
-    const { original, proxy, restoreAll } = await prepareLaggingRestore(world);
-    const catchUp = proxy.holdWatches(lagging.plural);
-    await restoreAll(({ kind }) => kind.role === "ledger");
-    await restoreAll(({ kind }) => kind.role === "user" && kind !== NetworkInterface);
-    await world.expectStatus(NATGateway, "egress", { capacity: 2 });
-    await world.expectStatus(NATGateway, "a-equal", { capacity: 126 });
-    await restoreAll(({ kind }) => kind === NetworkInterface);
-    await expect.poll(() => world.list(lagging)).toHaveLength(original.get(lagging).length + 1);
-    await letOperatorWork(world);
-    catchUp();
-    await expect.poll(async () => values(await settled(world))).toEqual(values(original));
-  },
-);
-
-test("an interface keeps its port block, though the watch has brought only the gateway's other address", async ({
-  bare: world,
-}) => {
-  const { original, proxy, restoreAll } = await prepareLaggingRestore(world);
-  const isFirstAddress = ({ kind, draft }) => kind === IPAddress && draft.spec.usedBy.request === "a";
-  await restoreAll(isFirstAddress);
-  await world.settle();
-  const catchUp = proxy.holdWatches(IPAddress.plural);
-  await restoreAll((entry) => entry.kind.role === "ledger" && !isFirstAddress(entry));
-  await restoreAll(({ kind }) => kind.role === "user");
-  await world.expectStatus(NATGateway, "egress", { capacity: 1 });
-  await expectAllHave(world, "ips", 1);
-  await letOperatorWork(world);
-  catchUp();
-  await expect.poll(async () => values(await settled(world))).toEqual(values(original));
 });

@@ -161,17 +161,22 @@ test("a Pod cannot gain or lose its Network, grant itself cluster access, or swa
   expect(await annotate("joined", "network=other")).toBe("admitted");
 });
 
-test("the webhook reads one body at a time from each client, and holds up no other client", async () => {
+async function webhookAddress() {
   const { webhooks } = JSON.parse(
     await kubectl("get", "mutatingwebhookconfiguration/netloom-webhook", "-o=json"),
   );
   const { url, caBundle } = webhooks[0].clientConfig;
+  return { url, ca: atob(caBundle) };
+}
+
+test("the webhook reads one body at a time from each client, and holds up no other client", async () => {
+  const { url, ca } = await webhookAddress();
   const body = JSON.stringify({ request: { uid: "1", namespace: "shop", object: pod(inProd) } });
   const answers = [];
   /** Resolves once the webhook has the headers. */
   const begin = async (name, localAddress) => {
     const headers = { "content-length": body.length, expect: "100-continue" };
-    const sent = request(url, { method: "POST", headers, localAddress, ca: atob(caBundle), agent: false });
+    const sent = request(url, { method: "POST", headers, localAddress, ca, agent: false });
     onTestFinished(() => void sent.destroy());
     sent.on("response", (response) => answers.push([name, response.resume().statusCode]));
     await once(sent, "continue");
@@ -184,6 +189,14 @@ test("the webhook reads one body at a time from each client, and holds up no oth
   expect(answers).toHaveLength(1);
   await finishSlow();
   await expect.poll(() => Object.fromEntries(answers)).toEqual({ other: 200, slow: 200, next: 200 });
+});
+
+test("the webhook keeps an idle connection for longer than the API server's 90 seconds", async () => {
+  const { url, ca } = await webhookAddress();
+  const sent = request(url, { method: "POST", headers: { connection: "keep-alive" }, ca, agent: false });
+  onTestFinished(() => void sent.destroy());
+  const [{ headers }] = await once(sent.end(), "response");
+  expect(Number(/timeout=(\d+)/.exec(headers["keep-alive"])[1])).toBeGreaterThan(90);
 });
 
 test("the operator may not use its rights on other Pods, other labels or the webhook's rules", async () => {

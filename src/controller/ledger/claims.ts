@@ -99,8 +99,8 @@ export async function settleClaims<C extends Claim>(
 }
 
 /**
- * Throws if the ledger has a claim in the holder's name besides those that it was settled with.
- * No write would fail for it, and a restored holder would get another value.
+ * Throws if the cache lacks a claim of the holder's namespace, or if one in its name is not among the `known`.
+ * No write would fail for that, and a restored holder would get another value.
  */
 export async function confirmNoOtherClaim<C extends Claim>(
   ctx: Context<C, never>,
@@ -108,11 +108,13 @@ export async function confirmNoOtherClaim<C extends Claim>(
   holder: ClaimRef,
   known: readonly C[],
 ): Promise<void> {
-  const live = await ctx.fetchAll(kind, { fieldSelector: `spec.claimRef.namespace=${holder.namespace}` });
-  const isKnown = ({ metadata }: C): boolean => known.some((one) => one.metadata.name === metadata.name);
-  const isNamesake = ({ spec: { claimRef } }: C): boolean =>
-    sameData({ ...claimRef, uid: holder.uid }, holder);
-  const unseen = live.find((claim) => isNamesake(claim) && !isKnown(claim));
+  const field = holder.namespace ? "namespace" : "name";
+  const live = await ctx.fetchAll(kind, { fieldSelector: `spec.claimRef.${field}=${holder[field]}` });
+  const isSeen = ({ metadata: { name }, spec: { claimRef } }: C): boolean =>
+    claimRef.resource === holder.resource && claimRef.name === holder.name
+      ? known.some(({ metadata }) => metadata.name === name)
+      : ctx.has(kind, name);
+  const unseen = live.find((claim) => !isSeen(claim));
   if (unseen) throw new StaleRead(`${kind.name} ${unseen.metadata.name} is not in the cache yet`);
 }
 

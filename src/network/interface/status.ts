@@ -18,9 +18,10 @@ import { sameData } from "../../util/json.ts";
 import { outcomeOf, providerIDOf, provisions } from "../cloud/provision.ts";
 import { reportAddresses, unresolved } from "../ipam/report.ts";
 import { spaces } from "../ipam/spaces.ts";
-import { readAssignmentInputs } from "../nat/assignment-inputs.ts";
+import { confirmAddressesGone, readAssignmentInputs } from "../nat/assignment-inputs.ts";
 import { capacities } from "../nat/capacity.ts";
 import { tableNameFor } from "../nat/ports.ts";
+import { portClaims } from "../nat/tables.ts";
 import { claimKey } from "../public-ip/claims.ts";
 import { confirmAddressChanges } from "../public-ip/status-changes.ts";
 import { allocations } from "./allocations.ts";
@@ -41,6 +42,7 @@ export const interfaceStatusController = controller(NetworkInterface, {
     allocations,
     spaces,
     capacities,
+    portClaims,
     NodeReport,
     nodeStates,
     provisions,
@@ -61,11 +63,14 @@ export const interfaceStatusController = controller(NetworkInterface, {
     const ips = addresses.ips.map(({ ip }) => ip);
     const { publicIPs, nat, result: Egress } = egressNow(ips);
 
+    // A restored interface may have been given a second block, while the cache lacked the address of its first.
+    const blocks = differing(nic.status.nat, nat);
+    if (blocks.length > 0) await confirmAddressesGone(ctx, nic);
+
     // Dropping a value from status is what frees it, and a lagging cache could bring back one that was freed.
     // A first status has nothing to lose, and checking each would cost a read for every new interface.
     const { fence } = nic.status;
     if (nic.status.conditions || fence) {
-      const blocks = differing(nic.status.nat, nat);
       const tableOf = (block: PortBlock): string => keyNear(nic, tableNameFor(block));
       const renew = planRenewal(
         ctx,

@@ -14,7 +14,7 @@ import { type Archiving, saveTable } from "../history/writes.ts";
 import { allocations } from "../interface/allocations.ts";
 import { privateClaims } from "../ipam/claims.ts";
 import type { NatAssignment } from "./assignment.ts";
-import { confirmAddressesGone, confirmPrivateAddresses, readAssignmentInputs } from "./assignment-inputs.ts";
+import { confirmPrivateAddresses, readAssignmentInputs } from "./assignment-inputs.ts";
 import { assignmentsIn, growingByGateway, outdatedByGateway, waitingByGateway } from "./by-gateway.ts";
 import { capacities, NO_CAPACITY } from "./capacity.ts";
 import { logBlockChanges } from "./journal.ts";
@@ -39,31 +39,30 @@ export const portAllocator = controller(NATGateway, {
     const { addresses, free } = ctx.get(capacities, key) ?? NO_CAPACITY;
     const outdated = assignmentsIn(ctx, outdatedByGateway, key).slice(0, MAX_CORRECTIONS);
     const tables = ctx.list(tablesByGateway, key).filter((table) => isTableOf(gateway, table));
-    const waiting = free > 0 ? assignmentsIn(ctx, waitingByGateway, key) : [];
     const plans = planTables(gateway, {
       tables,
       openAddresses: addresses.filter((address) => address.free > 0).map(({ ip }) => ip),
-      waiting,
+      waiting: free > 0 ? assignmentsIn(ctx, waitingByGateway, key) : [],
       growing: free > 0 ? assignmentsIn(ctx, growingByGateway, key) : [],
       outdated,
       now: new Date(ctx.now).toISOString(),
     });
     const keys = outdated.map(({ name }) => keyNear(gateway, name));
     const nics = unique(keys).flatMap((one) => ctx.getForWrite(NetworkInterface, one) ?? []);
-    await Promise.all([
+    if (keys.length > 0) {
       // The assignments are a view of these objects.
-      keys.length > 0 &&
+      await Promise.all([
         ctx.confirm((read) => {
           for (const one of keys) read.get(NetworkInterface, one);
           readAssignmentInputs(ctx, read, gateway, keys);
         }),
-      confirmPrivateAddresses(
-        ctx,
-        gateway,
-        nics.filter((nic) => outdated.some((one) => disinherits(one, nic))),
-      ),
-      waiting.length > 0 && confirmAddressesGone(ctx, tables, addresses),
-    ]);
+        confirmPrivateAddresses(
+          ctx,
+          gateway,
+          nics.filter((nic) => outdated.some((one) => disinherits(one, nic))),
+        ),
+      ]);
+    }
     await inParallel(nics, (nic) => {
       const surplus = outdated
         .filter(({ name }) => name === nic.metadata.name)

@@ -2,7 +2,6 @@ import { AddressBlock } from "../../api/address-block.ts";
 import { IPAddress } from "../../api/ip-address.ts";
 import { type Member, networkKeyOf } from "../../api/member.ts";
 import { NATGateway } from "../../api/nat-gateway.ts";
-import type { NATTable } from "../../api/nat-table.ts";
 import { NetworkInterface } from "../../api/network-interface.ts";
 import { identityOf, keyOf, parseKey } from "../../api/object.ts";
 import type { KindReader } from "../../controller/confirm.ts";
@@ -12,7 +11,7 @@ import type { Reader } from "../../kube/reader.ts";
 import { type PrivateClaim, privateClaimsOf } from "../ipam/claims.ts";
 import { gatewaysByNetwork, inNetwork } from "../members.ts";
 import { claimKey, claimsUsedBy } from "../public-ip/claims.ts";
-import type { GatewayAddress } from "./capacity.ts";
+import { type PortClaim, portClaimsOf } from "./tables.ts";
 
 /** Reads, for `ctx.confirm`, what can reassign these interfaces: gateways, and their own public addresses. */
 export function readAssignmentInputs(
@@ -47,13 +46,12 @@ export async function confirmPrivateAddresses(
   }
 }
 
-/** Throws if the gateway only seems to have lost the address of a table, whose holders would then move. */
+/** Throws if the gateway only seems to have lost an address that the interface has a block on. */
 export async function confirmAddressesGone(
-  ctx: Context<IPAddress, never>,
-  tables: readonly NATTable[],
-  addresses: readonly GatewayAddress[],
+  ctx: Context<IPAddress | PortClaim, never>,
+  nic: NetworkInterface,
 ): Promise<void> {
-  const stranded = tables.filter(({ spec }) => !addresses.some(({ ip }) => ip === spec.ip));
+  const stranded = portClaimsOf(ctx, nic).filter(({ address }) => address === "Gone");
   if (stranded.length === 0) return;
-  await ctx.confirm((read) => stranded.map(({ spec }) => read.get(IPAddress, claimKey(spec.ip))));
+  await ctx.confirm((read) => stranded.map(({ ip }) => read.get(IPAddress, claimKey(ip))));
 }

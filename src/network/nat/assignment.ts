@@ -61,7 +61,9 @@ export function assignmentOf(nic: NetworkInterface, inputs: Inputs): NatAssignme
       )
     : undefined;
 
-  const onGateway = claims.filter((claim) => gateway !== undefined && isBlockOf(gateway, claim));
+  const isAbsent = (name: string): boolean => !gateways.some(({ metadata }) => metadata.name === name);
+  const awaitsOldest = oldest !== undefined && isAbsent(oldest.gateway) && !claims.some(isInStatus);
+  const onGateway = awaitsOldest ? [] : claims.filter((claim) => gateway && isBlockOf(gateway, claim));
   const draining = onGateway.filter((claim) => claim.address === "Draining");
   const [block, ...others] = onGateway
     .filter((claim) => claim.address === "Active")
@@ -77,7 +79,7 @@ export function assignmentOf(nic: NetworkInterface, inputs: Inputs): NatAssignme
   const growth = gateway && block && growthOf(nic, family, maxBlocksOf(gateway.spec), others, isInStatus);
   const [absent] = claims
     .map((claim) => claim.gateway)
-    .filter((name) => !gateways.some(({ metadata }) => metadata.name === name))
+    .filter(isAbsent)
     .sort();
 
   // Status drops it first, so that no two interfaces ever show one block. A draining block goes with its address.

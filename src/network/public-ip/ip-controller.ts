@@ -12,6 +12,7 @@ import { uidOf } from "../../controller/ledger/tenancy.ts";
 import { lingeringAddresses } from "../../node/reports.ts";
 import { inParallel, KeyedLock } from "../../util/async.ts";
 import { familyOf } from "../../util/ip/address.ts";
+import { getClass } from "../cloud/classes.ts";
 import { outcomeOf, providerIDOf, provisions, whyStillProvided } from "../cloud/provision.ts";
 import { type Archiving, archiveClaim, releaseAddress } from "../history/writes.ts";
 import { familyOfIP, suitsClass } from "./choose-address.ts";
@@ -122,7 +123,11 @@ function claimRequestOf(ip: IP, ctx: ClaimContext & Archiving<never>): ClaimRequ
     spared: (claim) => claim.spec.claimRef.uid !== uid && isRetained(claim),
     beforeRelease: (claim) => archiveClaim(ctx, claim),
     stamp(claim) {
-      const reclaimPolicy = reclaimPolicyOf(ctx, ip, claim.spec.className);
+      const { className } = claim.spec;
+      // A class that a restore has yet to bring back may be what retains it.
+      const mayRetain =
+        className !== undefined && claim.spec.reclaimPolicy === "Retain" && !getClass(ctx, className);
+      const reclaimPolicy = mayRetain ? "Retain" : reclaimPolicyOf(ctx, ip, className);
       return { ...claim, spec: { ...claim.spec, claimRef: claimRefTo(IP, ip), reclaimPolicy } };
     },
   };

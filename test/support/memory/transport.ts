@@ -12,6 +12,8 @@ export class MemoryTransport {
   #closed = new AbortController();
   /** The function that ends each open watch. */
   #watches = new Set();
+  /** By resource, a promise that its watches' events wait for. */
+  #holds = new Map();
   #dice = new Dice(Number(process.env.SEED ?? 1), "latency");
 
   constructor(server) {
@@ -46,6 +48,7 @@ export class MemoryTransport {
     try {
       do {
         if (backlog.length === 0) await new Promise((resolve) => (wake = resolve));
+        await this.#holds.get(request.path.split("/").at(-1));
         await this.#travel(signal);
         yield backlog.splice(0);
       } while (this.#watches.has(end));
@@ -55,6 +58,14 @@ export class MemoryTransport {
       signal?.removeEventListener("abort", end);
       this.#watches.delete(end);
     }
+  }
+
+  /** Delays the events of one resource, until the returned function is called. */
+  holdWatches(resource) {
+    let release;
+    this.#holds.set(resource, new Promise((resolve) => (release = resolve)));
+    this.#closed.signal.addEventListener("abort", release);
+    return release;
   }
 
   async close() {

@@ -1,0 +1,165 @@
+// A restore with the operator running, while it sees holders before their claims.
+
+import { expect } from "vitest";
+import { IP } from "../../src/api/ip.ts";
+import { IPAddress } from "../../src/api/ip-address.ts";
+import { NATGateway } from "../../src/api/nat-gateway.ts";
+import { NetworkInterface } from "../../src/api/network-interface.ts";
+import { Node } from "../../src/api/node.ts";
+import { LEDGER_FINALIZER } from "../../src/controller/ledger/protection.ts";
+import { Client } from "../../src/kube/client.ts";
+import { MemoryTransport } from "../support/memory/transport.ts";
+import { test as base } from "../support/memory/world.ts";
+import { allocatedIP, blocks, expectAllHave, gateway, network, nic, pool } from "../support/objects.ts";
+import { backUp, restore, settled, values } from "./restore.support.ts";
+
+/** Long enough for the operator to do all that it can. */
+const A_WHILE_MS = 3000;
+
+const isLedger = ({ kind }) => kind.role === "ledger";
+const isHolder = ({ kind }) => kind.role === "user";
+
+const test = base.extend({
+  /** Backs everything up, wipes it, and starts an operator whose watches can be held. */
+  loseAll: ({ world, clock }, use) =>
+    use(async () => {
+      const original = await settled(world);
+      await world.stopOperators();
+      await world.wipe();
+      const transport = new MemoryTransport(world.server);
+      world.startOperator({ client: new Client(transport) });
+      await world.settle();
+
+      const remaining = new Set(backUp(original));
+      return {
+        async bringBack(isWanted) {
+          await restore(
+            world,
+            [...remaining].filter((entry) => isWanted(entry) && remaining.delete(entry)),
+          );
+          await clock.advance(A_WHILE_MS);
+        },
+        hold(resource) {
+          const release = transport.holdWatches(resource);
+          return () => {
+            release();
+            return clock.advance(A_WHILE_MS);
+          };
+        },
+        async expectUnchanged() {
+          expect(values(await settled(world))).toEqual(values(original));
+        },
+      };
+    }),
+});
+
+/** Its address and its ports are not in the first shards, so a new grant collides with no name. */
+async function interfaceBehindNat(world) {
+  await pool(world);
+  await network(world, { prefixes: ["10.0.0.0/16"] });
+  await gateway(world, "egress", { ...blocks(1), ips: [{ name: "a" }, { name: "b" }] });
+  await world.expectStatus(NATGateway, "egress", { capacity: 2 });
+  await nic(world, "gap", { prefixes: ["10.0.0.0/26"] });
+  await expectAllHave(world, "nat", 1);
+  await nic(world, "kept");
+  await expectAllHave(world, "nat", 2);
+  await world.remove(NetworkInterface, "gap");
+}
+
+/** It would win by its name, if the interface had no block yet. */
+const rivalGateway = (world) => gateway(world, "a-equal", { ips: [{ name: "c" }] });
+
+test.for(["addressblocks", "nattables", "ipaddresses", "networkids"])(
+  "nothing changes while the watch on %s lags",
+  async (resource, { world, loseAll }) => {
+    await interfaceBehindNat(world);
+    await rivalGateway(world);
+    const { hold, bringBack, expectUnchanged } = await loseAll();
+    const catchUp = hold(resource);
+    await bringBack(isLedger);
+    await bringBack(isHolder);
+    await catchUp();
+    await expectUnchanged();
+  },
+);
+
+test("an interface waits for the gateway of its oldest block", async ({ world, loseAll }) => {
+  await interfaceBehindNat(world);
+  await rivalGateway(world);
+  const { hold, bringBack, expectUnchanged } = await loseAll();
+  const catchUp = hold("nattables");
+  await bringBack(isLedger);
+  await bringBack((entry) => isHolder(entry) && entry.draft.metadata.name !== "egress");
+  await catchUp();
+  await bringBack(isHolder);
+  await expectUnchanged();
+});
+
+test.for([[["ipaddresses"]], [["nattables", "ipaddresses"]]])(
+  "an interface does not move to the only address of its gateway that the cache has (%s lag)",
+  async ([resources], { world, loseAll }) => {
+    await interfaceBehindNat(world);
+    const { hold, bringBack, expectUnchanged } = await loseAll();
+    await bringBack(({ kind, draft }) => kind === IPAddress && draft.spec.usedBy.request === "a");
+    const catchUps = resources.map(hold);
+    await bringBack(isLedger);
+    await bringBack(isHolder);
+    for (const catchUp of catchUps) await catchUp();
+    await expectUnchanged();
+  },
+);
+
+test("a request that named its pool later keeps its address", async ({ world, loseAll }) => {
+  await pool(world);
+  await network(world);
+  await allocatedIP(world, "gap");
+  await nic(world, "web", { publicIPs: [{ name: "v4" }] });
+  await expectAllHave(world, "publicIPs", 1);
+  await world.remove(IP, "gap");
+  await world.edit(NetworkInterface, "web", { publicIPs: [{ name: "v4", poolRef: { name: "public" } }] });
+  const { hold, bringBack, expectUnchanged } = await loseAll();
+  const catchUps = ["ipaddresses", "ips"].map(hold);
+  await bringBack(isLedger);
+  await bringBack(isHolder);
+  for (const catchUp of catchUps) await catchUp();
+  await expectUnchanged();
+});
+
+test("Nodes keep their indexes", async ({ world, loseAll }) => {
+  for (const at of [1, 2, 3]) {
+    await world.create(Node, `n${at}`, { address: `192.0.2.${at}` });
+    await world.expectStatus(Node, `n${at}`, { index: at });
+  }
+  const { hold, bringBack } = await loseAll();
+  const catchUp = hold("nodeindexes");
+  await bringBack(isLedger);
+  await bringBack(isHolder);
+  await catchUp();
+  expect((await world.list(Node)).map(({ status }) => status.index)).toEqual([1, 2, 3]);
+});
+
+test("an address that its class retains outlives an IP that is deleted before the class is back", async ({
+  world,
+  clock,
+}) => {
+  const [ip, className] = ["198.51.100.7", "aws"];
+  const claimRef = {
+    group: IP.group,
+    resource: IP.plural,
+    namespace: world.namespace,
+    name: "web",
+    uid: "old",
+  };
+  const spec = { ip, className, reclaimPolicy: "Retain", claimRef };
+  await world.create(IPAddress, ip, spec, { finalizers: [LEDGER_FINALIZER] });
+  await world.create(IP, "web", { className }, { finalizers: ["netloom.dev/ip", "netloom.dev/cloud"] });
+  await world.expectStatus(IP, "web", { ip });
+  await world.remove(IP, "web");
+  await clock.advance(A_WHILE_MS);
+  const { metadata, spec: kept } = await world.get(IPAddress, ip);
+  expect([kept.reclaimPolicy, metadata.deletionTimestamp]).toEqual(["Retain", undefined]);
+
+  // No provider runs here to let go of it.
+  await world.client.patch(IP, claimRef, { metadata: { finalizers: [] } });
+  await world.remove(IPAddress, ip);
+});
