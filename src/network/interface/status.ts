@@ -63,13 +63,10 @@ export const interfaceStatusController = controller(NetworkInterface, {
     const ips = addresses.ips.map(({ ip }) => ip);
     const { publicIPs, nat, result: Egress } = egressNow(ips);
 
-    // A restored interface may have been given a second block, while the cache lacked the address of its first.
-    const blocks = differing(nic.status.nat, nat);
-    if (blocks.length > 0) await confirmAddressesGone(ctx, nic);
-
     // Dropping a value from status is what frees it, and a lagging cache could bring back one that was freed.
     // A first status has nothing to lose, and checking each would cost a read for every new interface.
     const { fence } = nic.status;
+    const blocks = differing(nic.status.nat, nat);
     if (nic.status.conditions || fence) {
       const tableOf = (block: PortBlock): string => keyNear(nic, tableNameFor(block));
       const renew = planRenewal(
@@ -80,6 +77,7 @@ export const interfaceStatusController = controller(NetworkInterface, {
       );
       await Promise.all([
         confirmAddressChanges(ctx, nic, nic.status.publicIPs, publicIPs),
+        blocks.length > 0 && confirmAddressesGone(ctx, nic),
         blocks.length > 0 &&
           // The blocks come from a view of these objects.
           ctx.confirm((read) => {
@@ -94,7 +92,7 @@ export const interfaceStatusController = controller(NetworkInterface, {
       if (blocks.length > 0 && !sameData(egressNow(ips).nat, nat))
         throw new StaleRead(`the port blocks of ${keyOf(nic)} have changed`);
       await renew();
-    }
+    } else if (blocks.length > 0) await confirmAddressesGone(ctx, nic);
 
     const values = {
       ips: nonEmpty(ips),

@@ -46,7 +46,10 @@ export async function confirmPrivateAddresses(
   }
 }
 
-/** Throws if the gateway only seems to have lost an address that the interface has a block on. */
+/**
+ * Throws if the gateway only seems to have lost an address that the interface has a block on.
+ * A restored interface would otherwise move to a block that it was given while the cache lagged.
+ */
 export async function confirmAddressesGone(
   ctx: Context<IPAddress | PortClaim, never>,
   nic: NetworkInterface,
