@@ -49,7 +49,7 @@ export function assignmentOf(nic: NetworkInterface, inputs: Inputs): NatAssignme
     nic.status.nat?.findIndex(({ ip, port }) => ip === claim.ip && port === claim.port) ?? -1;
   const isInStatus = (claim: PortClaim): boolean => placeInStatus(claim) >= 0;
   // A restored block may have been joined by another while the cache lacked it.
-  const [oldest] = claims.toSorted(by((claim) => claim.holder.since, idOfBlock));
+  const [oldest] = claims.toSorted(by<PortClaim>((claim) => claim.holder.since, idOfBlock));
   const gateway = eligible
     ? chooseGateway(
         nic,
