@@ -26,8 +26,6 @@ spec:
         - type: date
           name: Age
           jsonPath: .metadata.creationTimestamp
-      selectableFields:
-        - jsonPath: .spec.claimRef.name
       schema:
         openAPIV3Schema:
           description: The claim on one Node index. Its name is the index, so there cannot be a second.

@@ -19,7 +19,6 @@ export const NodeIndex = defineKind({
       message: `metadata.name must be a number from 1 to ${MAX_NODE_INDEX}`,
     },
   ],
-  selectableFields: [".spec.claimRef.name"],
   columns: [{ name: "Node", jsonPath: ".spec.claimRef.name" }],
 });
 export type NodeIndex = ObjectOf<typeof NodeIndex>;

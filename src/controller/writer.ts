@@ -79,6 +79,11 @@ export class Writer {
     return items;
   }
 
+  async watched<T extends KubeObject>(kind: Kind<T>, object: T): Promise<void> {
+    await this.#cache.store(kind).watched(object);
+    await this.#cache.whenCaughtUp();
+  }
+
   async #patchMetadata<T extends KubeObject>(
     kind: Kind<T>,
     { metadata }: T,

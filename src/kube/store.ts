@@ -88,13 +88,18 @@ export class Store<T extends KubeObject> extends Collection<T> {
   /** Stores the reply to a write. Once this resolves, reads show that write or something newer. */
   async written(object: T): Promise<void> {
     if (isTerminating(object) && !object.metadata.finalizers?.length) return this.deleted(object);
-    const version = versionOf(object);
-    if (this.kind.ordered) return this.#catchUp(() => this.#position >= version);
+    if (this.kind.ordered) return this.watched(object);
 
-    const key = keyOf(object);
+    const [key, version] = [keyOf(object), versionOf(object)];
     if (version <= this.#position || this.#isBehind(key, object, version)) return;
     this.#ahead.set(key, { version });
     this.#put(key, object);
+  }
+
+  /** Resolves once the watch has delivered this version, and so every earlier change of its kind. */
+  watched(object: T): Promise<void> {
+    const version = versionOf(object);
+    return this.#catchUp(() => this.#position >= version);
   }
 
   /** Records a deletion of ours. Once this resolves, reads no longer show the object. */

@@ -14,9 +14,9 @@ import type { Context } from "../controller/context.ts";
 import { type Controller, controller } from "../controller/controller.ts";
 import {
   claimRefTo,
-  confirmNoOtherClaim,
   describeHolder,
   newestValue,
+  planConfirmation,
   settleClaims,
 } from "../controller/ledger/claims.ts";
 import { LEDGER_FINALIZER, release } from "../controller/ledger/protection.ts";
@@ -65,11 +65,7 @@ export function networkController(range: Interval): Controller {
   // Counting a namespace's IDs and adding one must not interleave, or its limit would be overrun.
   const namespaces = new KeyedLock();
 
-  async function claimId(
-    network: Network,
-    ctx: Ctx,
-    known: readonly NetworkID[],
-  ): Promise<NetworkID | ConditionResult> {
+  async function claimId(network: Network, ctx: Ctx): Promise<NetworkID | ConditionResult> {
     const refusal = whyOverLimit(network, ctx);
     if (refusal) return refusal;
 
@@ -87,7 +83,6 @@ export function networkController(range: Interval): Controller {
 
     if (network.spec.id === undefined) cursor.last = BigInt(id);
     const spec = { claimRef: claimRefTo(Network, network) };
-    await confirmNoOtherClaim(ctx, NetworkID, spec.claimRef, known);
     return ctx.create(NetworkID, { metadata: { name: id, finalizers: [LEDGER_FINALIZER] }, spec });
   }
 
@@ -129,10 +124,11 @@ export function networkController(range: Interval): Controller {
       },
     },
     async reconcile(network, ctx) {
-      const known = ctx.list(idsByHolder, keyOf(network));
+      const confirmFirst = planConfirmation(ctx, NetworkID, () => ctx.list(idsByHolder, keyOf(network)));
       const claim =
         (await heldId(network, ctx)) ??
-        (await namespaces.run(network.metadata.namespace ?? "", () => claimId(network, ctx, known)));
+        (await namespaces.run(network.metadata.namespace ?? "", () => claimId(network, ctx)));
+      if (!("state" in claim) && network.status.id === undefined) await confirmFirst(claim);
       const links = ctx.get(peeringLinks, keyOf(network)) ?? [];
       const peerings = nonEmpty(links.map(describeLink));
       if ("state" in claim) return { status: { peerings }, conditions: { Allocated: claim } };

@@ -3,7 +3,7 @@ import { Node } from "../api/node.ts";
 import { NodeIndex } from "../api/node-index.ts";
 import { keyOf } from "../api/object.ts";
 import type { Context } from "../controller/context.ts";
-import { claimRefTo, confirmNoOtherClaim, holderKey, settleClaims } from "../controller/ledger/claims.ts";
+import { claimRefTo, holderKey, planConfirmation, settleClaims } from "../controller/ledger/claims.ts";
 import { LEDGER_FINALIZER } from "../controller/ledger/protection.ts";
 import { ALL, everything, index } from "../kube/collection.ts";
 import { nextFree } from "../util/ip/intervals.ts";
@@ -15,18 +15,23 @@ export class NodeIndexes {
   #cursor?: bigint;
 
   async of(node: Node, ctx: Context<NodeIndex, NodeIndex>): Promise<number | undefined> {
+    const confirmFirst = planConfirmation(ctx, NodeIndex, () => ctx.list(indexesByNode, keyOf(node)));
+    const claim = await this.#claim(node, ctx);
+    if (claim && node.status.index === undefined) await confirmFirst(claim);
+    return claim && Number(claim.metadata.name);
+  }
+
+  async #claim(node: Node, ctx: Context<NodeIndex, NodeIndex>): Promise<NodeIndex | undefined> {
     const claimRef = claimRefTo(Node, node);
     const inStatus = node.status.index?.toString();
-    const known = ctx.list(indexesByNode, keyOf(node));
-    const held = await settleClaims(ctx, NodeIndex, known, {
+    const held = await settleClaims(ctx, NodeIndex, ctx.list(indexesByNode, keyOf(node)), {
       uid: node.metadata.uid,
       inStatus,
       fits: () => true,
       stamp: (claim) => ({ ...claim, spec: { claimRef } }),
     });
-    if (held || !node.spec.address) return held && Number(held.metadata.name);
+    if (held || !node.spec.address) return held;
 
-    await confirmNoOtherClaim(ctx, NodeIndex, claimRef, known);
     const claims = ctx.members(everything(NodeIndex), ALL, keyOf);
     const range = { first: 1n, last: BigInt(MAX_NODE_INDEX) };
     this.#cursor = nextFree([range], this.#cursor, (value) =>
@@ -34,7 +39,6 @@ export class NodeIndexes {
     );
     const name = inStatus && !claims.has(inStatus) ? inStatus : this.#cursor?.toString();
     if (!name) throw new Error(`all ${MAX_NODE_INDEX} Node indexes are held`);
-    await ctx.create(NodeIndex, { metadata: { name, finalizers: [LEDGER_FINALIZER] }, spec: { claimRef } });
-    return Number(name);
+    return ctx.create(NodeIndex, { metadata: { name, finalizers: [LEDGER_FINALIZER] }, spec: { claimRef } });
   }
 }

@@ -4,6 +4,7 @@ import { expect } from "vitest";
 import { IP } from "../../src/api/ip.ts";
 import { IPAddress } from "../../src/api/ip-address.ts";
 import { NATGateway } from "../../src/api/nat-gateway.ts";
+import { Network } from "../../src/api/network.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
 import { Node } from "../../src/api/node.ts";
 import { LEDGER_FINALIZER } from "../../src/controller/ledger/protection.ts";
@@ -32,11 +33,11 @@ const test = base.extend({
 
       const remaining = new Set(backUp(original));
       return {
-        async bringBack(isWanted) {
-          await restore(
-            world,
-            [...remaining].filter((entry) => isWanted(entry) && remaining.delete(entry)),
-          );
+        /** What the filters pick comes back in their order, within one second. */
+        async bringBack(...filters) {
+          const take = (isWanted) =>
+            [...remaining].filter((entry) => isWanted(entry) && remaining.delete(entry));
+          await restore(world, filters.flatMap(take));
           await clock.advance(A_WHILE_MS);
         },
         hold(resource) {
@@ -53,9 +54,12 @@ const test = base.extend({
     }),
 });
 
-/** Its address and its ports are not in the first shards, so a new grant collides with no name. */
+/** Leaves the first value and the first shard of each kind free, so that a new claim collides with no name. */
 async function interfaceBehindNat(world) {
   await pool(world);
+  await allocatedIP(world, "gap");
+  await world.create(Network, "gap");
+  await world.expectCondition(Network, "gap", "Allocated", true);
   await network(world, { prefixes: ["10.0.0.0/16"] });
   await gateway(world, "egress", { ...blocks(1), ips: [{ name: "a" }, { name: "b" }] });
   await world.expectStatus(NATGateway, "egress", { capacity: 2 });
@@ -63,7 +67,7 @@ async function interfaceBehindNat(world) {
   await expectAllHave(world, "nat", 1);
   await nic(world, "kept");
   await expectAllHave(world, "nat", 2);
-  await world.remove(NetworkInterface, "gap");
+  for (const kind of [NetworkInterface, Network, IP]) await world.remove(kind, "gap");
 }
 
 /** It would win by its name, if the interface had no block yet. */
@@ -76,8 +80,7 @@ test.for(["addressblocks", "nattables", "ipaddresses", "networkids"])(
     await rivalGateway(world);
     const { hold, bringBack, expectUnchanged } = await loseAll();
     const catchUp = hold(resource);
-    await bringBack(isLedger);
-    await bringBack(isHolder);
+    await bringBack(isLedger, isHolder);
     await catchUp();
     await expectUnchanged();
   },
@@ -102,8 +105,7 @@ test.for([[["ipaddresses"]], [["nattables", "ipaddresses"]]])(
     const { hold, bringBack, expectUnchanged } = await loseAll();
     await bringBack(({ kind, draft }) => kind === IPAddress && draft.spec.usedBy.request === "a");
     const catchUps = resources.map(hold);
-    await bringBack(isLedger);
-    await bringBack(isHolder);
+    await bringBack(isLedger, isHolder);
     for (const catchUp of catchUps) await catchUp();
     await expectUnchanged();
   },
@@ -119,8 +121,7 @@ test("a request that named its pool later keeps its address", async ({ world, lo
   await world.edit(NetworkInterface, "web", { publicIPs: [{ name: "v4", poolRef: { name: "public" } }] });
   const { hold, bringBack, expectUnchanged } = await loseAll();
   const catchUps = ["ipaddresses", "ips"].map(hold);
-  await bringBack(isLedger);
-  await bringBack(isHolder);
+  await bringBack(isLedger, isHolder);
   for (const catchUp of catchUps) await catchUp();
   await expectUnchanged();
 });
@@ -132,8 +133,7 @@ test("Nodes keep their indexes", async ({ world, loseAll }) => {
   }
   const { hold, bringBack } = await loseAll();
   const catchUp = hold("nodeindexes");
-  await bringBack(isLedger);
-  await bringBack(isHolder);
+  await bringBack(isLedger, isHolder);
   await catchUp();
   expect((await world.list(Node)).map(({ status }) => status.index)).toEqual([1, 2, 3]);
 });

@@ -28,11 +28,11 @@ test("the last release's backup restores with the same addresses, IDs, port bloc
   const saved = new Map(LEDGER.map((kind) => [kind, ledger.filter((one) => one.kind === kind.name)]));
   const held = spelt(recordedHoldings(saved));
   world.namespace = await world.newNamespace();
-  // The operator sees the holders come back before their records, which it must ask for.
+  // The operator sees the holders come back before their claims.
   const proxy = await world.newProxy();
   world.startOperator({ access: proxy.access });
   await world.settle();
-  const catchUps = LAGGING.map((resource) => [resource, proxy.holdWatches(resource)]);
+  const catchUps = LAGGING.map((resource) => proxy.holdWatches(resource));
   const from = proxy.requests.length;
 
   await create(others.filter(({ kind }) => kind === "Namespace"));
@@ -44,11 +44,9 @@ test("the last release's backup restores with the same addresses, IDs, port bloc
   );
   expect(refusals.filter((line) => !line.includes("already exists"))).toEqual([]);
   await create(others.filter(({ kind }) => kind !== "Namespace"));
-  for (const [resource, catchUp] of catchUps) {
-    const isList = (request) => request.verb === "list" && request.resource === resource;
-    await expect.poll(() => proxy.requests.slice(from).some(isList)).toBe(true);
-    catchUp();
-  }
+  const isClaim = ({ verb, resource }) => verb === "create" && LAGGING.includes(resource);
+  await expect.poll(() => proxy.requests.slice(from).some(isClaim)).toBe(true);
+  for (const catchUp of catchUps) catchUp();
 
   // No AWS account answers here, so what it held is compared in the ledger alone.
   const onLinux = held.filter((line) => !line.includes("cloud-shop") && !line.startsWith("blog/kept "));

@@ -1,5 +1,5 @@
 import type { ClaimRef } from "../../api/ledger.ts";
-import { type Kind, type KubeObject, refKey, type WithMeta } from "../../api/object.ts";
+import { type Kind, type KubeObject, keyOf, refKey, type WithMeta } from "../../api/object.ts";
 import { StaleRead } from "../../kube/errors.ts";
 import { inParallel } from "../../util/async.ts";
 import { by } from "../../util/collections.ts";
@@ -61,6 +61,8 @@ function chooseClaim<C extends Claim>(
   const [kept, ...duplicates] = usable.toSorted(
     by(
       (claim) => claim.metadata.name !== inStatus,
+      // A restored claim may be of the same second as one that was made while the cache lacked it.
+      (claim) => claim.spec.claimRef.uid === uid && claim.metadata.generation === 1,
       (claim) => claim.metadata.creationTimestamp,
       (claim) => claim.metadata.name,
     ),
@@ -99,23 +101,22 @@ export async function settleClaims<C extends Claim>(
 }
 
 /**
- * Throws if the cache lacks a claim of the holder's namespace, or if one in its name is not among the `known`.
- * No write would fail for that, and a restored holder would get another value.
+ * Notes a holder's claims as the cache has them. Call the result before status shows the holder's first value.
+ * That throws if there are more once the cache has all older ones: a restore may have brought one back.
  */
-export async function confirmNoOtherClaim<C extends Claim>(
+export function planConfirmation<C extends Claim>(
   ctx: Context<C, never>,
   kind: Kind<C>,
-  holder: ClaimRef,
-  known: readonly C[],
-): Promise<void> {
-  const field = holder.namespace ? "namespace" : "name";
-  const live = await ctx.fetchAll(kind, { fieldSelector: `spec.claimRef.${field}=${holder[field]}` });
-  const isSeen = ({ metadata: { name }, spec: { claimRef } }: C): boolean =>
-    claimRef.resource === holder.resource && claimRef.name === holder.name
-      ? known.some(({ metadata }) => metadata.name === name)
-      : ctx.has(kind, name);
-  const unseen = live.find((claim) => !isSeen(claim));
-  if (unseen) throw new StaleRead(`${kind.name} ${unseen.metadata.name} is not in the cache yet`);
+  claims: () => readonly C[],
+): (claim: C) => Promise<void> {
+  const known = claims().map(keyOf);
+  return async (claim) => {
+    await ctx.watched(kind, claim);
+    const other = claims()
+      .map(keyOf)
+      .find((key) => key !== keyOf(claim) && !known.includes(key));
+    if (other !== undefined) throw new StaleRead(`${kind.name} ${other} has arrived`);
+  };
 }
 
 /** The value that was given last, as far as the ledger can tell. Allocation goes on from it after a restart. */

@@ -6,12 +6,7 @@ import { keyOf, type Labels, refKey } from "../../api/object.ts";
 import type { TenantLimit } from "../../api/tenant-limit.ts";
 import { type ConditionResult, pending, waiting } from "../../controller/condition-result.ts";
 import type { Context } from "../../controller/context.ts";
-import {
-  claimRefTo,
-  confirmNoOtherClaim,
-  describeHolder,
-  newestValue,
-} from "../../controller/ledger/claims.ts";
+import { claimRefTo, describeHolder, newestValue } from "../../controller/ledger/claims.ts";
 import { LEDGER_FINALIZER } from "../../controller/ledger/protection.ts";
 import { ALL, everything } from "../../kube/collection.ts";
 import { type Lingering, lingeringAddresses, STILL_ON_A_NODE } from "../../node/reports.ts";
@@ -41,12 +36,11 @@ export type ClaimContext = Context<
 /** The last address given, for each pool and family. */
 export type Cursors = Map<string, { last: Address | undefined }>;
 
-/** Finds an address for an IP that can use none of the `known` claims in its name, and records it. */
+/** Finds an address for an IP that has none, and records it. */
 export async function claimAddress(
   ip: IP,
   ctx: ClaimContext,
   cursors: Cursors,
-  known: readonly IPAddress[],
 ): Promise<IPAddress | ConditionResult> {
   const { namespace = "", name } = ip.metadata;
   const family = familyOfIP(ip);
@@ -91,7 +85,6 @@ export async function claimAddress(
   // The cursor is read from the ledger before a pinned address gets in there.
   const cursor = cursorOf(pool);
   if (ip.spec.ip === undefined) cursor.last = address;
-  await confirmNoOtherClaim(ctx, IPAddress, claimRefTo(IP, ip), known);
   const claim = await ctx.create(IPAddress, {
     metadata: { name: addressName(address), finalizers: [LEDGER_FINALIZER] },
     spec: {

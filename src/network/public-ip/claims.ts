@@ -34,8 +34,6 @@ export function ipKeyOf(claim: IPAddress): string | undefined {
 }
 
 export const claimsByIP = index(IPAddress, ipKeyOf);
-/** With those that no IP may take. */
-export const claimsNaming = index(IPAddress, ({ spec }) => refKey(spec.claimRef));
 export const claimsByNamespace = index(IPAddress, ({ spec }) =>
   spec.released ? undefined : spec.claimRef.namespace,
 );

@@ -7,7 +7,12 @@ import { identityOf, isTerminating, keyOf, refKey } from "../../api/object.ts";
 import { TenantLimit } from "../../api/tenant-limit.ts";
 import { type ConditionResult, met, waiting } from "../../controller/condition-result.ts";
 import { type Controller, controller } from "../../controller/controller.ts";
-import { type ClaimRequest, claimRefTo, settleClaims } from "../../controller/ledger/claims.ts";
+import {
+  type ClaimRequest,
+  claimRefTo,
+  planConfirmation,
+  settleClaims,
+} from "../../controller/ledger/claims.ts";
 import { uidOf } from "../../controller/ledger/tenancy.ts";
 import { lingeringAddresses } from "../../node/reports.ts";
 import { inParallel, KeyedLock } from "../../util/async.ts";
@@ -17,15 +22,7 @@ import { outcomeOf, providerIDOf, provisions, whyStillProvided } from "../cloud/
 import { type Archiving, archiveClaim, releaseAddress } from "../history/writes.ts";
 import { familyOfIP, suitsClass } from "./choose-address.ts";
 import { type ClaimContext, type Cursors, claimAddress } from "./claim-address.ts";
-import {
-  addressOf,
-  claimKey,
-  claimsByIP,
-  claimsByRecipient,
-  claimsNaming,
-  ipOf,
-  isRetained,
-} from "./claims.ts";
+import { addressOf, claimKey, claimsByIP, claimsByRecipient, ipOf, isRetained } from "./claims.ts";
 import { orders, reclaimPolicyOf } from "./orders.ts";
 import { poolOffers, poolUsage } from "./pools.ts";
 import { isOrphaned, isVacant } from "./retention.ts";
@@ -55,7 +52,7 @@ export function ipController(): Controller {
     async reconcile(ip, ctx) {
       // Read together with its claims, since a transfer moves a claim from the one list to the other.
       const arrival = whyAwaitingTransfer(ip, ctx);
-      const known = ctx.list(claimsNaming, keyOf(ip));
+      const confirmFirst = planConfirmation(ctx, IPAddress, () => ctx.list(claimsByIP, keyOf(ip)));
       const held = await settle(ip, ctx);
       if (held || isTerminating(ip)) ctx.publish(orders, []);
       if (!held && isTerminating(ip))
@@ -63,8 +60,9 @@ export function ipController(): Controller {
       const claim =
         held ??
         arrival ??
-        (await namespaces.run(ip.metadata.namespace ?? "", () => claimAddress(ip, ctx, cursors, known)));
+        (await namespaces.run(ip.metadata.namespace ?? "", () => claimAddress(ip, ctx, cursors)));
       if ("state" in claim) return { status: {}, conditions: { Allocated: claim } };
+      if (ip.status.ip === undefined) await confirmFirst(claim);
 
       const { usedBy, className } = claim.spec;
       const cloud = className === undefined ? undefined : outcomeOf(ctx, ip);

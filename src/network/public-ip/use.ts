@@ -5,12 +5,11 @@ import { NATGateway } from "../../api/nat-gateway.ts";
 import { keyOf, refKey } from "../../api/object.ts";
 import { childrenOf, controllerOf } from "../../controller/children.ts";
 import type { Context } from "../../controller/context.ts";
-import { claimRefTo, confirmNoOtherClaim } from "../../controller/ledger/claims.ts";
 import { StaleRead } from "../../kube/errors.ts";
 import { inParallel } from "../../util/async.ts";
 import { sameData } from "../../util/json.ts";
 import { saveUse } from "../history/writes.ts";
-import { claimsNaming, claimsUsedBy } from "./claims.ts";
+import { claimsUsedBy } from "./claims.ts";
 import type { AddressUser, Answer } from "./requests.ts";
 
 export type AddressContext = Context<IP | IPAddress, IP | IPAddress | AddressHistory>;
@@ -44,10 +43,7 @@ export async function useAddresses(
   await record(false);
 
   // A restored IP has no owner yet. It would seem unused if the cache lacked its claim.
-  const restored = childrenOf(ctx, IP, user, role).filter((ip) => !controllerOf(ip));
-  await inParallel(restored, (ip) =>
-    confirmNoOtherClaim(ctx, IPAddress, claimRefTo(IP, ip), ctx.list(claimsNaming, keyOf(ip))),
-  );
+  if (childrenOf(ctx, IP, user, role).some((ip) => !controllerOf(ip))) await confirmClaimsCached(ctx, user);
   // An IP stays while its owner uses it: it may be draining, or a request may now name its address.
   await ctx.own(IP, {
     owner: user,
@@ -66,4 +62,14 @@ export async function useAddresses(
 async function checkHolderExists(ctx: AddressContext, { spec: { claimRef } }: IPAddress): Promise<void> {
   const ip = await ctx.fetch(IP, refKey(claimRef));
   if (ip?.metadata.uid !== claimRef.uid) throw new StaleRead(`IP ${refKey(claimRef)} is gone`);
+}
+
+async function confirmClaimsCached(ctx: AddressContext, { metadata }: AddressUser): Promise<void> {
+  const live = await ctx.fetchAll(IPAddress, {
+    fieldSelector: `spec.claimRef.namespace=${metadata.namespace}`,
+  });
+  const unseen = live.find(
+    (claim) => claim.spec.usedBy?.name === metadata.name && !ctx.has(IPAddress, keyOf(claim)),
+  );
+  if (unseen) throw new StaleRead(`IPAddress ${keyOf(unseen)} is not in the cache yet`);
 }
