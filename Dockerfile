@@ -25,5 +25,7 @@ COPY --from=build /build/node_modules node_modules/
 COPY --from=build /build/dist dist/
 COPY --from=plugin /build/netloom-cni dist/
 RUN ln -s ../lib/netloom/dist/cli/main.js ../../bin/netloom
+# Node.js 24 would let its young generation grow to 128 MiB, in every agent.
+ENV NODE_OPTIONS=--max-semi-space-size=16
 USER 65532:65532
 ENTRYPOINT ["netloom"]

@@ -8,7 +8,7 @@ import { packagePath } from "../util/package.ts";
 import type { Cluster } from "./cluster.ts";
 import type { LabNode } from "./fabric.ts";
 import { NOT_RUN } from "./kubelet/spec.ts";
-import { NETLOOM } from "./operator.ts";
+import { NETLOOM, NODE_OPTIONS } from "./operator.ts";
 import { freePorts } from "./ports.ts";
 
 export const LAB_NAMESPACE = "netloom-system";
@@ -140,7 +140,7 @@ export class Installation {
       "unshare",
       "--mount",
       `--propagation=${isShared ? "unchanged" : "private"}`,
-      ...command.flatMap((word) => (word === "netloom" ? [process.execPath, NETLOOM] : word)),
+      ...command.flatMap((word) => (word === "netloom" ? [process.execPath, NODE_OPTIONS, NETLOOM] : word)),
       // The chart's folders are those of its container.
       ...args
         .filter((arg) => !arg.startsWith("--cni-"))

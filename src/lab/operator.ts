@@ -5,6 +5,8 @@ import { freePorts } from "./ports.ts";
 import { type Daemon } from "./process.ts";
 
 export const NETLOOM = packagePath("dist/cli/main.js");
+/** As in the image. */
+export const NODE_OPTIONS = "--max-semi-space-size=16";
 
 export interface LaunchedOperator {
   daemon: Daemon;
@@ -27,6 +29,7 @@ export async function launchOperator(
     name,
     process.execPath,
     [
+      NODE_OPTIONS,
       NETLOOM,
       ...args,
       `--kubeconfig=${cluster.kubeconfig}`,

@@ -3,6 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { GO_TOOLS } from "../../src/agent/cni/executable.ts";
 import { Network } from "../../src/api/network.ts";
+import { NODE_OPTIONS } from "../../src/lab/operator.ts";
 import { Daemon } from "../../src/lab/process.ts";
 import { ensurePrograms } from "../../src/lab/programs.ts";
 import { packagePath } from "../../src/util/package.ts";
@@ -147,6 +148,7 @@ test(
         words[0] === "apt-get"
           ? expect(words).toEqual(expect.arrayContaining(["nftables", "util-linux", "haproxy"]))
           : succeed(cwd, "env", `PATH=${dirname(go)}:${env.PATH}`, "sh", "-c", words.join(" ")),
+      ENV: (setting) => expect(setting).toBe(`NODE_OPTIONS=${NODE_OPTIONS}`),
       USER: (user) => expect(user).toBe("65532:65532"),
       ENTRYPOINT: (json) => expectOperatorWorks(world, join(root, "usr/local/bin", JSON.parse(json)[0])),
     };
