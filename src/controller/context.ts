@@ -76,7 +76,7 @@ export interface Context<in Readable, in Writable> extends Reader<Readable> {
   /** An uncached read. Undefined means that the server says that it does not exist. */
   fetch<T extends Readable & KubeObject>(kind: Kind<T>, key: string): Promise<T | undefined>;
   fetchAll<T extends Readable & KubeObject>(kind: Kind<T>, options: Scope): Promise<T[]>;
-  /** Resolves once the cache has every change of this kind up to that version of the object. */
+  /** Throws StaleRead unless the cache soon has every change of this kind up to that version of the object. */
   watched<T extends Readable & KubeObject>(kind: Kind<T>, object: NoInfer<T>): Promise<void>;
   /**
    * Call it before taking something away, since a precondition protects only the object that is written.

@@ -11,6 +11,9 @@ import type { Cache } from "../kube/cache.ts";
 import type { Client } from "../kube/client.ts";
 import { ApiError, StaleRead, wasRefused } from "../kube/errors.ts";
 
+/** Short, so that a stalled watch cannot occupy all of a controller's workers. */
+const WATCH_PATIENCE_MS = 100;
+
 /**
  * Writes that the cache shows at once, and reads that go past it.
  * Each returns once the views have caught up, or the caller's next read would work off their backlog in one stall.
@@ -80,7 +83,8 @@ export class Writer {
   }
 
   async watched<T extends KubeObject>(kind: Kind<T>, object: T): Promise<void> {
-    await this.#cache.store(kind).watched(object);
+    if (!(await this.#cache.store(kind).isWatchedWithin(object, WATCH_PATIENCE_MS)))
+      throw new StaleRead(`the watch has yet to deliver ${kind.name} ${refKey(object.metadata)}`);
     await this.#cache.whenCaughtUp();
   }
 

@@ -88,18 +88,19 @@ export class Store<T extends KubeObject> extends Collection<T> {
   /** Stores the reply to a write. Once this resolves, reads show that write or something newer. */
   async written(object: T): Promise<void> {
     if (isTerminating(object) && !object.metadata.finalizers?.length) return this.deleted(object);
-    if (this.kind.ordered) return this.watched(object);
+    const version = versionOf(object);
+    if (this.kind.ordered) return this.#catchUp(() => this.#position >= version);
 
-    const [key, version] = [keyOf(object), versionOf(object)];
+    const key = keyOf(object);
     if (version <= this.#position || this.#isBehind(key, object, version)) return;
     this.#ahead.set(key, { version });
     this.#put(key, object);
   }
 
-  /** Resolves once the watch has delivered this version, and so every earlier change of its kind. */
-  watched(object: T): Promise<void> {
+  /** Whether the watch delivers this version, and so every earlier change of its kind, within that time. */
+  isWatchedWithin(object: T, timeoutMs: number): Promise<boolean> {
     const version = versionOf(object);
-    return this.#catchUp(() => this.#position >= version);
+    return this.#holdsWithin(() => this.#position >= version, timeoutMs);
   }
 
   /** Records a deletion of ours. Once this resolves, reads no longer show the object. */
@@ -145,10 +146,15 @@ export class Store<T extends KubeObject> extends Collection<T> {
   }
 
   async #catchUp(condition: () => boolean): Promise<void> {
+    if (!(await this.#holdsWithin(condition, CATCH_UP_TIMEOUT_MS)))
+      throw new Error(`the watch on ${this.kind.plural} has not caught up with a write`);
+  }
+
+  async #holdsWithin(condition: () => boolean, timeoutMs: number): Promise<boolean> {
     const settled = new AbortController();
-    await Promise.race([this.#until(condition), pause(CATCH_UP_TIMEOUT_MS, settled.signal)]);
+    await Promise.race([this.#until(condition), pause(timeoutMs, settled.signal)]);
     settled.abort();
-    if (!condition()) throw new Error(`the watch on ${this.kind.plural} has not caught up with a write`);
+    return condition();
   }
 
   #until(condition: () => boolean): Promise<void> {

@@ -11,7 +11,7 @@ import type { Cluster } from "./cluster.ts";
 import type { LabNode } from "./fabric.ts";
 import { type Installation, LAB_NAMESPACE } from "./install.ts";
 import { NOT_RUN } from "./kubelet/spec.ts";
-import { NETLOOM } from "./operator.ts";
+import { NETLOOM, NODE_OPTIONS } from "./operator.ts";
 import { enter, type Sandbox } from "./sandbox.ts";
 import { tie } from "./tie.ts";
 
@@ -75,7 +75,7 @@ export class LabFlowRelay {
       `--bind-address=${node.address}:${PORT}`,
       "--health-probe-bind-address=0",
     ];
-    const relay = launch("flows", NETLOOM, ...installation.relayArgs, ...flags);
+    const relay = launch("flows", NODE_OPTIONS, NETLOOM, ...installation.relayArgs, ...flags);
     await egress.until(() => egress.log.includes("listening"));
     await relay.until(() => relay.log.includes('"msg":"starting"'));
   }

@@ -11,7 +11,16 @@ import { LEDGER_FINALIZER } from "../../src/controller/ledger/protection.ts";
 import { Client } from "../../src/kube/client.ts";
 import { MemoryTransport } from "../support/memory/transport.ts";
 import { test as base } from "../support/memory/world.ts";
-import { allocatedIP, blocks, expectAllHave, gateway, network, nic, pool } from "../support/objects.ts";
+import {
+  allocatedIP,
+  blocks,
+  expectAllHave,
+  gateway,
+  network,
+  nic,
+  numbered,
+  pool,
+} from "../support/objects.ts";
 import { backUp, restore, settled, values } from "./restore.support.ts";
 
 /** Long enough for the operator to do all that it can. */
@@ -124,6 +133,33 @@ test("a request that named its pool later keeps its address", async ({ world, lo
   await bringBack(isLedger, isHolder);
   for (const catchUp of catchUps) await catchUp();
   await expectUnchanged();
+});
+
+test("an unused IP that retains keeps its address", async ({ world, loseAll }) => {
+  await pool(world);
+  await allocatedIP(world, "gap");
+  await allocatedIP(world, "kept", { reclaimPolicy: "Retain" });
+  await world.remove(IP, "gap");
+  const { hold, bringBack, expectUnchanged } = await loseAll();
+  const catchUp = hold("ipaddresses");
+  await bringBack(isLedger, isHolder);
+  await catchUp();
+  await expectUnchanged();
+  await world.edit(IP, "kept", { reclaimPolicy: "Delete" });
+  await world.settle();
+});
+
+test("Networks that wait for a stalled watch hold up no other", async ({ world, clock, loseAll }) => {
+  await network(world);
+  const { hold, bringBack } = await loseAll();
+  await bringBack(isLedger, isHolder);
+  const catchUp = hold("networkids");
+  for (const name of numbered("new", 40)) await world.create(Network, name);
+  await clock.advance(A_WHILE_MS);
+  await world.remove(Network, "prod");
+  await clock.advance(A_WHILE_MS);
+  expect(await world.get(Network, "prod")).toBeUndefined();
+  await catchUp();
 });
 
 test("Nodes keep their indexes", async ({ world, loseAll }) => {

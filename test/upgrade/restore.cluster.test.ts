@@ -44,8 +44,9 @@ test("the last release's backup restores with the same addresses, IDs, port bloc
   );
   expect(refusals.filter((line) => !line.includes("already exists"))).toEqual([]);
   await create(others.filter(({ kind }) => kind !== "Namespace"));
-  const isClaim = ({ verb, resource }) => verb === "create" && LAGGING.includes(resource);
-  await expect.poll(() => proxy.requests.slice(from).some(isClaim)).toBe(true);
+  const created = () =>
+    proxy.requests.slice(from).flatMap(({ verb, resource }) => (verb === "create" ? resource : []));
+  await expect.poll(created).toEqual(expect.arrayContaining(LAGGING));
   for (const catchUp of catchUps) catchUp();
 
   // No AWS account answers here, so what it held is compared in the ledger alone.

@@ -62,7 +62,9 @@ function chooseClaim<C extends Claim>(
     by(
       (claim) => claim.metadata.name !== inStatus,
       // A restored claim may be of the same second as one that was made while the cache lacked it.
-      (claim) => claim.spec.claimRef.uid === uid && claim.metadata.generation === 1,
+      // It has another UID, until the edit that passes it to this holder.
+      (claim) => claim.spec.claimRef.uid === uid,
+      (claim) => claim.metadata.generation === 1,
       (claim) => claim.metadata.creationTimestamp,
       (claim) => claim.metadata.name,
     ),
@@ -102,7 +104,7 @@ export async function settleClaims<C extends Claim>(
 
 /**
  * Notes a holder's claims as the cache has them. Call the result before status shows the holder's first value.
- * That throws if there are more once the cache has all older ones: a restore may have brought one back.
+ * It lets the watch catch up with the claim, and throws if that brings another, such as a restored one.
  */
 export function planConfirmation<C extends Claim>(
   ctx: Context<C, never>,

@@ -5,7 +5,7 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { by, unique } from "../../util/collections.ts";
 import type { Environment } from "../../util/programs.ts";
 import { API_SERVICE } from "../cluster.ts";
-import { NETLOOM } from "../operator.ts";
+import { NETLOOM, NODE_OPTIONS } from "../operator.ts";
 import type { Capabilities } from "./spec.ts";
 
 export interface Mount {
@@ -74,7 +74,7 @@ export function baseEnvironment({ PATH, LD_LIBRARY_PATH }: Environment): Environ
 
 /** `netloom` is this build. */
 export function onMachine([program = "", ...args]: readonly string[]): string[] {
-  return program === "netloom" ? ["node", join(MACHINE, NETLOOM), ...args] : [program, ...args];
+  return program === "netloom" ? ["node", NODE_OPTIONS, join(MACHINE, NETLOOM), ...args] : [program, ...args];
 }
 
 function foldersAbove(path: string): string[] {

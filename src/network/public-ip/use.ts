@@ -28,6 +28,7 @@ export async function useAddresses(
   { role = `${user.kind.toLowerCase()}-request`, autoscaler }: Purpose = {},
 ): Promise<void> {
   const { name, uid } = user.metadata;
+  const known = claimsUsedBy(ctx, user);
   const changes = answers.flatMap(({ request, claim }) => {
     const use = { kind: user.kind, name, uid, request, autoscaler };
     return claim && !sameData(claim.spec.usedBy, use) ? [{ claim, use }] : [];
@@ -43,7 +44,8 @@ export async function useAddresses(
   await record(false);
 
   // A restored IP has no owner yet. It would seem unused if the cache lacked its claim.
-  if (childrenOf(ctx, IP, user, role).some((ip) => !controllerOf(ip))) await confirmClaimsCached(ctx, user);
+  if (childrenOf(ctx, IP, user, role).some((ip) => !controllerOf(ip)))
+    await confirmNoOtherUse(ctx, user, known);
   // An IP stays while its owner uses it: it may be draining, or a request may now name its address.
   await ctx.own(IP, {
     owner: user,
@@ -64,12 +66,15 @@ async function checkHolderExists(ctx: AddressContext, { spec: { claimRef } }: IP
   if (ip?.metadata.uid !== claimRef.uid) throw new StaleRead(`IP ${refKey(claimRef)} is gone`);
 }
 
-async function confirmClaimsCached(ctx: AddressContext, { metadata }: AddressUser): Promise<void> {
+async function confirmNoOtherUse(
+  ctx: AddressContext,
+  { kind, metadata }: AddressUser,
+  known: readonly IPAddress[],
+): Promise<void> {
   const live = await ctx.fetchAll(IPAddress, {
     fieldSelector: `spec.claimRef.namespace=${metadata.namespace}`,
   });
-  const unseen = live.find(
-    (claim) => claim.spec.usedBy?.name === metadata.name && !ctx.has(IPAddress, keyOf(claim)),
-  );
-  if (unseen) throw new StaleRead(`IPAddress ${keyOf(unseen)} is not in the cache yet`);
+  const used = live.filter(({ spec: { usedBy } }) => usedBy?.kind === kind && usedBy.name === metadata.name);
+  const unseen = used.map(keyOf).find((key) => !known.some((claim) => keyOf(claim) === key));
+  if (unseen !== undefined) throw new StaleRead(`IPAddress ${unseen} is not in the cache yet`);
 }
