@@ -57,6 +57,7 @@ export async function buildVpc(rig: Rig, lattice?: LatticeTerms): Promise<string
       region: REGION,
       zones: [ZONE],
       namespaceSelector: {},
+      nodeSelector: {},
       reclaimPolicy: "Delete",
       interfaces: { reserved: 2, warm: 1 },
       quotas,
