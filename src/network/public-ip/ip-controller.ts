@@ -52,13 +52,18 @@ export function ipController(): Controller {
     async reconcile(ip, ctx) {
       // Read together with its claims, since a transfer moves a claim from the one list to the other.
       const arrival = whyAwaitingTransfer(ip, ctx);
-      const confirmFirst = planConfirmation(ctx, IPAddress, () => ctx.list(claimsByIP, keyOf(ip)));
+      const confirmFirst = planConfirmation(ctx, IPAddress, () => [
+        ...ctx.list(claimsByIP, keyOf(ip)),
+        ...ctx.list(claimsByRecipient, keyOf(ip)),
+      ]);
       const held = await settle(ip, ctx);
       if (held || isTerminating(ip)) ctx.publish(orders, []);
       if (!held && isTerminating(ip))
         return { status: {}, conditions: { Allocated: outcomeOf(ctx, ip).result } };
+      // A claim that was made before the cache had the transfer gives way to it. A restored one has been edited.
+      const givesWay = arrival && held?.metadata.generation === 1;
       const claim =
-        held ??
+        (givesWay ? arrival : held) ??
         arrival ??
         (await namespaces.run(ip.metadata.namespace ?? "", () => claimAddress(ip, ctx, cursors)));
       if ("state" in claim) return { status: {}, conditions: { Allocated: claim } };

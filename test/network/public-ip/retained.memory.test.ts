@@ -3,6 +3,8 @@ import { IP } from "../../../src/api/ip.ts";
 import { IPAddress } from "../../../src/api/ip-address.ts";
 import { NATGateway } from "../../../src/api/nat-gateway.ts";
 import { RetainedIP } from "../../../src/api/retained-ip.ts";
+import { Client } from "../../../src/kube/client.ts";
+import { MemoryTransport } from "../../support/memory/transport.ts";
 import { test } from "../../support/memory/world.ts";
 import { allocatedIP, gateway, network, pool } from "../../support/objects.ts";
 import { retainedAddress } from "../../support/tenants.ts";
@@ -44,6 +46,26 @@ test("a transfer waits for the holder to go, and nobody else gets the address me
   await world.remove(IP, "old");
   await world.expectStatus(IP, `${namespace}/new`, { ip });
   await world.expectCondition(IP, "rival", "Allocated", "AddressInUse", /another holder/);
+});
+
+test("an IP waits for a transfer that the watch has yet to deliver", async ({ world }) => {
+  await pool(world);
+  const ip = await allocatedIP(world, "old");
+  await world.stopOperators();
+  const transport = new MemoryTransport(world.server);
+  world.startOperator({ client: new Client(transport) });
+  await world.settle();
+
+  const catchUp = transport.holdWatches("ipaddresses");
+  await world.edit(IPAddress, ip, { transferTo: { namespace: world.namespace, name: "new" } });
+  await world.create(IP, "new");
+  await expect.poll(() => world.list(IPAddress)).toHaveLength(2);
+  catchUp();
+  await world.expectCondition(IP, "new", "Allocated", "TransferPending");
+
+  await world.remove(IP, "old");
+  await world.expectStatus(IP, "new", { ip });
+  await expect.poll(() => world.list(IPAddress)).toHaveLength(1);
 });
 
 test("an IP of the old name cannot take back an address that is being handed over", async ({ world }) => {
