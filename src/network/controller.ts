@@ -15,11 +15,12 @@ import { type Controller, controller } from "../controller/controller.ts";
 import {
   claimRefTo,
   describeHolder,
+  newClaimMetadata,
   newestValue,
   planConfirmation,
   settleClaims,
 } from "../controller/ledger/claims.ts";
-import { LEDGER_FINALIZER, release } from "../controller/ledger/protection.ts";
+import { release } from "../controller/ledger/protection.ts";
 import { ALL, everything, index } from "../kube/collection.ts";
 import type { Reader } from "../kube/reader.ts";
 import { isIdLingering, STILL_ON_A_NODE } from "../node/reports.ts";
@@ -83,7 +84,7 @@ export function networkController(range: Interval): Controller {
 
     if (network.spec.id === undefined) cursor.last = BigInt(id);
     const spec = { claimRef: claimRefTo(Network, network) };
-    return ctx.create(NetworkID, { metadata: { name: id, finalizers: [LEDGER_FINALIZER] }, spec });
+    return ctx.create(NetworkID, { metadata: newClaimMetadata(id, spec.claimRef), spec });
   }
 
   return controller(Network, {

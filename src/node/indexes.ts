@@ -3,8 +3,13 @@ import { Node } from "../api/node.ts";
 import { NodeIndex } from "../api/node-index.ts";
 import { keyOf } from "../api/object.ts";
 import type { Context } from "../controller/context.ts";
-import { claimRefTo, holderKey, planConfirmation, settleClaims } from "../controller/ledger/claims.ts";
-import { LEDGER_FINALIZER } from "../controller/ledger/protection.ts";
+import {
+  claimRefTo,
+  holderKey,
+  newClaimMetadata,
+  planConfirmation,
+  settleClaims,
+} from "../controller/ledger/claims.ts";
 import { ALL, everything, index } from "../kube/collection.ts";
 import { nextFree } from "../util/ip/intervals.ts";
 
@@ -39,6 +44,6 @@ export class NodeIndexes {
     );
     const name = inStatus && !claims.has(inStatus) ? inStatus : this.#cursor?.toString();
     if (!name) throw new Error(`all ${MAX_NODE_INDEX} Node indexes are held`);
-    return ctx.create(NodeIndex, { metadata: { name, finalizers: [LEDGER_FINALIZER] }, spec: { claimRef } });
+    return ctx.create(NodeIndex, { metadata: newClaimMetadata(name, claimRef), spec: { claimRef } });
   }
 }

@@ -3,12 +3,14 @@
 import { expect } from "vitest";
 import { IP } from "../../src/api/ip.ts";
 import { IPAddress } from "../../src/api/ip-address.ts";
+import { IPPool } from "../../src/api/ip-pool.ts";
 import { NATGateway } from "../../src/api/nat-gateway.ts";
 import { Network } from "../../src/api/network.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
 import { Node } from "../../src/api/node.ts";
 import { LEDGER_FINALIZER } from "../../src/controller/ledger/protection.ts";
 import { Client } from "../../src/kube/client.ts";
+import { DEFAULT_SETTINGS } from "../../src/operator/settings.ts";
 import { MemoryTransport } from "../support/memory/transport.ts";
 import { test as base } from "../support/memory/world.ts";
 import {
@@ -147,6 +149,33 @@ test("an unused IP that retains keeps its address", async ({ world, loseAll }) =
   await expectUnchanged();
   await world.edit(IP, "kept", { reclaimPolicy: "Delete" });
   await world.settle();
+});
+
+async function transferToAnIP(world) {
+  await pool(world);
+  const offered = await allocatedIP(world, "old");
+  await allocatedIP(world, "kept");
+  await world.edit(IPAddress, offered, { transferTo: { namespace: world.namespace, name: "kept" } });
+  return offered;
+}
+
+test("both IPs of a pending transfer keep their addresses", async ({ world, loseAll }) => {
+  const offered = await transferToAnIP(world);
+  const { bringBack, expectUnchanged } = await loseAll();
+  await bringBack(isLedger);
+  await bringBack(isHolder);
+  await expectUnchanged();
+  await world.edit(IPAddress, offered, { transferTo: null });
+});
+
+test("a transfer goes ahead if its old IP does not come back", async ({ world, clock, loseAll }) => {
+  const offered = await transferToAnIP(world);
+  const { bringBack } = await loseAll();
+  await bringBack(isLedger, ({ kind }) => kind === IPPool);
+  await world.create(IP, "kept", { ip: offered });
+  await world.expectCondition(IP, "kept", "Allocated", "TransferPending");
+  await clock.advance(DEFAULT_SETTINGS.gcGracePeriodMs);
+  await world.expectStatus(IP, "kept", { ip: offered });
 });
 
 test("Networks that wait for a stalled watch hold up no other", async ({ world, clock, loseAll }) => {

@@ -18,11 +18,13 @@ export function backUp(snapshot) {
   return [...snapshot]
     .filter(([kind]) => kind !== ClusterNetwork)
     .flatMap(([kind, objects]) =>
-      objects.map(({ metadata: { name, namespace, labels, finalizers, ownerReferences }, spec }) => ({
-        kind,
-        isChild: ownerReferences !== undefined,
-        draft: { metadata: { name, namespace, labels, finalizers }, spec },
-      })),
+      objects.map(
+        ({ metadata: { name, namespace, labels, annotations, finalizers, ownerReferences }, spec }) => ({
+          kind,
+          isChild: ownerReferences !== undefined,
+          draft: { metadata: { name, namespace, labels, annotations, finalizers }, spec },
+        }),
+      ),
     );
 }
 

@@ -1,11 +1,11 @@
 import type { ClaimRef } from "../../api/ledger.ts";
-import { type Kind, type KubeObject, keyOf, refKey, type WithMeta } from "../../api/object.ts";
+import { type Draft, type Kind, type KubeObject, keyOf, refKey, type WithMeta } from "../../api/object.ts";
 import { StaleRead } from "../../kube/errors.ts";
 import { inParallel } from "../../util/async.ts";
 import { by } from "../../util/collections.ts";
 import { sameData } from "../../util/json.ts";
 import type { Context } from "../context.ts";
-import { protect, release } from "./protection.ts";
+import { LEDGER_FINALIZER, protect, release } from "./protection.ts";
 
 /** An IPAddress or NetworkID: an object whose name is the value that it claims. */
 export interface Claim extends KubeObject {
@@ -20,6 +20,18 @@ export function claimRefTo<T extends KubeObject>({ group, plural }: Kind<T>, { m
     name: metadata.name,
     uid: metadata.uid,
   };
+}
+
+/** The UID of the claim's first holder. Unlike `claimRef`, it stays through a restore or a transfer. */
+const CREATED_FOR = "internal.netloom.dev/created-for";
+
+export function newClaimMetadata(name: string, { uid }: ClaimRef): Draft<Claim>["metadata"] {
+  return { name, annotations: { [CREATED_FOR]: uid }, finalizers: [LEDGER_FINALIZER] };
+}
+
+/** Tells a new claim from an inherited one, whose value may be in use though a restore has emptied status. */
+export function isCreatedFor({ metadata }: Claim, uid: string): boolean {
+  return metadata.annotations?.[CREATED_FOR] === uid;
 }
 
 /** The key of the claim's holder, if that is of this kind. */
@@ -62,9 +74,7 @@ function chooseClaim<C extends Claim>(
     by(
       (claim) => claim.metadata.name !== inStatus,
       // A restored claim may be of the same second as one that was made while the cache lacked it.
-      // It has another UID, until the edit that passes it to this holder.
-      (claim) => claim.spec.claimRef.uid === uid,
-      (claim) => claim.metadata.generation === 1,
+      (claim) => isCreatedFor(claim, uid),
       (claim) => claim.metadata.creationTimestamp,
       (claim) => claim.metadata.name,
     ),

@@ -6,8 +6,7 @@ import { keyOf, type Labels, refKey } from "../../api/object.ts";
 import type { TenantLimit } from "../../api/tenant-limit.ts";
 import { type ConditionResult, pending, waiting } from "../../controller/condition-result.ts";
 import type { Context } from "../../controller/context.ts";
-import { claimRefTo, describeHolder, newestValue } from "../../controller/ledger/claims.ts";
-import { LEDGER_FINALIZER } from "../../controller/ledger/protection.ts";
+import { claimRefTo, describeHolder, newClaimMetadata, newestValue } from "../../controller/ledger/claims.ts";
 import { ALL, everything } from "../../kube/collection.ts";
 import { type Lingering, lingeringAddresses, STILL_ON_A_NODE } from "../../node/reports.ts";
 import { getOrCreate } from "../../util/collections.ts";
@@ -85,11 +84,12 @@ export async function claimAddress(
   // The cursor is read from the ledger before a pinned address gets in there.
   const cursor = cursorOf(pool);
   if (ip.spec.ip === undefined) cursor.last = address;
+  const claimRef = claimRefTo(IP, ip);
   const claim = await ctx.create(IPAddress, {
-    metadata: { name: addressName(address), finalizers: [LEDGER_FINALIZER] },
+    metadata: newClaimMetadata(addressName(address), claimRef),
     spec: {
       ip: formatAddress(address),
-      claimRef: claimRefTo(IP, ip),
+      claimRef,
       poolRef: { name: pool.name },
       className,
       reclaimPolicy: reclaimPolicyOf(ctx, ip, className),

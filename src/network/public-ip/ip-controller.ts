@@ -10,6 +10,7 @@ import { type Controller, controller } from "../../controller/controller.ts";
 import {
   type ClaimRequest,
   claimRefTo,
+  isCreatedFor,
   planConfirmation,
   settleClaims,
 } from "../../controller/ledger/claims.ts";
@@ -25,7 +26,7 @@ import { type ClaimContext, type Cursors, claimAddress } from "./claim-address.t
 import { addressOf, claimKey, claimsByIP, claimsByRecipient, ipOf, isRetained } from "./claims.ts";
 import { orders, reclaimPolicyOf } from "./orders.ts";
 import { poolOffers, poolUsage } from "./pools.ts";
-import { isOrphaned, isVacant } from "./retention.ts";
+import { isOrphaned, isRestoredInTransfer, isVacant } from "./retention.ts";
 
 /** Gives each IP an address from a pool, within its namespace's quota. */
 export function ipController(): Controller {
@@ -60,8 +61,8 @@ export function ipController(): Controller {
       if (held || isTerminating(ip)) ctx.publish(orders, []);
       if (!held && isTerminating(ip))
         return { status: {}, conditions: { Allocated: outcomeOf(ctx, ip).result } };
-      // A claim that was made before the cache had the transfer gives way to it. A restored one has been edited.
-      const givesWay = arrival && held?.metadata.generation === 1;
+      // A claim that was made before the cache had the transfer gives way to it.
+      const givesWay = arrival && held && isCreatedFor(held, ip.metadata.uid);
       const claim =
         (givesWay ? arrival : held) ??
         arrival ??
@@ -103,8 +104,10 @@ async function settle(ip: IP, ctx: ClaimContext & Archiving<never>): Promise<IPA
 
   const home = ctx.get(Namespace, namespace, identityOf);
   await ctx.confirm((read) => read.get(Namespace, namespace, uidOf));
-  const isLeaving = ({ spec: { transferTo } }: IPAddress): boolean =>
-    transferTo !== undefined && refKey(transferTo) !== keyOf(ip);
+  const isLeaving = (claim: IPAddress): boolean => {
+    const { transferTo } = claim.spec;
+    return transferTo !== undefined && refKey(transferTo) !== keyOf(ip) && !isRestoredInTransfer(claim);
+  };
   const own = claims.filter(
     (claim) => !isOrphaned(claim, home, ip) && !(isVacant(claim, ip) && isLeaving(claim)),
   );

@@ -1,11 +1,17 @@
 import type { IPAddress } from "../../api/ip-address.ts";
 import type { Identity } from "../../api/object.ts";
-import { hasLeft } from "../../controller/ledger/tenancy.ts";
+import { hasLeft, isBound } from "../../controller/ledger/tenancy.ts";
 import { outlivesHolder } from "./claims.ts";
 
 /** Whether a claim outlives its holder, and the holder is gone. `ip` is the one that has the holder's name now. */
 export function isVacant(claim: IPAddress, ip: Identity | undefined): boolean {
   return outlivesHolder(claim) && claim.spec.claimRef.uid !== ip?.metadata.uid;
+}
+
+/** A backup caught it in a transfer. Its holder may only seem gone, since a restore changes UIDs. */
+export function isRestoredInTransfer(claim: IPAddress): boolean {
+  const { transferTo, tenant, released } = claim.spec;
+  return transferTo !== undefined && tenant !== undefined && !released && !isBound(tenant, claim);
 }
 
 /** Whether the namespace that retained a claim was deleted. `namespace` is the one that has its name now. */

@@ -8,7 +8,7 @@ import { type Controller, controller } from "../../controller/controller.ts";
 import { isBound, tenantRefTo } from "../../controller/ledger/tenancy.ts";
 import { saveUse } from "../history/writes.ts";
 import { ipKeyOf, outlivesHolder } from "./claims.ts";
-import { isOrphaned } from "./retention.ts";
+import { isOrphaned, isRestoredInTransfer, isVacant } from "./retention.ts";
 
 /** Binds each retained address to its namespace, and marks it released once that namespace is deleted. */
 export function addressTenantController(gracePeriodMs: number): Controller {
@@ -21,14 +21,16 @@ export function addressTenantController(gracePeriodMs: number): Controller {
       const { claimRef, tenant } = claim.spec;
       const decide = (read: KindReader<Namespace | IP>) => {
         const home = read.get(Namespace, claimRef.namespace, identityOf);
-        return { home, isLeft: isOrphaned(claim, home, read.get(IP, refKey(claimRef), identityOf)) };
+        const ip = read.get(IP, refKey(claimRef), identityOf);
+        const isEarly = !home || (isRestoredInTransfer(claim) && isVacant(claim, ip));
+        return { home, isEarly, isLeft: isOrphaned(claim, home, ip) };
       };
-      const { home, isLeft } = decide(ctx);
+      const { home, isEarly, isLeft } = decide(ctx);
       if (!isLeft && home && isBound(tenant, claim)) return;
 
-      // A restore may bring the claim before its namespace.
+      // A restore may bring the claim before its namespace or its holder.
       const dueAt = Date.parse(claim.metadata.creationTimestamp) + gracePeriodMs;
-      if (!isLeft && !home && ctx.now < dueAt) return ctx.wakeAt(dueAt);
+      if (!isLeft && isEarly && ctx.now < dueAt) return ctx.wakeAt(dueAt);
 
       await ctx.confirm(decide);
       if (home && !isLeft)

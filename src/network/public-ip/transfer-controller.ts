@@ -13,7 +13,7 @@ import type { Reader } from "../../kube/reader.ts";
 import { STILL_ON_A_NODE } from "../../node/reports.ts";
 import { archiveClaim } from "../history/writes.ts";
 import { ipOf, isRetained } from "./claims.ts";
-import { isVacant } from "./retention.ts";
+import { isRestoredInTransfer, isVacant } from "./retention.ts";
 
 const reportsByAddress = index(NodeReport, ({ spec }) => spec.held);
 
@@ -34,6 +34,7 @@ export const addressTransferController = controller(IPAddress, {
       isFree: !spec.usedBy && isVacant(claim, read.get(IP, holderKey, identityOf)),
     });
     const { home, isFree } = decide(ctx);
+    if (isRestoredInTransfer(claim)) return wait(`a restore to bring back IP ${holderKey}`);
     if (!isFree) return wait(`IP ${holderKey} to be deleted`);
     if (!home || isTerminating(home)) return wait(`the namespace ${transferTo.namespace} to be created`);
     if (isProgrammedElsewhere(ctx, claim, transferTo.namespace)) return wait(STILL_ON_A_NODE);

@@ -48,25 +48,31 @@ test("a transfer waits for the holder to go, and nobody else gets the address me
   await world.expectCondition(IP, "rival", "Allocated", "AddressInUse", /another holder/);
 });
 
-test("an IP waits for a transfer that the watch has yet to deliver", async ({ world }) => {
-  await pool(world);
-  const ip = await allocatedIP(world, "old");
-  await world.stopOperators();
-  const transport = new MemoryTransport(world.server);
-  world.startOperator({ client: new Client(transport) });
-  await world.settle();
+test.for(["Delete", "Retain"])(
+  "an IP waits for a transfer that the watch has yet to deliver (%s)",
+  async (reclaimPolicy, { world }) => {
+    await pool(world);
+    const ip = await allocatedIP(world, "old");
+    await world.stopOperators();
+    const transport = new MemoryTransport(world.server);
+    world.startOperator({ client: new Client(transport) });
+    await world.settle();
 
-  const catchUp = transport.holdWatches("ipaddresses");
-  await world.edit(IPAddress, ip, { transferTo: { namespace: world.namespace, name: "new" } });
-  await world.create(IP, "new");
-  await expect.poll(() => world.list(IPAddress)).toHaveLength(2);
-  catchUp();
-  await world.expectCondition(IP, "new", "Allocated", "TransferPending");
+    const catchUp = transport.holdWatches("ipaddresses");
+    await world.edit(IPAddress, ip, { transferTo: { namespace: world.namespace, name: "new" } });
+    await world.create(IP, "new", { reclaimPolicy });
+    await expect.poll(() => world.list(IPAddress)).toHaveLength(2);
+    catchUp();
+    await world.settle();
+    await world.expectCondition(IP, "new", "Allocated", "TransferPending");
 
-  await world.remove(IP, "old");
-  await world.expectStatus(IP, "new", { ip });
-  await expect.poll(() => world.list(IPAddress)).toHaveLength(1);
-});
+    await world.remove(IP, "old");
+    await world.expectStatus(IP, "new", { ip });
+    await expect.poll(() => world.list(IPAddress)).toHaveLength(1);
+    await world.edit(IP, "new", { reclaimPolicy: "Delete" });
+    await world.settle();
+  },
+);
 
 test("an IP of the old name cannot take back an address that is being handed over", async ({ world }) => {
   await pool(world);
