@@ -168,6 +168,39 @@ test("both IPs of a pending transfer keep their addresses", async ({ world, lose
   await world.edit(IPAddress, offered, { transferTo: null });
 });
 
+test("a pending transfer survives a restore that ends long before the operator starts", async ({
+  world,
+  clock,
+}) => {
+  const offered = await transferToAnIP(world);
+  const original = await settled(world);
+  await world.stopOperators();
+  await world.wipe();
+  await restore(world, backUp(original));
+  await clock.advance(2 * DEFAULT_SETTINGS.gcGracePeriodMs);
+  world.startOperator();
+  expect(values(await settled(world))).toEqual(values(original));
+  await world.edit(IPAddress, offered, { transferTo: null });
+});
+
+test("a later IP of the old name does not swap its address for one in transfer", async ({
+  world,
+  loseAll,
+}) => {
+  await pool(world);
+  const offered = await allocatedIP(world, "www");
+  const namespace = `${world.namespace}-next`;
+  await world.edit(IPAddress, offered, { transferTo: { namespace, name: "www" } });
+  await world.settle();
+  await world.remove(IP, "www");
+  await world.expectGone(IP, "www");
+  await allocatedIP(world, "www");
+  const { bringBack, expectUnchanged } = await loseAll();
+  await bringBack(isLedger, isHolder);
+  await expectUnchanged();
+  await world.remove(IPAddress, offered);
+});
+
 test("a transfer goes ahead if its old IP does not come back", async ({ world, clock, loseAll }) => {
   const offered = await transferToAnIP(world);
   const { bringBack } = await loseAll();

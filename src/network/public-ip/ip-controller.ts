@@ -61,10 +61,8 @@ export function ipController(): Controller {
       if (held || isTerminating(ip)) ctx.publish(orders, []);
       if (!held && isTerminating(ip))
         return { status: {}, conditions: { Allocated: outcomeOf(ctx, ip).result } };
-      // A claim that was made before the cache had the transfer gives way to it.
-      const givesWay = arrival && held && isCreatedFor(held, ip.metadata.uid);
       const claim =
-        (givesWay ? arrival : held) ??
+        (held && givesWay(held, ip, arrival) ? arrival : held) ??
         arrival ??
         (await namespaces.run(ip.metadata.namespace ?? "", () => claimAddress(ip, ctx, cursors)));
       if ("state" in claim) return { status: {}, conditions: { Allocated: claim } };
@@ -95,6 +93,15 @@ function whyAwaitingTransfer(ip: IP, ctx: ClaimContext): ConditionResult | undef
   return waiting("TransferPending", `an administrator is handing it ${address}; if this lasts, ask them`);
 }
 
+/** A claim that was made before the cache had the transfer is neither shown nor retained. */
+function givesWay(claim: IPAddress, ip: IP, arrival: ConditionResult | undefined): boolean {
+  return arrival !== undefined && !claim.spec.transferTo && isCreatedFor(claim, ip.metadata.uid);
+}
+
+function isLeaving({ spec: { transferTo, claimRef } }: IPAddress): boolean {
+  return transferTo !== undefined && refKey(transferTo) !== refKey(claimRef);
+}
+
 /** Leaves the IP with at most one claim. It takes none that an earlier namespace of the same name retained, or that is being handed to another. */
 async function settle(ip: IP, ctx: ClaimContext & Archiving<never>): Promise<IPAddress | undefined> {
   const { namespace = "" } = ip.metadata;
@@ -104,19 +111,16 @@ async function settle(ip: IP, ctx: ClaimContext & Archiving<never>): Promise<IPA
 
   const home = ctx.get(Namespace, namespace, identityOf);
   await ctx.confirm((read) => read.get(Namespace, namespace, uidOf));
-  const isLeaving = (claim: IPAddress): boolean => {
-    const { transferTo } = claim.spec;
-    return transferTo !== undefined && refKey(transferTo) !== keyOf(ip) && !isRestoredInTransfer(claim);
-  };
-  const own = claims.filter(
-    (claim) => !isOrphaned(claim, home, ip) && !(isVacant(claim, ip) && isLeaving(claim)),
-  );
+  const isGivenUp = (claim: IPAddress): boolean =>
+    isVacant(claim, ip) && isLeaving(claim) && !isRestoredInTransfer(claim);
+  const own = claims.filter((claim) => !isOrphaned(claim, home, ip) && !isGivenUp(claim));
   return settleClaims(ctx, IPAddress, own, claimRequest);
 }
 
 function claimRequestOf(ip: IP, ctx: ClaimContext & Archiving<never>): ClaimRequest<IPAddress> {
   const { ip: pinned, poolRef } = ip.spec;
   const { uid } = ip.metadata;
+  const arrival = whyAwaitingTransfer(ip, ctx);
   const inUse = ctx.list(claimsByIP, keyOf(ip)).find((claim) => claim.spec.usedBy);
   return {
     uid,
@@ -126,6 +130,7 @@ function claimRequestOf(ip: IP, ctx: ClaimContext & Archiving<never>): ClaimRequ
       (pinned === undefined || claimKey(pinned) === claim.metadata.name) &&
       suitsClass(ip, claim.spec.className) &&
       (poolRef === undefined || poolRef.name === (claim.spec.poolRef ?? poolRef).name),
+    isLeaving,
     spared: (claim) => claim.spec.claimRef.uid !== uid && isRetained(claim),
     beforeRelease: (claim) => archiveClaim(ctx, claim),
     stamp(claim) {
@@ -133,7 +138,8 @@ function claimRequestOf(ip: IP, ctx: ClaimContext & Archiving<never>): ClaimRequ
       // A class that a restore has yet to bring back may be what retains it.
       const mayRetain =
         className !== undefined && claim.spec.reclaimPolicy === "Retain" && !getClass(ctx, className);
-      const reclaimPolicy = mayRetain ? "Retain" : reclaimPolicyOf(ctx, ip, className);
+      const policy = mayRetain ? "Retain" : reclaimPolicyOf(ctx, ip, className);
+      const reclaimPolicy = givesWay(claim, ip, arrival) ? "Delete" : policy;
       return { ...claim, spec: { ...claim.spec, claimRef: claimRefTo(IP, ip), reclaimPolicy } };
     },
   };

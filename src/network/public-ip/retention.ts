@@ -8,7 +8,7 @@ export function isVacant(claim: IPAddress, ip: Identity | undefined): boolean {
   return outlivesHolder(claim) && claim.spec.claimRef.uid !== ip?.metadata.uid;
 }
 
-/** A backup caught it in a transfer. Its holder may only seem gone, since a restore changes UIDs. */
+/** Whether a claim was restored with a pending transfer. Its holder may only seem gone, since it has a new UID. */
 export function isRestoredInTransfer(claim: IPAddress): boolean {
   const { transferTo, tenant, released } = claim.spec;
   return transferTo !== undefined && tenant !== undefined && !released && !isBound(tenant, claim);

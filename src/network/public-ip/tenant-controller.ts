@@ -12,12 +12,14 @@ import { isOrphaned, isRestoredInTransfer, isVacant } from "./retention.ts";
 
 /** Binds each retained address to its namespace, and marks it released once that namespace is deleted. */
 export function addressTenantController(gracePeriodMs: number): Controller {
+  let firstPassAt: number | undefined;
   return controller(IPAddress, {
     name: "address-tenant",
     reads: [Namespace, IP],
     writes: [IPAddress, CachedHistory],
     only: (claim) => outlivesHolder(claim) && ipKeyOf(claim) !== undefined,
     async reconcile(claim, ctx) {
+      firstPassAt ??= ctx.now;
       const { claimRef, tenant } = claim.spec;
       const decide = (read: KindReader<Namespace | IP>) => {
         const home = read.get(Namespace, claimRef.namespace, identityOf);
@@ -28,8 +30,8 @@ export function addressTenantController(gracePeriodMs: number): Controller {
       const { home, isEarly, isLeft } = decide(ctx);
       if (!isLeft && home && isBound(tenant, claim)) return;
 
-      // A restore may bring the claim before its namespace or its holder.
-      const dueAt = Date.parse(claim.metadata.creationTimestamp) + gracePeriodMs;
+      // A restore may bring the claim before its namespace or its holder, or long before the operator starts.
+      const dueAt = Math.max(Date.parse(claim.metadata.creationTimestamp), firstPassAt) + gracePeriodMs;
       if (!isLeft && isEarly && ctx.now < dueAt) return ctx.wakeAt(dueAt);
 
       await ctx.confirm(decide);

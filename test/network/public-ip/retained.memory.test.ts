@@ -48,31 +48,38 @@ test("a transfer waits for the holder to go, and nobody else gets the address me
   await world.expectCondition(IP, "rival", "Allocated", "AddressInUse", /another holder/);
 });
 
-test.for(["Delete", "Retain"])(
-  "an IP waits for a transfer that the watch has yet to deliver (%s)",
-  async (reclaimPolicy, { world }) => {
-    await pool(world);
-    const ip = await allocatedIP(world, "old");
-    await world.stopOperators();
-    const transport = new MemoryTransport(world.server);
-    world.startOperator({ client: new Client(transport) });
-    await world.settle();
+/** The IP "new" claims an address of its own before the operator hears of the transfer to it. */
+async function lateTransfer(world, spec) {
+  await pool(world);
+  const ip = await allocatedIP(world, "old");
+  await world.stopOperators();
+  const transport = new MemoryTransport(world.server);
+  world.startOperator({ client: new Client(transport) });
+  await world.settle();
 
-    const catchUp = transport.holdWatches("ipaddresses");
-    await world.edit(IPAddress, ip, { transferTo: { namespace: world.namespace, name: "new" } });
-    await world.create(IP, "new", { reclaimPolicy });
-    await expect.poll(() => world.list(IPAddress)).toHaveLength(2);
-    catchUp();
-    await world.settle();
-    await world.expectCondition(IP, "new", "Allocated", "TransferPending");
+  const catchUp = transport.holdWatches("ipaddresses");
+  await world.edit(IPAddress, ip, { transferTo: { namespace: world.namespace, name: "new" } });
+  await world.create(IP, "new", spec);
+  await expect.poll(() => world.list(IPAddress)).toHaveLength(2);
+  catchUp();
+  await world.settle();
+  await world.expectCondition(IP, "new", "Allocated", "TransferPending");
+  return ip;
+}
 
-    await world.remove(IP, "old");
-    await world.expectStatus(IP, "new", { ip });
-    await expect.poll(() => world.list(IPAddress)).toHaveLength(1);
-    await world.edit(IP, "new", { reclaimPolicy: "Delete" });
-    await world.settle();
-  },
-);
+test("an IP waits for a transfer that the watch has yet to deliver", async ({ world }) => {
+  const ip = await lateTransfer(world);
+  await world.remove(IP, "old");
+  await world.expectStatus(IP, "new", { ip });
+  await expect.poll(() => world.names(IPAddress)).toEqual([ip]);
+});
+
+test("an IP that waits for a late transfer retains no address of its own", async ({ world }) => {
+  const ip = await lateTransfer(world, { reclaimPolicy: "Retain" });
+  await world.remove(IP, "new");
+  await expect.poll(() => world.names(IPAddress)).toEqual([ip]);
+  await world.edit(IPAddress, ip, { transferTo: null });
+});
 
 test("an IP of the old name cannot take back an address that is being handed over", async ({ world }) => {
   await pool(world);
