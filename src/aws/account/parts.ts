@@ -1,6 +1,6 @@
 // Routes and a VPC's blocks cannot be tagged. The resource that holds them lists ours in tags of its own.
 
-import { chunked } from "../../util/collections.ts";
+import { chunked, unique } from "../../util/collections.ts";
 import { digest } from "../../util/hash.ts";
 import { sameData } from "../../util/json.ts";
 import type { Clients } from "../client/connect.ts";
@@ -11,6 +11,8 @@ import { TAGS, type Tag } from "./tags.ts";
 const HASH_LENGTH = 8;
 const PARTS_A_TAG = 28;
 const NONE = "none";
+/** Past this many, they are left over from creates that AWS refused, and would fill the tags. */
+const MAX_UNLISTED = 2 * PARTS_A_TAG;
 
 type Holder = Resource<"routeTable" | "vpc">;
 
@@ -25,13 +27,18 @@ export function partsIn(tags: readonly Tag[] = []): Pick<Holder, "parts"> {
   return { parts: { ids: ids.sort(), tagCount: found.length } };
 }
 
-/** Call it before a part is made and after it is deleted, so that a crash disowns none. */
+/**
+ * Call it before a part is made and after it is deleted, so that a crash disowns none.
+ * A recorded part that was not `listed` stays, since a create whose reply was lost may have made it.
+ */
 export async function recordParts<R extends Holder>(
   job: { ec2: Clients["ec2"]; note<T extends Resource>(resource: T): T },
   holder: R,
-  all: readonly string[],
+  { ours, listed }: { ours: readonly string[]; listed: readonly string[] },
 ): Promise<R> {
-  const ids = [...new Set(all)].sort();
+  const known = new Set([...ours, ...listed]);
+  const unlisted = holder.parts?.ids.filter((id) => !known.has(id)) ?? [];
+  const ids = unique([...ours, ...(unlisted.length > MAX_UNLISTED ? [] : unlisted)]).sort();
   if (sameData(holder.parts?.ids, ids)) return holder;
   const chunks = chunked(ids, PARTS_A_TAG);
   const tagCount = Math.max(chunks.length, holder.parts?.tagCount ?? 1);

@@ -128,6 +128,7 @@ async function ensureRoutes(
     prefix in found.routes && !ours.some(([one]) => one === prefix);
   const due = Object.entries(wanted).filter(([prefix]) => !isTaken(prefix));
   const idsOf = (routes: [string, string][]): string[] => routes.map((route) => partId(...route));
+  const listed = idsOf(Object.entries(found.routes));
 
   let table = found;
   for (const [destination] of ours.filter(([prefix]) => !wanted[prefix])) {
@@ -135,7 +136,8 @@ async function ensureRoutes(
     const { [destination]: _deleted, ...routes }: Routes = table.routes;
     table = job.note({ ...table, routes });
   }
-  table = await recordParts(job, table, idsOf([...ours.filter(([prefix]) => wanted[prefix]), ...due]));
+  const kept = ours.filter(([prefix]) => wanted[prefix]);
+  table = await recordParts(job, table, { ours: idsOf([...kept, ...due]), listed });
   for (const [destination, target] of due) {
     const present = table.routes[destination];
     if (present === target) continue;
@@ -143,7 +145,7 @@ async function ensureRoutes(
     await (present ? ec2.replaceRoute(route) : ec2.createRoute(route));
     table = job.note({ ...table, routes: { ...table.routes, [destination]: target } });
   }
-  await recordParts(job, table, idsOf(due));
+  await recordParts(job, table, { ours: idsOf(due), listed });
 
   const taken = Object.keys(wanted).sort().find(isTaken);
   if (taken === undefined) return;

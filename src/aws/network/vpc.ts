@@ -41,11 +41,10 @@ export async function ensureBlocks(job: Job, network: Network, found: Resource<"
   }
   const missing = wanted.filter((prefix) => !vpc.blocks.some((block) => block.prefix === prefix));
   const kept = ours.map(({ prefix }) => prefix).filter(isNeeded);
-  vpc = await recordParts(
-    job,
-    vpc,
-    [...kept, ...missing].map((prefix) => partId(prefix)),
-  );
+  vpc = await recordParts(job, vpc, {
+    ours: [...kept, ...missing].map((prefix) => partId(prefix)),
+    listed: found.blocks.map(({ prefix }) => partId(prefix)),
+  });
   for (const prefix of missing) {
     const present = covered(vpc.blocks.map((block) => block.prefix));
     if (covers(present, parsePrefix(prefix))) continue;
