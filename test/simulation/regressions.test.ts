@@ -6,6 +6,7 @@ import { IPAddress } from "../../src/api/ip-address.ts";
 import { IPPool } from "../../src/api/ip-pool.ts";
 import { NATGateway } from "../../src/api/nat-gateway.ts";
 import { NATGatewayAutoscaler } from "../../src/api/nat-gateway-autoscaler.ts";
+import { NATTable } from "../../src/api/nat-table.ts";
 import { Network } from "../../src/api/network.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
 import { PrivateEndpoint } from "../../src/api/private-endpoint.ts";
@@ -82,6 +83,21 @@ test("an operator that has yet to see a retained address's user does not let its
   const freedAt = changes.findLastIndex(({ kind, object }) => kind === IPAddress && object?.spec.usedBy);
   expect(freedAt).toBeGreaterThan(0);
   expect(goneAt(IP)).toBeGreaterThan(freedAt);
+});
+
+test("an operator that has yet to see a gateway go gives out no ports of its address", async () => {
+  const changes = await play(
+    [
+      make(IPPool, "public", { prefixes: ["203.0.113.0/28"] }),
+      prod,
+      waiting(1000, gateway({ name: "a" })),
+      { ...lag(IP, IPAddress, NATGateway), ms: 4000 },
+      waiting(1000, unmake(NATGateway, "egress")),
+      waiting(1000, make(NetworkInterface, "a", inProd)),
+    ],
+    2,
+  );
+  expect(changes.filter(({ kind }) => kind === NATTable)).toEqual([]);
 });
 
 test("on AWS, a gateway gets back a request that it has just dropped", () =>

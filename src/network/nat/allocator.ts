@@ -13,6 +13,7 @@ import { unique } from "../../util/collections.ts";
 import { type Archiving, saveTable } from "../history/writes.ts";
 import { allocations } from "../interface/allocations.ts";
 import { privateClaims } from "../ipam/claims.ts";
+import { claimKey } from "../public-ip/claims.ts";
 import type { NatAssignment } from "./assignment.ts";
 import { confirmPrivateAddresses, readAssignmentInputs } from "./assignment-inputs.ts";
 import { assignmentsIn, growingByGateway, outdatedByGateway, waitingByGateway } from "./by-gateway.ts";
@@ -23,6 +24,8 @@ import { isTableOf, tablesByGateway } from "./tables.ts";
 
 /** Each costs a read, and newcomers wait for the pass to end. */
 const MAX_CORRECTIONS = 128;
+
+const userOf = ({ spec }: IPAddress): { uid?: string } => ({ uid: spec.usedBy?.uid });
 
 /** Keeps a gateway's NATTables. All who wait are served in one pass, with one write for each table. */
 export const portAllocator = controller(NATGateway, {
@@ -49,12 +52,15 @@ export const portAllocator = controller(NATGateway, {
     });
     const keys = outdated.map(({ name }) => keyNear(gateway, name));
     const nics = unique(keys).flatMap((one) => ctx.getForWrite(NetworkInterface, one) ?? []);
-    if (keys.length > 0) {
-      // The assignments are a view of these objects.
+    // No precondition protects a create, and the address may be another tenant's by now.
+    const opened = plans.filter(({ existing }) => !existing).map(({ spec }) => claimKey(spec.ip));
+    if (keys.length > 0 || opened.length > 0) {
       await Promise.all([
         ctx.confirm((read) => {
+          for (const one of opened) read.get(IPAddress, one, userOf);
+          // The assignments are a view of these objects.
           for (const one of keys) read.get(NetworkInterface, one);
-          readAssignmentInputs(ctx, read, gateway, keys);
+          if (keys.length > 0) readAssignmentInputs(ctx, read, gateway, keys);
         }),
         confirmPrivateAddresses(
           ctx,
