@@ -181,6 +181,21 @@ test("our routes and route tables come back when they are deleted by hand, and a
   expect(world.shim.changes(from)).toEqual([]);
 });
 
+test("a block that AWS refused is not ours when someone else adds it", async ({ world }) => {
+  const { providerID: VpcId } = await vpc(world, { prefixes: ["10.0.0.0/16"] });
+  world.shim.refuse("AssociateVpcCidrBlock", "CidrLimitExceeded");
+  await world.edit(Network, "prod", { prefixes: ["10.0.0.0/16", "10.1.0.0/16"] });
+  await expect.poll(() => world.shim.count(/AssociateVpcCidrBlock/)).toBeGreaterThan(0);
+  await world.edit(Network, "prod", { prefixes: ["10.0.0.0/16"] });
+  await ready(world, Network, "prod");
+
+  await world.cloud.ec2.associateVpcCidrBlock({ VpcId, CidrBlock: "10.1.0.0/16" });
+  await refreshes(world, 3);
+  await world.restartOperator();
+  await refreshes(world, 2);
+  expect(world.shim.changes()).not.toContain("DisassociateVpcCidrBlock");
+});
+
 test("routes and blocks that others add stay, and ours still go, also from a table without a record", async ({
   world,
 }) => {

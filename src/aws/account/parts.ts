@@ -11,7 +11,7 @@ import { TAGS, type Tag } from "./tags.ts";
 const HASH_LENGTH = 8;
 const PARTS_A_TAG = 28;
 const NONE = "none";
-/** Past this many, they are left over from creates that AWS refused, and would fill the tags. */
+/** More unlisted records than this come from creates that AWS refused, and would fill the tags. */
 const MAX_UNLISTED = 2 * PARTS_A_TAG;
 
 type Holder = Resource<"routeTable" | "vpc">;

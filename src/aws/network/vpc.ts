@@ -10,7 +10,7 @@ import { egressGatewayOf, internetGatewayOf, vpcOf } from "../account/describe.t
 import type { Job } from "../account/job.ts";
 import { partId, recordParts } from "../account/parts.ts";
 import { type Resource, resourceAt } from "../account/resources.ts";
-import { given, NotYet } from "../client/errors.ts";
+import { AwsError, given, NotYet } from "../client/errors.ts";
 import type { Site } from "./site.ts";
 
 const blocksOf = ({ spec }: Network): string[] =>
@@ -42,7 +42,7 @@ export async function ensureBlocks(job: Job, network: Network, found: Resource<"
   const missing = wanted.filter((prefix) => !vpc.blocks.some((block) => block.prefix === prefix));
   const kept = ours.map(({ prefix }) => prefix).filter(isNeeded);
   vpc = await recordParts(job, vpc, {
-    ours: [...kept, ...missing].map((prefix) => partId(prefix)),
+    ours: kept.map((prefix) => partId(prefix)),
     listed: found.blocks.map(({ prefix }) => partId(prefix)),
   });
   for (const prefix of missing) {
@@ -55,13 +55,23 @@ export async function ensureBlocks(job: Job, network: Network, found: Resource<"
           `a VPC's blocks cannot grow, so ${prefix} is refused; undo that and add a prefix beside it`,
         ),
       );
-    const { CidrBlockAssociation } = await job.ec2.associateVpcCidrBlock({
-      VpcId: vpc.id,
-      CidrBlock: prefix,
-    });
-    const block = { prefix, associationId: given(CidrBlockAssociation?.AssociationId) };
-    vpc = job.note({ ...vpc, isBusy: true, blocks: [...vpc.blocks, block] });
+    vpc = await addBlock(job, vpc, prefix);
   }
+}
+
+async function addBlock(job: Job, found: Resource<"vpc">, prefix: string): Promise<Resource<"vpc">> {
+  const [recorded, id] = [found.parts?.ids ?? [], partId(prefix)];
+  const vpc = await recordParts(job, found, { ours: [...recorded, id], listed: [] });
+  const { CidrBlockAssociation } = await job.ec2
+    .associateVpcCidrBlock({ VpcId: vpc.id, CidrBlock: prefix })
+    .catch(async (error: unknown) => {
+      // Someone else may add the refused block later, and it must not count as ours.
+      if (error instanceof AwsError && error.why !== "unknown")
+        await recordParts(job, vpc, { ours: recorded, listed: [id] });
+      throw error;
+    });
+  const block = { prefix, associationId: given(CidrBlockAssociation?.AssociationId) };
+  return job.note({ ...vpc, isBusy: true, blocks: [...vpc.blocks, block] });
 }
 
 /** Throws unless the VPC that a Network adopts is there, and has room for its subnets. */

@@ -59,10 +59,16 @@ test("the ledger keeps a block that a status on its way will show", async ({ wor
 });
 
 test("status does not move to a block that was freed while it checked", async ({ world }) => {
-  const checksNew = ({ verb, name }) => verb === "get" && name === NEW;
+  // The allocator reads the address too, before it creates the table.
+  let hasTable = false;
+  const checksNew = ({ verb, resource, name }) => {
+    hasTable ||= verb === "create" && resource === NATTable.plural;
+    return hasTable && verb === "get" && name === NEW;
+  };
   const { proxy, held, release } = await startMove(world, checksNew);
   const unanswered = () => proxy.requests.filter(({ status }) => status === undefined);
   await expect.poll(unanswered).toEqual([held]);
+  expect(await recorded(world)).toEqual([OLD, NEW]);
   await endDrain(world);
   await expect.poll(() => recorded(world)).toEqual([OLD]);
   release();
