@@ -9,13 +9,13 @@ const IDLE_MS = 10_000;
 
 export type Handler = (query: Buffer, client: string, protocol: Protocol) => Promise<Buffer | undefined>;
 
-/** Serves DNS on one address, over UDP and TCP, until the signal aborts. Resolves with the port once it listens. */
+/** Serves DNS on one address, over UDP and TCP, until the signal aborts. Resolves once it listens. */
 export async function serveDns(
   host: string,
   port: number,
   handle: Handler,
   signal: AbortSignal,
-): Promise<number> {
+): Promise<void> {
   const open = new Map<string, number>();
   const limited = async (client: string, work: () => Promise<void>): Promise<void> => {
     if ((open.get(client) ?? 0) >= MAX_OPEN) return;
@@ -51,6 +51,5 @@ export async function serveDns(
       .setTimeout(IDLE_MS, () => socket.destroy());
     void limited(client, () => converse(socket, client)).then(() => socket.destroy());
   });
-  await once(tcp.listen({ host, port: udp.address().port, signal }), "listening");
-  return udp.address().port;
+  await once(tcp.listen({ host, port, signal }), "listening");
 }

@@ -1,6 +1,7 @@
 import * as dns from "dns-packet";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
+import { freePorts } from "../../../src/lab/ports.ts";
 import { answer } from "../../../src/workloads/dns/filter.ts";
 import { domainIn, isVisible } from "../../../src/workloads/dns/names.ts";
 import { serveDns } from "../../../src/workloads/dns/server.ts";
@@ -119,15 +120,17 @@ test.for(["udp", "tcp"])(
     const stop = new AbortController();
     onTestFinished(() => stop.abort());
     const host = "127.0.0.1";
+    // A port that the kernel picks for UDP may be taken for TCP.
+    const [upstream, filter] = (await freePorts(2)).map((port) => ({ host, port }));
     const reply = async (query) =>
       dns.encode({ id: 7, type: "response", answers: [address(dns.decode(query).questions[0].name)] });
-    const upstream = { host, port: await serveDns(host, 0, reply, stop.signal) };
+    await serveDns(host, upstream.port, reply, stop.signal);
     const clients = [];
     const handle = (query, client, by) => {
       clients.push([client, by]);
       return ask(query, (bytes) => exchange(by, upstream, bytes));
     };
-    const filter = { host, port: await serveDns(host, 0, handle, stop.signal) };
+    await serveDns(host, filter.port, handle, stop.signal);
 
     await expect(exchange("tcp", filter, Buffer.from("nonsense"))).rejects.toThrow(/sent no reply/);
     const replies = await Promise.all(
