@@ -9,9 +9,7 @@ import { Network } from "../../src/api/network.ts";
 import { NetworkInterface } from "../../src/api/network-interface.ts";
 import { Node } from "../../src/api/node.ts";
 import { LEDGER_FINALIZER } from "../../src/controller/ledger/protection.ts";
-import { Client } from "../../src/kube/client.ts";
 import { DEFAULT_SETTINGS } from "../../src/operator/settings.ts";
-import { MemoryTransport } from "../support/memory/transport.ts";
 import { test as base } from "../support/memory/world.ts";
 import {
   allocatedIP,
@@ -23,6 +21,7 @@ import {
   numbered,
   pool,
 } from "../support/objects.ts";
+import { lateTransfer, retainedAddress } from "../support/tenants.ts";
 import { backUp, restore, settled, values } from "./restore.support.ts";
 
 /** Long enough for the operator to do all that it can. */
@@ -38,9 +37,7 @@ const test = base.extend({
       const original = await settled(world);
       await world.stopOperators();
       await world.wipe();
-      const transport = new MemoryTransport(world.server);
-      world.startOperator({ client: new Client(transport) });
-      await world.settle();
+      const transport = await world.startLaggingOperator();
 
       const remaining = new Set(backUp(original));
       return {
@@ -199,6 +196,60 @@ test("a later IP of the old name does not swap its address for one in transfer",
   await bringBack(isLedger, isHolder);
   await expectUnchanged();
   await world.remove(IPAddress, offered);
+});
+
+/** The IP "kept" has an address, and a lower one is retained under its name. */
+async function secondAddress(world, spec) {
+  await pool(world);
+  const second = await retainedAddress(world, "old");
+  const own = await allocatedIP(world, "kept", spec);
+  await world.edit(IPAddress, second, { transferTo: { namespace: world.namespace, name: "kept" } });
+  await expect.poll(async () => (await world.get(IPAddress, second)).spec.claimRef.name).toBe("kept");
+  return { own, second };
+}
+
+test.for(["Delete", "Retain"])(
+  "an IP does not swap its address for one that is retained beside it (%s)",
+  async (reclaimPolicy, { world, loseAll }) => {
+    const { second } = await secondAddress(world, { reclaimPolicy });
+    const { bringBack, expectUnchanged } = await loseAll();
+    await bringBack(isLedger, isHolder);
+    await expectUnchanged();
+    await world.edit(IP, "kept", { reclaimPolicy: "Delete" });
+    await world.remove(IPAddress, second);
+    await world.settle();
+  },
+);
+
+test("nor does it while the cache has only the retained one", async ({ world, loseAll }) => {
+  const { second } = await secondAddress(world);
+  const { hold, bringBack, expectUnchanged } = await loseAll();
+  await bringBack(({ kind, draft }) => kind === IPAddress && draft.spec.ip === second);
+  const catchUp = hold("ipaddresses");
+  await bringBack(isLedger, isHolder);
+  await catchUp();
+  await expectUnchanged();
+  await world.remove(IPAddress, second);
+});
+
+test("nor does it if its own is on offer to another", async ({ world, loseAll }) => {
+  const { own, second } = await secondAddress(world);
+  await world.edit(IPAddress, own, { transferTo: { namespace: world.namespace, name: "next" } });
+  const { bringBack, expectUnchanged } = await loseAll();
+  await bringBack(isLedger, isHolder);
+  await expectUnchanged();
+  await world.edit(IPAddress, own, { transferTo: null });
+  await world.remove(IPAddress, second);
+});
+
+test("an IP goes on waiting for a late transfer", async ({ world, loseAll }) => {
+  const offered = await lateTransfer(world);
+  const { bringBack, expectUnchanged } = await loseAll();
+  await bringBack(isLedger, isHolder);
+  await expectUnchanged();
+  await world.remove(IP, "old");
+  await world.expectStatus(IP, "new", { ip: offered });
+  await expect.poll(() => world.names(IPAddress)).toEqual([offered]);
 });
 
 test("a transfer goes ahead if its old IP does not come back", async ({ world, clock, loseAll }) => {

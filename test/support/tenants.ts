@@ -1,7 +1,8 @@
 import { expect } from "vitest";
 import { Namespace } from "../../src/api/builtin.ts";
 import { IP } from "../../src/api/ip.ts";
-import { allocatedIP } from "./objects.ts";
+import { IPAddress } from "../../src/api/ip-address.ts";
+import { allocatedIP, pool } from "./objects.ts";
 
 /** Leaves an address retained for an IP that is gone, and returns it. */
 export async function retainedAddress(world, key, spec) {
@@ -20,3 +21,20 @@ export async function deleteNamespace(world, name) {
 export const peeringWith = (namespace, name = "partner") => [
   { name, networkRef: { namespace, name: "prod" } },
 ];
+
+/** The IP "new" claims an address of its own before the operator hears of the transfer to it. */
+export async function lateTransfer(world, spec) {
+  await pool(world);
+  const ip = await allocatedIP(world, "old");
+  await world.stopOperators();
+  const transport = await world.startLaggingOperator();
+
+  const catchUp = transport.holdWatches("ipaddresses");
+  await world.edit(IPAddress, ip, { transferTo: { namespace: world.namespace, name: "new" } });
+  await world.create(IP, "new", spec);
+  await expect.poll(() => world.list(IPAddress)).toHaveLength(2);
+  catchUp();
+  await world.settle();
+  await world.expectCondition(IP, "new", "Allocated", "TransferPending");
+  return ip;
+}

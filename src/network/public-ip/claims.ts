@@ -1,8 +1,10 @@
 import { IP } from "../../api/ip.ts";
 import { IPAddress } from "../../api/ip-address.ts";
 import { type Identity, isTerminating, keyOf, refKey } from "../../api/object.ts";
+import type { Context } from "../../controller/context.ts";
 import { holderKey } from "../../controller/ledger/claims.ts";
 import { index } from "../../kube/collection.ts";
+import { StaleRead } from "../../kube/errors.ts";
 import type { Reader } from "../../kube/reader.ts";
 import { memoize } from "../../util/collections.ts";
 import { type Address, addressName, formatAddress, parseAddress } from "../../util/ip/address.ts";
@@ -26,6 +28,20 @@ export function outlivesHolder({ spec }: IPAddress): boolean {
 /** It outlives its holder, until someone deletes the claim itself. */
 export function isRetained(claim: IPAddress): boolean {
   return outlivesHolder(claim) && !isTerminating(claim);
+}
+
+const SPARE = "internal.netloom.dev/spare";
+
+/** Whether the IP that the claim names had or awaited another address. Only this says so after a restore. */
+export function isSpare({ metadata }: IPAddress): boolean {
+  return metadata.annotations?.[SPARE] !== undefined;
+}
+
+export function withSpare(claim: IPAddress, spare: boolean): IPAddress {
+  if (isSpare(claim) === spare) return claim;
+  const { [SPARE]: _mark, ...others } = claim.metadata.annotations ?? {};
+  const annotations = spare ? { ...others, [SPARE]: "true" } : others;
+  return { ...claim, metadata: { ...claim.metadata, annotations } };
 }
 
 /** The key of the IP that holds the claim, or may take it over. No IP may take a released one. */
@@ -52,4 +68,16 @@ export function claimsUsedBy(read: Reader<IPAddress>, user: Identity): IPAddress
 
 export function withUse(claim: IPAddress, usedBy: IPAddress["spec"]["usedBy"]): IPAddress {
   return { ...claim, spec: { ...claim.spec, usedBy } };
+}
+
+/** Throws if the API server has a claim for this namespace that passes the test and is not `known`. */
+export async function confirmNoOtherClaims(
+  ctx: Context<IPAddress, never>,
+  namespace: string | undefined,
+  known: readonly IPAddress[],
+  test: (claim: IPAddress) => boolean,
+): Promise<void> {
+  const live = await ctx.fetchAll(IPAddress, { fieldSelector: `spec.claimRef.namespace=${namespace}` });
+  const unseen = live.find((claim) => test(claim) && !known.map(keyOf).includes(keyOf(claim)));
+  if (unseen) throw new StaleRead(`IPAddress ${keyOf(unseen)} is not in the cache yet`);
 }

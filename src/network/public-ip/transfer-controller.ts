@@ -12,7 +12,7 @@ import { index } from "../../kube/collection.ts";
 import type { Reader } from "../../kube/reader.ts";
 import { STILL_ON_A_NODE } from "../../node/reports.ts";
 import { archiveClaim } from "../history/writes.ts";
-import { ipOf, isRetained } from "./claims.ts";
+import { ipOf, isRetained, withSpare } from "./claims.ts";
 import { isRestoredInTransfer, isVacant } from "./retention.ts";
 
 const reportsByAddress = index(NodeReport, ({ spec }) => spec.held);
@@ -45,7 +45,7 @@ export const addressTransferController = controller(IPAddress, {
     await archiveClaim(ctx, claim);
     const heldSince = new Date(ctx.now).toISOString();
     await ctx.update(IPAddress, {
-      ...claim,
+      ...withSpare(claim, false),
       spec: { ...spec, claimRef, tenant, heldSince, reclaimPolicy: "Retain" },
     });
     ctx.log.info({ from: holderKey, to: refKey(transferTo) }, "transferred IPAddress");

@@ -3,11 +3,9 @@ import { IP } from "../../../src/api/ip.ts";
 import { IPAddress } from "../../../src/api/ip-address.ts";
 import { NATGateway } from "../../../src/api/nat-gateway.ts";
 import { RetainedIP } from "../../../src/api/retained-ip.ts";
-import { Client } from "../../../src/kube/client.ts";
-import { MemoryTransport } from "../../support/memory/transport.ts";
 import { test } from "../../support/memory/world.ts";
 import { allocatedIP, gateway, network, pool } from "../../support/objects.ts";
-import { retainedAddress } from "../../support/tenants.ts";
+import { lateTransfer, retainedAddress } from "../../support/tenants.ts";
 
 test("a RetainedIP follows the ledger, and has no say over another's address or a held one", async ({
   world,
@@ -48,25 +46,6 @@ test("a transfer waits for the holder to go, and nobody else gets the address me
   await world.expectCondition(IP, "rival", "Allocated", "AddressInUse", /another holder/);
 });
 
-/** The IP "new" claims an address of its own before the operator hears of the transfer to it. */
-async function lateTransfer(world, spec) {
-  await pool(world);
-  const ip = await allocatedIP(world, "old");
-  await world.stopOperators();
-  const transport = new MemoryTransport(world.server);
-  world.startOperator({ client: new Client(transport) });
-  await world.settle();
-
-  const catchUp = transport.holdWatches("ipaddresses");
-  await world.edit(IPAddress, ip, { transferTo: { namespace: world.namespace, name: "new" } });
-  await world.create(IP, "new", spec);
-  await expect.poll(() => world.list(IPAddress)).toHaveLength(2);
-  catchUp();
-  await world.settle();
-  await world.expectCondition(IP, "new", "Allocated", "TransferPending");
-  return ip;
-}
-
 test("an IP waits for a transfer that the watch has yet to deliver", async ({ world }) => {
   const ip = await lateTransfer(world);
   await world.remove(IP, "old");
@@ -79,6 +58,16 @@ test("an IP that waits for a late transfer retains no address of its own", async
   await world.remove(IP, "new");
   await expect.poll(() => world.names(IPAddress)).toEqual([ip]);
   await world.edit(IPAddress, ip, { transferTo: null });
+});
+
+test("of several retained addresses, an IP gets the one that its name had last", async ({ world }) => {
+  await pool(world);
+  const [first, second] = ["203.0.113.5", "203.0.113.6"];
+  await retainedAddress(world, "www", { ip: first });
+  for (const ip of [second, first]) {
+    await retainedAddress(world, "www", { ip });
+    expect(await retainedAddress(world, "www")).toBe(ip);
+  }
 });
 
 test("an IP of the old name cannot take back an address that is being handed over", async ({ world }) => {

@@ -18,6 +18,14 @@ export class MemoryWorld extends World {
     return super.startOperator({ client: new Client(new MemoryTransport(this.server)), ...options });
   }
 
+  /** Starts an operator, and resolves with its transport, whose watches a test can hold. */
+  async startLaggingOperator() {
+    const transport = new MemoryTransport(this.server);
+    this.startOperator({ client: new Client(transport) });
+    await this.settle();
+    return transport;
+  }
+
   async checkInvariants() {
     await super.checkInvariants();
     expect(invalidWrites(this.server.storage), "writes that a real API server would refuse").toEqual([]);
