@@ -40,7 +40,12 @@ export function casesIn(xml) {
 /** Runs it in a lab of its own, with its output on that file descriptor. Resolves with the cases that ran. */
 export async function runCyclonus({ flags, output, signal }) {
   const tools = await ensureSuiteTools(process.env);
-  const options = { nodes: 3, images: { agnhost: tools("agnhost") }, apiServerFlags: ADMISSION_FLAGS };
+  const options = {
+    nodes: 3,
+    images: { agnhost: tools("agnhost") },
+    apiServerFlags: ADMISSION_FLAGS,
+    passed: (cases) => cases.every(({ passed }) => passed),
+  };
   return withSuiteLab(options, async ({ cluster }, dir) => {
     await shareNetwork(cluster, "ns");
     const report = cluster.path("cyclonus.xml");

@@ -64,6 +64,7 @@ export async function runGatewaySuite({ flags, onLine, signal }) {
     crds: [tools("crds")],
     images: { "echo-basic": tools("echo-basic") },
     operatorFlags: ["--gateway-replicas=1"],
+    passed: ({ report }) => report !== undefined,
   };
   return withSuiteLab(options, async ({ cluster, sandbox }, dir) => {
     await cluster.kubectl(["create", "-f", "-"], {

@@ -2,13 +2,10 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { ensureGuestTools, GuestLab } from "../../src/lab/guests/guest-lab.ts";
 import { CLUSTER_TOOLS, ensurePrograms } from "../../src/lab/programs.ts";
 import { openSandbox } from "../../src/lab/sandbox.ts";
-import { withSuiteLab } from "./lab.ts";
+import { inSuiteDir, withSuiteLab } from "./lab.ts";
 import { ADMISSION_FLAGS, mutation, shareNetwork } from "./namespaces.ts";
 import { outcomesOf } from "./outcomes.ts";
 import { ensureGuardrailTools, ensureSuiteTools } from "./tools.ts";
@@ -35,6 +32,11 @@ const IDLE_CONTAINERS = mutation(
   },
 );
 
+function passed(outcomes) {
+  const all = Object.values(outcomes);
+  return all.includes("PASS") && !all.includes("FAIL");
+}
+
 export async function runGuardrailSuite({ guests, flags, onLine, signal }) {
   const tools = await ensureGuardrailTools(process.env);
   const agnhost = (await ensureSuiteTools(process.env))("agnhost");
@@ -53,22 +55,28 @@ export async function runGuardrailSuite({ guests, flags, onLine, signal }) {
   };
   return guests
     ? withGuests({ crds, onProgress: onLine }, agnhost, run)
-    : withSuiteLab({ nodes: 2, crds, images: { agnhost }, apiServerFlags: ADMISSION_FLAGS }, run);
+    : withSuiteLab({ nodes: 2, crds, images: { agnhost }, apiServerFlags: ADMISSION_FLAGS, passed }, run);
 }
 
 async function withGuests(options, agnhost, use) {
   const { env } = process;
   const tools = await ensureGuestTools(env, { programs: [{ ...AGNHOST, path: agnhost }] });
   const programs = await ensurePrograms(CLUSTER_TOOLS, env);
-  const dir = mkdtempSync(join(tmpdir(), "netloom-conformance-"));
-  const lab = await GuestLab.create(await openSandbox(env), { ...options, guests: 1, tools, programs, dir });
-  try {
-    await lab.start();
-    // Two that start at once are too slow for the chart's deadlines.
-    await lab.addGuest();
-    return await use(lab, dir);
-  } finally {
-    await lab.stop();
-    rmSync(dir, { recursive: true, force: true });
-  }
+  return inSuiteDir(async (dir) => {
+    const lab = await GuestLab.create(await openSandbox(env), {
+      ...options,
+      guests: 1,
+      tools,
+      programs,
+      dir,
+    });
+    try {
+      await lab.start();
+      // Two that start at once are too slow for the chart's deadlines.
+      await lab.addGuest();
+      return await use(lab, dir);
+    } finally {
+      await lab.stop();
+    }
+  }, passed);
 }
