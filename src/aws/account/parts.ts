@@ -16,6 +16,11 @@ const MAX_UNLISTED = 2 * PARTS_A_TAG;
 
 type Holder = Resource<"routeTable" | "vpc">;
 
+interface TaggingJob {
+  ec2: Clients["ec2"];
+  note<T extends Resource>(resource: T): T;
+}
+
 export function partId(...fields: string[]): string {
   return digest(...fields).slice(0, HASH_LENGTH);
 }
@@ -31,14 +36,22 @@ export function partsIn(tags: readonly Tag[] = []): Pick<Holder, "parts"> {
  * Call it before a part is made and after it is deleted, so that a crash disowns none.
  * A recorded part that was not `listed` stays, since a create whose reply was lost may have made it.
  */
-export async function recordParts<R extends Holder>(
-  job: { ec2: Clients["ec2"]; note<T extends Resource>(resource: T): T },
+export function recordParts<R extends Holder>(
+  job: TaggingJob,
   holder: R,
   { ours, listed }: { ours: readonly string[]; listed: readonly string[] },
 ): Promise<R> {
   const known = new Set([...ours, ...listed]);
   const unlisted = holder.parts?.ids.filter((id) => !known.has(id)) ?? [];
-  const ids = unique([...ours, ...(unlisted.length > MAX_UNLISTED ? [] : unlisted)]).sort();
+  return setParts(job, holder, [...ours, ...(unlisted.length > MAX_UNLISTED ? [] : unlisted)]);
+}
+
+export async function setParts<R extends Holder>(
+  job: TaggingJob,
+  holder: R,
+  parts: readonly string[],
+): Promise<R> {
+  const ids = unique(parts).sort();
   if (sameData(holder.parts?.ids, ids)) return holder;
   const chunks = chunked(ids, PARTS_A_TAG);
   const tagCount = Math.max(chunks.length, holder.parts?.tagCount ?? 1);

@@ -8,7 +8,7 @@ import { covers, intersects } from "../../util/ip/intervals.ts";
 import { canonicalPrefix, covered, parsePrefix } from "../../util/ip/prefix.ts";
 import { egressGatewayOf, internetGatewayOf, vpcOf } from "../account/describe.ts";
 import type { Job } from "../account/job.ts";
-import { partId, recordParts } from "../account/parts.ts";
+import { partId, recordParts, setParts } from "../account/parts.ts";
 import { type Resource, resourceAt } from "../account/resources.ts";
 import { AwsError, given, NotYet } from "../client/errors.ts";
 import type { Site } from "./site.ts";
@@ -60,14 +60,13 @@ export async function ensureBlocks(job: Job, network: Network, found: Resource<"
 }
 
 async function addBlock(job: Job, found: Resource<"vpc">, prefix: string): Promise<Resource<"vpc">> {
-  const [recorded, id] = [found.parts?.ids ?? [], partId(prefix)];
-  const vpc = await recordParts(job, found, { ours: [...recorded, id], listed: [] });
+  const recorded = found.parts?.ids ?? [];
+  const vpc = await setParts(job, found, [...recorded, partId(prefix)]);
   const { CidrBlockAssociation } = await job.ec2
     .associateVpcCidrBlock({ VpcId: vpc.id, CidrBlock: prefix })
     .catch(async (error: unknown) => {
       // Someone else may add the refused block later, and it must not count as ours.
-      if (error instanceof AwsError && error.why !== "unknown")
-        await recordParts(job, vpc, { ours: recorded, listed: [id] });
+      if (error instanceof AwsError && error.why !== "unknown") await setParts(job, vpc, recorded);
       throw error;
     });
   const block = { prefix, associationId: given(CidrBlockAssociation?.AssociationId) };
