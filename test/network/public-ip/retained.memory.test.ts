@@ -68,6 +68,7 @@ test("of several retained addresses, an IP gets the one that its name had last",
     await retainedAddress(world, "www", { ip });
     expect(await retainedAddress(world, "www")).toBe(ip);
   }
+  for (const ip of [first, second]) await world.remove(IPAddress, ip);
 });
 
 test("an IP of the old name cannot take back an address that is being handed over", async ({ world }) => {
