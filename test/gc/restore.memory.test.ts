@@ -21,7 +21,7 @@ import {
   numbered,
   pool,
 } from "../support/objects.ts";
-import { lateTransfer, retainedAddress } from "../support/tenants.ts";
+import { lateTransfer, secondAddress } from "../support/tenants.ts";
 import { backUp, restore, settled, values } from "./restore.support.ts";
 
 /** Long enough for the operator to do all that it can. */
@@ -198,16 +198,6 @@ test("a later IP of the old name does not swap its address for one in transfer",
   await world.remove(IPAddress, offered);
 });
 
-/** The IP "kept" has an address, and a lower one is retained under its name. */
-async function secondAddress(world, spec) {
-  await pool(world);
-  const second = await retainedAddress(world, "old");
-  const own = await allocatedIP(world, "kept", spec);
-  await world.edit(IPAddress, second, { transferTo: { namespace: world.namespace, name: "kept" } });
-  await expect.poll(async () => (await world.get(IPAddress, second)).spec.claimRef.name).toBe("kept");
-  return { own, second };
-}
-
 test.for(["Delete", "Retain"])(
   "an IP does not swap its address for one that is retained beside it (%s)",
   async (reclaimPolicy, { world, loseAll }) => {
@@ -221,7 +211,7 @@ test.for(["Delete", "Retain"])(
   },
 );
 
-test("nor does it while the cache has only the retained one", async ({ world, loseAll }) => {
+test("an IP does not swap its address while the cache has only the spare", async ({ world, loseAll }) => {
   const { second } = await secondAddress(world);
   const { hold, bringBack, expectUnchanged } = await loseAll();
   await bringBack(({ kind, draft }) => kind === IPAddress && draft.spec.ip === second);
@@ -232,7 +222,10 @@ test("nor does it while the cache has only the retained one", async ({ world, lo
   await world.remove(IPAddress, second);
 });
 
-test("nor does it if its own is on offer to another", async ({ world, loseAll }) => {
+test("an IP whose address is on offer to another does not swap it for a spare", async ({
+  world,
+  loseAll,
+}) => {
   const { own, second } = await secondAddress(world);
   await world.edit(IPAddress, own, { transferTo: { namespace: world.namespace, name: "next" } });
   const { bringBack, expectUnchanged } = await loseAll();
@@ -242,15 +235,22 @@ test("nor does it if its own is on offer to another", async ({ world, loseAll })
   await world.remove(IPAddress, second);
 });
 
-test("an IP goes on waiting for a late transfer", async ({ world, loseAll }) => {
-  const offered = await lateTransfer(world);
-  const { bringBack, expectUnchanged } = await loseAll();
-  await bringBack(isLedger, isHolder);
-  await expectUnchanged();
-  await world.remove(IP, "old");
-  await world.expectStatus(IP, "new", { ip: offered });
-  await expect.poll(() => world.names(IPAddress)).toEqual([offered]);
-});
+test.for(["Delete", "Retain"])(
+  "an IP goes on waiting for a late transfer that the cache lacks (%s)",
+  async (reclaimPolicy, { world, loseAll }) => {
+    const offered = await lateTransfer(world, { reclaimPolicy });
+    const { hold, bringBack, expectUnchanged } = await loseAll();
+    await bringBack(({ kind, draft }) => kind === IPAddress && draft.spec.ip !== offered);
+    const catchUp = hold("ipaddresses");
+    await bringBack(isLedger, isHolder);
+    await catchUp();
+    await expectUnchanged();
+    await world.remove(IP, "old");
+    await world.expectStatus(IP, "new", { ip: offered });
+    await expect.poll(() => world.names(IPAddress)).toEqual([offered]);
+    await world.edit(IP, "new", { reclaimPolicy: "Delete" });
+  },
+);
 
 test("a transfer goes ahead if its old IP does not come back", async ({ world, clock, loseAll }) => {
   const offered = await transferToAnIP(world);

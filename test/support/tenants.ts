@@ -38,3 +38,14 @@ export async function lateTransfer(world, spec) {
   await world.expectCondition(IP, "new", "Allocated", "TransferPending");
   return ip;
 }
+
+/** The IP "kept" has an address, and a lower one is retained under its name. */
+export async function secondAddress(world, spec) {
+  await pool(world);
+  const second = await retainedAddress(world, "old");
+  const own = await allocatedIP(world, "kept", spec);
+  await world.edit(IPAddress, second, { transferTo: { namespace: world.namespace, name: "kept" } });
+  await expect.poll(async () => (await world.get(IPAddress, second)).spec.claimRef.name).toBe("kept");
+  await world.settle();
+  return { own, second };
+}

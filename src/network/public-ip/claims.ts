@@ -1,10 +1,8 @@
 import { IP } from "../../api/ip.ts";
 import { IPAddress } from "../../api/ip-address.ts";
 import { type Identity, isTerminating, keyOf, refKey } from "../../api/object.ts";
-import type { Context } from "../../controller/context.ts";
 import { holderKey } from "../../controller/ledger/claims.ts";
 import { index } from "../../kube/collection.ts";
-import { StaleRead } from "../../kube/errors.ts";
 import type { Reader } from "../../kube/reader.ts";
 import { memoize } from "../../util/collections.ts";
 import { type Address, addressName, formatAddress, parseAddress } from "../../util/ip/address.ts";
@@ -68,16 +66,4 @@ export function claimsUsedBy(read: Reader<IPAddress>, user: Identity): IPAddress
 
 export function withUse(claim: IPAddress, usedBy: IPAddress["spec"]["usedBy"]): IPAddress {
   return { ...claim, spec: { ...claim.spec, usedBy } };
-}
-
-/** Throws if the API server has a claim for this namespace that passes the test and is not `known`. */
-export async function confirmNoOtherClaims(
-  ctx: Context<IPAddress, never>,
-  namespace: string | undefined,
-  known: readonly IPAddress[],
-  test: (claim: IPAddress) => boolean,
-): Promise<void> {
-  const live = await ctx.fetchAll(IPAddress, { fieldSelector: `spec.claimRef.namespace=${namespace}` });
-  const unseen = live.find((claim) => test(claim) && !known.map(keyOf).includes(keyOf(claim)));
-  if (unseen) throw new StaleRead(`IPAddress ${keyOf(unseen)} is not in the cache yet`);
 }

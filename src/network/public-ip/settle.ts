@@ -18,8 +18,6 @@ import {
   claimKey,
   claimsByIP,
   claimsByRecipient,
-  confirmNoOtherClaims,
-  ipKeyOf,
   ipOf,
   isRetained,
   isSpare,
@@ -60,6 +58,7 @@ function whyAwaitingTransfer(ip: IP, arriving: readonly IPAddress[]): ConditionR
 /** A claim that was made before the cache had a transfer is neither shown nor retained. */
 function isDispensable(claim: IPAddress, ip: IP): boolean {
   if (isCreatedFor(claim, ip.metadata.uid)) return !claim.spec.transferTo;
+  // After a restore, only the mark tells it from an address that the IP has shown.
   return isSpare(claim) && !outlivesHolder(claim);
 }
 
@@ -75,19 +74,25 @@ async function ownClaims(ip: IP, ctx: SettleContext, claims: IPAddress[]): Promi
   await ctx.confirm((read) => read.get(Namespace, namespace, uidOf));
   const isGivenUp = (claim: IPAddress): boolean =>
     isVacant(claim, ip) && isLeaving(claim) && !isRestoredInTransfer(claim);
-  const own = claims.filter((claim) => !isOrphaned(claim, home, ip) && !isGivenUp(claim));
-  // Taking a spare unmarks it, so a restored IP must not do that while the cache lacks its own claim.
-  if (ip.status.ip === undefined && own.some(isSpare))
-    await confirmNoOtherClaims(ctx, namespace, claims, (claim) => ipKeyOf(claim) === keyOf(ip));
-  return own;
+  return claims.filter((claim) => !isOrphaned(claim, home, ip) && !isGivenUp(claim));
+}
+
+/** Whether an earlier holder retained the claim. It may have this IP's UID, if the IP was about to take it. */
+function wasRetained(claim: IPAddress, ip: IP): boolean {
+  return isRetained(claim) && !isCreatedFor(claim, ip.metadata.uid);
 }
 
 async function markSpares(ip: IP, ctx: SettleContext, claims: readonly IPAddress[]): Promise<void> {
-  const unmarked = claims.filter(
-    (claim) => ipOf(claim) !== ip.status.ip && isVacant(claim, ip) && isRetained(claim) && !isSpare(claim),
-  );
-  if (unmarked.length > 0) await ctx.confirm();
-  await inParallel(unmarked, (claim) => ctx.update(IPAddress, withSpare(claim, true)));
+  const due = claims
+    .filter((claim) => ipOf(claim) !== ip.status.ip && wasRetained(claim, ip))
+    .filter((claim) => !isSpare(claim) || !isVacant(claim, ip));
+  if (due.length > 0) await ctx.confirm();
+  await inParallel(due, (claim) => {
+    // The last holder's UID may be overwritten by now. The claim's own is no IP's either.
+    const uid = isVacant(claim, ip) ? claim.spec.claimRef.uid : claim.metadata.uid;
+    const spec = { ...claim.spec, claimRef: { ...claim.spec.claimRef, uid } };
+    return ctx.update(IPAddress, withSpare({ ...claim, spec }, true));
+  });
 }
 
 function claimRequestOf(
@@ -96,29 +101,33 @@ function claimRequestOf(
   claims: readonly IPAddress[],
   givesWay: (claim: IPAddress) => boolean,
 ): ClaimRequest<IPAddress> {
-  const { ip: pinned, poolRef } = ip.spec;
-  const { uid } = ip.metadata;
+  const { ip: pinned = ip.status.ip, poolRef } = ip.spec;
   const inUse = claims.find((claim) => claim.spec.usedBy);
   return {
-    uid,
+    uid: ip.metadata.uid,
     inStatus: ip.status.ip === undefined ? inUse?.metadata.name : claimKey(ip.status.ip),
     fits: (claim) =>
       familyOf(addressOf(claim)) === familyOfIP(ip) &&
       (pinned === undefined || claimKey(pinned) === claim.metadata.name) &&
       suitsClass(ip, claim.spec.className) &&
       (poolRef === undefined || poolRef.name === (claim.spec.poolRef ?? poolRef).name),
-    lastResorts: [isSpare, isLeaving],
-    spared: (claim) => claim.spec.claimRef.uid !== uid && isRetained(claim),
+    isSpare,
+    isLeaving,
+    stays: (claim) => wasRetained(claim, ip),
     beforeRelease: (claim) => archiveClaim(ctx, claim),
-    stamp(claim) {
-      const { className } = claim.spec;
-      // A class that a restore has yet to bring back may be what retains it.
-      const mayRetain =
-        className !== undefined && claim.spec.reclaimPolicy === "Retain" && !getClass(ctx, className);
-      const policy = mayRetain ? "Retain" : reclaimPolicyOf(ctx, ip, className);
-      const reclaimPolicy = givesWay(claim) ? "Delete" : policy;
-      const claimRef = claimRefTo(IP, ip);
-      return withSpare({ ...claim, spec: { ...claim.spec, claimRef, reclaimPolicy } }, givesWay(claim));
-    },
+    stamp: (claim) => stamp(claim, ip, ctx, givesWay(claim)),
   };
+}
+
+function stamp(claim: IPAddress, ip: IP, read: SettleContext, givesWay: boolean): IPAddress {
+  const spec = { ...claim.spec, claimRef: claimRefTo(IP, ip) };
+  const retains = spec.reclaimPolicy === "Retain";
+  // Until status shows an inherited claim, the IP may yet turn out to have another.
+  const isTentative = ipOf(claim) !== ip.status.ip && !isCreatedFor(claim, ip.metadata.uid);
+  if (isTentative && (retains || isSpare(claim))) return { ...claim, spec };
+
+  // A class that a restore has yet to bring back may be what retains it.
+  const mayRetain = retains && spec.className !== undefined && !getClass(read, spec.className);
+  const policy = mayRetain ? "Retain" : reclaimPolicyOf(read, ip, spec.className);
+  return withSpare({ ...claim, spec: { ...spec, reclaimPolicy: givesWay ? "Delete" : policy } }, givesWay);
 }

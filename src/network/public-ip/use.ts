@@ -9,7 +9,7 @@ import { StaleRead } from "../../kube/errors.ts";
 import { inParallel } from "../../util/async.ts";
 import { sameData } from "../../util/json.ts";
 import { saveUse } from "../history/writes.ts";
-import { claimsUsedBy, confirmNoOtherClaims } from "./claims.ts";
+import { claimsUsedBy } from "./claims.ts";
 import type { AddressUser, Answer } from "./requests.ts";
 
 export type AddressContext = Context<IP | IPAddress, IP | IPAddress | AddressHistory>;
@@ -66,12 +66,15 @@ async function checkHolderExists(ctx: AddressContext, { spec: { claimRef } }: IP
   if (ip?.metadata.uid !== claimRef.uid) throw new StaleRead(`IP ${refKey(claimRef)} is gone`);
 }
 
-function confirmNoOtherUse(
+async function confirmNoOtherUse(
   ctx: AddressContext,
   { kind, metadata }: AddressUser,
   known: readonly IPAddress[],
 ): Promise<void> {
-  const isUsed = ({ spec: { usedBy } }: IPAddress): boolean =>
-    usedBy?.kind === kind && usedBy.name === metadata.name;
-  return confirmNoOtherClaims(ctx, metadata.namespace, known, isUsed);
+  const live = await ctx.fetchAll(IPAddress, {
+    fieldSelector: `spec.claimRef.namespace=${metadata.namespace}`,
+  });
+  const used = live.filter(({ spec: { usedBy } }) => usedBy?.kind === kind && usedBy.name === metadata.name);
+  const unseen = used.map(keyOf).find((key) => !known.some((claim) => keyOf(claim) === key));
+  if (unseen !== undefined) throw new StaleRead(`IPAddress ${unseen} is not in the cache yet`);
 }

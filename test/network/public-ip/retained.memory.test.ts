@@ -1,11 +1,12 @@
 import { expect } from "vitest";
 import { IP } from "../../../src/api/ip.ts";
 import { IPAddress } from "../../../src/api/ip-address.ts";
+import { IPPool } from "../../../src/api/ip-pool.ts";
 import { NATGateway } from "../../../src/api/nat-gateway.ts";
 import { RetainedIP } from "../../../src/api/retained-ip.ts";
 import { test } from "../../support/memory/world.ts";
 import { allocatedIP, gateway, network, pool } from "../../support/objects.ts";
-import { lateTransfer, retainedAddress } from "../../support/tenants.ts";
+import { lateTransfer, retainedAddress, secondAddress } from "../../support/tenants.ts";
 
 test("a RetainedIP follows the ledger, and has no say over another's address or a held one", async ({
   world,
@@ -60,7 +61,7 @@ test("an IP that waits for a late transfer retains no address of its own", async
   await world.edit(IPAddress, ip, { transferTo: null });
 });
 
-test("of several retained addresses, an IP gets the one that its name had last", async ({ world }) => {
+test("an IP prefers the address that its name had last to a spare", async ({ world }) => {
   await pool(world);
   const [first, second] = ["203.0.113.5", "203.0.113.6"];
   await retainedAddress(world, "www", { ip: first });
@@ -69,6 +70,63 @@ test("of several retained addresses, an IP gets the one that its name had last",
     expect(await retainedAddress(world, "www")).toBe(ip);
   }
   for (const ip of [first, second]) await world.remove(IPAddress, ip);
+});
+
+test("an inherited address comes to follow its new IP's reclaimPolicy", async ({ world }) => {
+  await pool(world);
+  const ip = await retainedAddress(world, "www");
+  expect(await allocatedIP(world, "www")).toBe(ip);
+  await expect.poll(async () => (await world.get(IPAddress, ip)).spec.reclaimPolicy).toBe("Delete");
+});
+
+/** As the operator does when it releases an address. */
+async function dropClaim(world, name) {
+  await world.client.patch(IPAddress, { name }, { metadata: { finalizers: [] } });
+  await world.remove(IPAddress, name);
+}
+
+test("a spare outlives an IP whose deletion a crash interrupted", async ({ world }) => {
+  const { own, second } = await secondAddress(world);
+  await world.stopOperators();
+  await world.remove(IP, "kept");
+  await dropClaim(world, own);
+  world.startOperator();
+  await world.expectGone(IP, "kept");
+  await world.settle();
+  expect(await world.names(RetainedIP)).toEqual([second]);
+  await world.remove(IPAddress, second);
+});
+
+test("an IP whose claim was removed by force claims its address again, and not a spare", async ({
+  world,
+}) => {
+  const { own, second } = await secondAddress(world);
+  await world.stopOperators();
+  await dropClaim(world, own);
+  world.startOperator();
+  await expect.poll(() => world.names(IPAddress)).toEqual([second, own]);
+  expect((await world.status(IP, "kept")).ip).toBe(own);
+  await world.remove(IPAddress, second);
+});
+
+test("a transferred address survives an operator that has not seen its IP get another", async ({
+  world,
+  clock,
+}) => {
+  await pool(world, "public", { prefixes: ["203.0.113.1/32"] });
+  const second = await retainedAddress(world, "old");
+  await world.create(IP, "kept");
+  await world.expectCondition(IP, "kept", "Allocated", "PoolExhausted");
+  const stale = await world.startLaggingOperator();
+  const catchUps = ["ips", "ippools"].map((resource) => stale.holdWatches(resource));
+  await world.edit(IPPool, "public", { prefixes: ["203.0.113.0/24"] });
+  await world.expectCondition(IP, "kept", "Allocated", true);
+  await world.edit(IPAddress, second, { transferTo: { namespace: world.namespace, name: "kept" } });
+  await clock.advance(30_000);
+  for (const catchUp of catchUps) catchUp();
+  await world.settle();
+  expect(await world.names(RetainedIP)).toEqual([second]);
+  await world.remove(IPAddress, second);
 });
 
 test("an IP of the old name cannot take back an address that is being handed over", async ({ world }) => {
