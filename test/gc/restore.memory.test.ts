@@ -222,6 +222,23 @@ test("an IP does not swap its address while the cache has only the spare", async
   await world.remove(IPAddress, second);
 });
 
+test("a new IP gets the spare that an earlier one left, while the cache lacks it", async ({
+  world,
+  loseAll,
+}) => {
+  const { second } = await secondAddress(world);
+  await world.remove(IP, "kept");
+  await world.expectGone(IP, "kept");
+  const { hold, bringBack } = await loseAll();
+  const catchUp = hold("ipaddresses");
+  await bringBack(isLedger, isHolder);
+  await world.create(IP, "kept");
+  await expect.poll(() => world.list(IPAddress)).toHaveLength(2);
+  await catchUp();
+  await world.expectStatus(IP, "kept", { ip: second });
+  await expect.poll(() => world.names(IPAddress)).toEqual([second]);
+});
+
 test("an IP whose address is on offer to another does not swap it for a spare", async ({
   world,
   loseAll,

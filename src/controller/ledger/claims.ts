@@ -56,10 +56,8 @@ export interface ClaimRequest<C> {
   inStatus: string | undefined;
   /** Whether a claim of an earlier holder of this name is what this one asks for. */
   fits: (claim: C) => boolean;
-  /** A claim that it keeps only if it has no other. */
-  isSpare?: (claim: C) => boolean;
-  /** A claim that it inherits only if no other fits. */
-  isLeaving?: (claim: C) => boolean;
+  /** Claims that it inherits only if no other fits. The first test counts most. */
+  lastResorts?: ((claim: C) => boolean)[];
   /** A claim that stays even though it is not the one kept. */
   stays?: (claim: C) => boolean;
   /** The claim as it should read for this holder. */
@@ -67,22 +65,19 @@ export interface ClaimRequest<C> {
   beforeRelease?: (claim: C) => Promise<void>;
 }
 
-const never = (): boolean => false;
-
 /** Of the claims under a holder's name, the one that it keeps and those that it gives up. */
 function chooseClaim<C extends Claim>(
   claims: readonly C[],
   claimRequest: ClaimRequest<C>,
 ): { kept?: C; surplus: C[] } {
-  const { uid, inStatus, fits, isSpare = never, isLeaving = never, stays = never } = claimRequest;
+  const { uid, inStatus, fits, lastResorts = [], stays = () => false } = claimRequest;
   const usable = claims.filter((claim) => claim.spec.claimRef.uid === uid || fits(claim));
   const [kept, ...duplicates] = usable.toSorted(
     by(
       (claim) => claim.metadata.name !== inStatus,
-      isSpare,
       // A restored claim may be of the same second as one that was made while the cache lacked it.
       (claim) => isCreatedFor(claim, uid),
-      isLeaving,
+      ...lastResorts,
       (claim) => claim.metadata.creationTimestamp,
       (claim) => claim.metadata.name,
     ),

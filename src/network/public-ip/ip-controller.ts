@@ -12,11 +12,11 @@ import { lingeringAddresses } from "../../node/reports.ts";
 import { inParallel, KeyedLock } from "../../util/async.ts";
 import { outcomeOf, providerIDOf, provisions, whyStillProvided } from "../cloud/provision.ts";
 import { type Archiving, releaseAddress } from "../history/writes.ts";
-import { type ClaimContext, type Cursors, claimAddress } from "./claim-address.ts";
+import { type Cursors, claimAddress } from "./claim-address.ts";
 import { claimsByIP, claimsByRecipient, ipOf, isRetained } from "./claims.ts";
 import { orders } from "./orders.ts";
 import { poolOffers, poolUsage } from "./pools.ts";
-import { settle } from "./settle.ts";
+import { type SettleContext, settle } from "./settle.ts";
 
 /** Gives each IP an address from a pool, within its namespace's quota. */
 export function ipController(): Controller {
@@ -75,7 +75,7 @@ export function ipController(): Controller {
 
 async function giveBack(
   ip: IP,
-  ctx: ClaimContext & Archiving<IPAddress>,
+  ctx: SettleContext & Archiving<IPAddress>,
 ): Promise<ConditionResult | undefined> {
   await ctx.confirm();
   // Settling records the last word on reclaimPolicy, which may have changed just before the deletion.

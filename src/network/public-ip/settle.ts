@@ -5,8 +5,10 @@ import { IP } from "../../api/ip.ts";
 import { IPAddress } from "../../api/ip-address.ts";
 import { identityOf, keyOf, refKey } from "../../api/object.ts";
 import { type ConditionResult, waiting } from "../../controller/condition-result.ts";
+import type { Context } from "../../controller/context.ts";
 import { type ClaimRequest, claimRefTo, isCreatedFor, settleClaims } from "../../controller/ledger/claims.ts";
 import { uidOf } from "../../controller/ledger/tenancy.ts";
+import { StaleRead } from "../../kube/errors.ts";
 import { inParallel } from "../../util/async.ts";
 import { familyOf } from "../../util/ip/address.ts";
 import { getClass } from "../cloud/classes.ts";
@@ -27,7 +29,7 @@ import {
 import { reclaimPolicyOf } from "./orders.ts";
 import { isOrphaned, isRestoredInTransfer, isVacant } from "./retention.ts";
 
-type SettleContext = ClaimContext & Archiving<never>;
+export type SettleContext = ClaimContext & Context<IP, never> & Archiving<never>;
 
 interface Settled {
   held: IPAddress | undefined;
@@ -72,6 +74,9 @@ async function ownClaims(ip: IP, ctx: SettleContext, claims: IPAddress[]): Promi
   const { namespace = "" } = ip.metadata;
   const home = ctx.get(Namespace, namespace, identityOf);
   await ctx.confirm((read) => read.get(Namespace, namespace, uidOf));
+  // Another operator may have given it an address, and would keep handing back what this one takes.
+  if (ip.status.ip === undefined && (await ctx.fetch(IP, keyOf(ip)))?.status.ip !== undefined)
+    throw new StaleRead(`IP ${keyOf(ip)} has an address by now`);
   const isGivenUp = (claim: IPAddress): boolean =>
     isVacant(claim, ip) && isLeaving(claim) && !isRestoredInTransfer(claim);
   return claims.filter((claim) => !isOrphaned(claim, home, ip) && !isGivenUp(claim));
@@ -111,8 +116,7 @@ function claimRequestOf(
       (pinned === undefined || claimKey(pinned) === claim.metadata.name) &&
       suitsClass(ip, claim.spec.className) &&
       (poolRef === undefined || poolRef.name === (claim.spec.poolRef ?? poolRef).name),
-    isSpare,
-    isLeaving,
+    lastResorts: [isSpare, isLeaving],
     stays: (claim) => wasRetained(claim, ip),
     beforeRelease: (claim) => archiveClaim(ctx, claim),
     stamp: (claim) => stamp(claim, ip, ctx, givesWay(claim)),

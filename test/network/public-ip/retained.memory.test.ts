@@ -123,6 +123,9 @@ test("a transferred address survives an operator that has not seen its IP get an
   await world.expectCondition(IP, "kept", "Allocated", true);
   await world.edit(IPAddress, second, { transferTo: { namespace: world.namespace, name: "kept" } });
   await clock.advance(30_000);
+  const { resourceVersion } = (await world.get(IPAddress, second)).metadata;
+  await clock.advance(30_000);
+  expect((await world.get(IPAddress, second)).metadata.resourceVersion).toBe(resourceVersion);
   for (const catchUp of catchUps) catchUp();
   await world.settle();
   expect(await world.names(RetainedIP)).toEqual([second]);
