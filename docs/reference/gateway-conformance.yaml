@@ -1,5 +1,5 @@
 apiVersion: gateway.networking.k8s.io/v1
-date: "2027-01-02T10:38:05Z"
+date: "2027-01-04T05:58:55Z"
 gatewayAPIChannel: standard
 gatewayAPIVersion: v1.6.1
 implementation:
