@@ -60,7 +60,7 @@ async function unreadyObjects(site) {
 }
 
 /** Kubernetes' own controller may be the one that is behind. */
-async function staleSlices(site) {
+async function staleServices(site) {
   const latest = (key) => site.tenants.timeline.latest(key);
   const slices = await listOf(site, EndpointSlice);
   return RIVALS.flatMap((tenant) => {
@@ -71,8 +71,25 @@ async function staleSlices(site) {
       .filter(({ metadata }) => metadata.namespace === tenant && metadata.name.startsWith("service-"))
       .flatMap(({ endpoints }) => endpoints ?? [])
       .map(({ targetRef, conditions }) => (conditions.ready ? targetRef.name : "unready"));
-    return listed.sort().join() === expected.join() ? [] : `${tenant}'s Service has [${listed.join()}]`;
+    return listed.sort().join() === expected.join() ? [] : { tenant, listed };
   });
+}
+
+async function staleSlices(site) {
+  return (await staleServices(site)).map(
+    ({ tenant, listed }) => `${tenant}'s Service has [${listed.join()}]`,
+  );
+}
+
+/**
+ * Edits that come just after the API server restarts can put the EndpointSlice controller into a backoff
+ * of 1,000 seconds. Any edit of the Service ends it.
+ */
+export async function resyncStaleServices(site) {
+  const metadata = { annotations: { resync: new Date().toISOString() } };
+  for (const { tenant } of await staleServices(site))
+    if (site.tenants.timeline.latest(`${tenant}/service`).value)
+      await site.client.patch(Service, { namespace: tenant, name: "service" }, { metadata });
 }
 
 /** Gives what is not yet as the latest versions say, and the probes that showed it. */

@@ -2,16 +2,25 @@ import { pause, pollUntil } from "../../../src/util/async.ts";
 import { Dice } from "../dice.ts";
 import { begin, faultsOf } from "./faults.ts";
 import { judge } from "./judge.ts";
-import { checkRest } from "./rest.ts";
+import { checkRest, resyncStaleServices } from "./rest.ts";
 import { opening, steps } from "./steps.ts";
 
 const STEPS = 12;
 const OBSERVE_MS = 100;
+/** Long, since a resync also wakes Netloom, and could hide an event that it missed. */
+const RESYNC_MS = 30_000;
 
 /** Waits until the latest version of everything is in force, and gives the probes that showed it. */
 async function rest(site, timeoutMs = 90_000) {
   let last;
-  const isAtRest = async () => (last = await checkRest(site)).problems.length === 0;
+  let resyncAt = Date.now() + RESYNC_MS;
+  const isAtRest = async () => {
+    if (Date.now() > resyncAt) {
+      resyncAt += RESYNC_MS;
+      await resyncStaleServices(site);
+    }
+    return (last = await checkRest(site)).problems.length === 0;
+  };
   await pollUntil("rest", isAtRest, { timeoutMs }).catch((error) => {
     throw new Error(`${error.message}: ${last?.problems.join("; ")}`);
   });
