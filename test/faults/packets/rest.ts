@@ -83,13 +83,17 @@ async function staleSlices(site) {
 
 /**
  * Edits that come just after the API server restarts can put the EndpointSlice controller into a backoff
- * of 1,000 seconds. Any edit of the Service ends it.
+ * of up to 1,000 seconds. An edit of the Service makes it retry at once.
  */
 export async function resyncStaleServices(site) {
   const metadata = { annotations: { resync: new Date().toISOString() } };
-  for (const { tenant } of await staleServices(site))
-    if (site.tenants.timeline.latest(`${tenant}/service`).value)
-      await site.client.patch(Service, { namespace: tenant, name: "service" }, { metadata });
+  const resyncs = [];
+  for (const { tenant } of await staleServices(site)) {
+    if (!site.tenants.timeline.latest(`${tenant}/service`).value) continue;
+    await site.client.patch(Service, { namespace: tenant, name: "service" }, { metadata });
+    resyncs.push({ text: `${tenant}/service`, at: Date.now() });
+  }
+  return resyncs;
 }
 
 /** Gives what is not yet as the latest versions say, and the probes that showed it. */

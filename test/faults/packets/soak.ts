@@ -45,7 +45,7 @@ try {
     console.log(
       `${problems.length > 0 ? "FAILED" : "ok"} seed ${seed}, ${main.target} ${main.name}: ${JSON.stringify(counts)} in ${seconds} s`,
     );
-    if (problems.length + counts.mixed > 0) console.log(storyOf(outcome));
+    if (problems.length + counts.mixed + counts.resyncs > 0) console.log(storyOf(outcome));
     for (const [name, count] of Object.entries({ trials: 1, failed: Math.sign(problems.length), ...counts }))
       totals[name] = (totals[name] ?? 0) + count;
   }

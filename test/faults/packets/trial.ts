@@ -11,13 +11,13 @@ const OBSERVE_MS = 100;
 const RESYNC_MS = 30_000;
 
 /** Waits until the latest version of everything is in force, and gives the probes that showed it. */
-async function rest(site, timeoutMs = 90_000) {
+async function rest(site, resyncs, timeoutMs = 90_000) {
   let last;
   let resyncAt = Date.now() + RESYNC_MS;
   const isAtRest = async () => {
     if (Date.now() > resyncAt) {
       resyncAt += RESYNC_MS;
-      await resyncStaleServices(site);
+      resyncs.push(...(await resyncStaleServices(site)));
     }
     return (last = await checkRest(site)).problems.length === 0;
   };
@@ -42,7 +42,8 @@ export async function runTrial(site, firstSteps, play) {
   const isLabel = ({ key }) => key.includes("/app/");
   for (const group of [firstSteps.filter(isLabel), firstSteps.filter((step) => !isLabel(step))])
     await Promise.all(group.map((step) => tenants.perform(step)));
-  const reachable = (await rest(site))
+  const resyncs = [];
+  const reachable = (await rest(site, resyncs))
     .filter(({ isAnswered, protocol, path }) => isAnswered && protocol === "TCP" && !path)
     .map(({ from, host, protocol, port }) => ({ from, host, protocol, port }));
   const timeline = (tenants.timeline = tenants.timeline.settled());
@@ -52,17 +53,23 @@ export async function runTrial(site, firstSteps, play) {
   const ended = new AbortController();
   const observing = observeUntil(site, ended.signal);
   const unfinished = await play(site)
-    .then(() => rest(site))
+    .then(() => rest(site, resyncs))
     .then(
       () => [],
       (error) => [{ text: error.message, at: Date.now() }],
     );
   ended.abort();
   await observing;
-  const { problems, ...found } = judge(timeline, await prober.do("probes"));
+  const { problems, counts, ...found } = judge(timeline, await prober.do("probes"));
   await prober.do("stop");
   tenants.timeline = timeline.settled();
-  return { problems: [...problems, ...unfinished], ...found, writes: timeline.writes };
+  return {
+    ...found,
+    problems: [...problems, ...unfinished],
+    counts: { ...counts, resyncs: resyncs.length },
+    resyncs,
+    writes: timeline.writes,
+  };
 }
 
 /** The seed fixes the opening, the steps and the faults. How they interleave with the product's work is up to the machine. */
@@ -90,7 +97,7 @@ export async function runSeed(site, seed) {
 }
 
 /** The opening, and then the steps, faults and problems in order of time. */
-export function storyOf({ writes, faults = [], problems, mixtures }) {
+export function storyOf({ writes, faults = [], problems, mixtures, resyncs }) {
   const events = [
     ...writes.flatMap(({ key, value, sentAt, confirmedAt }) => [
       ...(sentAt > 0 || value ? [[sentAt, `${key} = ${JSON.stringify(value)}`]] : []),
@@ -102,6 +109,7 @@ export function storyOf({ writes, faults = [], problems, mixtures }) {
     ]),
     ...problems.map(({ text, at }) => [at, `BROKEN ${text}`]),
     ...mixtures.map(({ text, at }) => [at, `MIXED ${text}`]),
+    ...resyncs.map(({ text, at }) => [at, `RESYNC ${text}`]),
   ].sort(([a], [b]) => a - b);
   const [start] = events.find(([at]) => at > 0);
   return events.map(([at, text]) => `${String(at ? at - start : "").padStart(6)} ${text}`).join("\n");
