@@ -9,7 +9,8 @@ import { packagePath } from "../../src/util/package.ts";
 import { run } from "../../src/util/programs.ts";
 
 const MODULE = packagePath("test/conformance");
-const FLAGS = ["-trimpath", "-buildvcs=false", "-ldflags=-s -w"];
+/** The suites mostly wait, so a quick build matters more than inlining. */
+const FLAGS = ["-trimpath", "-buildvcs=false", "-gcflags=all=-l -dwarf=false", "-ldflags=-s -w"];
 /** One suite needs a newer Go than conda-forge has. Go fetches it as it does a module. */
 const NEWER_GO = "go1.27.3";
 const read = (module, name) => readFileSync(join(module, name), "utf8");
@@ -56,7 +57,7 @@ async function build(module, folder, env, buildMore) {
   const go = (...args) =>
     run(program, args, {
       cwd: module,
-      env: { ...env, CGO_ENABLED: "0", GOWORK: "off" },
+      env: { ...env, CGO_ENABLED: "0", GOGC: "400", GOWORK: "off" },
     });
   console.error(`Building the suites in ${folder}. This takes minutes, and happens once.`);
   mkdirSync(dirname(folder), { recursive: true });
